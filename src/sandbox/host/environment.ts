@@ -1,0 +1,49 @@
+import { writeFile } from "node:fs/promises";
+import { delimiter } from "node:path";
+import { OPERATOR } from "../protocol.ts";
+import type { SandboxFiles } from "./files.ts";
+import type { Programs } from "./programs.ts";
+
+/** A value of `undefined` means that the variable must be unset. */
+export type Environment = Record<string, string | undefined>;
+
+const ALWAYS_UNSET = [
+  "AWS_PROFILE",
+  "AWS_SESSION_TOKEN",
+  // A plugin cache would keep the sandbox's build of a provider for later runs against AWS.
+  "TF_PLUGIN_CACHE_DIR",
+  ...["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"].flatMap((name) => [name, name.toLowerCase()]),
+];
+
+/** Any of these could send a call, or the user's own keys, somewhere other than the sandbox. */
+function leadsElsewhere(name: string): boolean {
+  return /^(TF_)?AWS_|^KUBE_/.test(name) && !/^AWS_(DEFAULT_)?REGION$/.test(name);
+}
+
+export function sandboxEnvironment(endpoint: string, files: SandboxFiles, programs: Programs): Environment {
+  const unset = [...ALWAYS_UNSET, ...Object.keys(process.env).filter(leadsElsewhere)];
+  const otherFolders = (process.env.PATH ?? "").split(delimiter).filter((folder) => folder !== programs.bin);
+  return {
+    ...Object.fromEntries(unset.map((name) => [name, undefined])),
+    AWS_ENDPOINT_URL: endpoint,
+    AWS_ACCESS_KEY_ID: OPERATOR.accessKeyId,
+    AWS_SECRET_ACCESS_KEY: OPERATOR.secret,
+    AWS_CONFIG_FILE: files.awsConfig,
+    AWS_SHARED_CREDENTIALS_FILE: files.awsConfig,
+    AWS_EC2_METADATA_DISABLED: "true",
+    TF_CLI_CONFIG_FILE: files.engineConfig,
+    CHECKPOINT_DISABLE: "1",
+    // The AWS provider's own test switch, which turns off the sleeps in its waiters.
+    VCR_MODE: "REPLAY_ONLY",
+    VCR_PATH: files.root,
+    KUBECONFIG: files.kubeconfig,
+    PATH: [programs.bin, ...otherFolders].join(delimiter),
+  };
+}
+
+/** Writes the files that the environment names. */
+export async function writeToolConfigs(files: SandboxFiles, programs: Programs): Promise<void> {
+  const mirror = JSON.stringify(programs.providers).replace(/([$%])\{/g, "$1$1{");
+  await writeFile(files.engineConfig, `provider_installation {\n  filesystem_mirror {\n    path = ${mirror}\n  }\n}\n`);
+  await writeFile(files.awsConfig, "[default]\nregion = us-west-2\n");
+}

@@ -1,0 +1,161 @@
+import { createHash } from "node:crypto";
+import { existsSync } from "node:fs";
+import { mkdir, readdir, rm, symlink, writeFile } from "node:fs/promises";
+import { delimiter, dirname, join } from "node:path";
+import envPaths from "env-paths";
+import { execa } from "execa";
+import { lock } from "proper-lockfile";
+import { HawserError } from "../../values/failure.ts";
+
+export type OnProgress = (message: string) => void;
+
+interface Bundle {
+  readonly name: string;
+  readonly notice: string;
+  readonly packages: readonly string[];
+  /** What the daemon runs. */
+  readonly internal: readonly string[];
+  /** What goes on the user's PATH. The rest of a prefix would shadow their own python and openssl. */
+  readonly exposed: readonly string[];
+}
+
+const CORE: Bundle = {
+  name: "core",
+  notice: "Installing the sandbox's programs from conda-forge. This happens once, and takes about 3 GB.",
+  packages: [
+    "python=3.14",
+    "moto=5.1.22",
+    "flask=3.1.3",
+    "flask-cors=6.0.2",
+    "etcd=3.4.16",
+    "kubernetes-server=1.34.3",
+    "kubernetes-client=1.34.3",
+    "opentofu=1.11.5",
+    "terraform-provider-aws=6.46.0",
+  ],
+  internal: ["python", "openssl", "etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler"],
+  exposed: ["tofu", "kubectl"],
+};
+
+const EXTRA: Bundle = {
+  name: "extra",
+  notice: "Installing the AWS CLI and more Terraform providers from conda-forge. This happens once.",
+  packages: ["awscli=2", "terraform-provider-kubernetes"],
+  internal: [],
+  exposed: ["aws"],
+};
+
+const INSTALLERS = ["micromamba", "mamba", "conda"];
+const REGISTRIES = ["registry.terraform.io", "registry.opentofu.org"];
+
+export interface Programs {
+  /** The folder of every program that the daemon runs. */
+  readonly internal: string;
+  /** The folder to put on PATH. */
+  readonly bin: string;
+  /** A filesystem mirror of Terraform providers. */
+  readonly providers: string;
+}
+
+function digestOf(bundle: Bundle): string {
+  return createHash("sha256").update(bundle.packages.join()).digest("hex").slice(0, 8);
+}
+
+function home(): string {
+  return join(envPaths("hawser", { suffix: "" }).cache, `programs-${digestOf(CORE)}`);
+}
+
+export function programs(): Programs {
+  return { internal: join(home(), CORE.name, "bin"), bin: join(home(), "bin"), providers: join(home(), "providers") };
+}
+
+function findInstaller(): string | undefined {
+  const folders = (process.env.PATH ?? "").split(delimiter).filter(Boolean);
+  return INSTALLERS.flatMap((name) => folders.map((folder) => join(folder, name))).find(existsSync);
+}
+
+/** Written last, so that an install that was cut short is never taken for a whole one. */
+function receiptOf(bundle: Bundle): string {
+  return join(home(), bundle.name, `installed-${digestOf(bundle)}`);
+}
+
+function isInstalled(bundle: Bundle): boolean {
+  return [
+    receiptOf(bundle),
+    ...bundle.internal.map((name) => join(home(), bundle.name, "bin", name)),
+    ...bundle.exposed.map((name) => join(programs().bin, name)),
+  ].every(existsSync);
+}
+
+/** Whether a sandbox can start here: its programs are installed, or a conda is on PATH. */
+export function canInstallPrograms(): boolean {
+  return isInstalled(CORE) || findInstaller() !== undefined;
+}
+
+export async function installPrograms(onProgress?: OnProgress): Promise<Programs> {
+  await install(CORE, onProgress);
+  return programs();
+}
+
+/** Adds what Terraform that Hawser did not write tends to need. */
+export async function installExtraPrograms(onProgress?: OnProgress): Promise<void> {
+  await install(EXTRA, onProgress);
+}
+
+async function install(bundle: Bundle, onProgress?: OnProgress): Promise<void> {
+  if (isInstalled(bundle)) return;
+  const installer = findInstaller();
+  if (!installer) {
+    throw new HawserError(
+      "operation",
+      "The sandbox installs its programs from conda-forge, and none of micromamba, mamba and conda is on PATH. " +
+        "Install one (https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html) and try again.",
+    );
+  }
+  onProgress?.(bundle.notice);
+  await mkdir(home(), { recursive: true });
+  const prefix = join(home(), bundle.name);
+  const release = await lock(prefix, { realpath: false, stale: 30_000, retries: { retries: 1800, factor: 1 } });
+  try {
+    if (isInstalled(bundle)) return;
+    await rm(prefix, { recursive: true, force: true });
+    await createPrefix(installer, prefix, bundle.packages);
+    await expose(bundle, prefix);
+    await writeFile(receiptOf(bundle), `${bundle.packages.join("\n")}\n`);
+  } finally {
+    await release();
+  }
+}
+
+async function createPrefix(installer: string, prefix: string, packages: readonly string[]): Promise<void> {
+  const flags = ["--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"];
+  const result = await execa(installer, ["create", ...flags, ...packages], {
+    reject: false,
+    all: true,
+    stdin: "ignore",
+  });
+  if (!result.failed) return;
+  const lastLines = (result.all || result.shortMessage || "").trim().split("\n").slice(-15).join("\n");
+  throw new HawserError("operation", `${installer} could not install the sandbox's programs:\n${lastLines}`);
+}
+
+async function expose(bundle: Bundle, prefix: string): Promise<void> {
+  for (const name of bundle.exposed) await link(join(prefix, "bin", name), join(programs().bin, name));
+  const plugins = join(prefix, "plugins", "registry.terraform.io", "hashicorp");
+  for (const provider of await readdir(plugins)) {
+    for (const version of await readdir(join(plugins, provider))) {
+      // The engine follows a link only at the level of the platform's folder.
+      for (const platform of await readdir(join(plugins, provider, version))) {
+        const path = join(provider, version, platform);
+        for (const host of REGISTRIES)
+          await link(join(plugins, path), join(programs().providers, host, "hashicorp", path));
+      }
+    }
+  }
+}
+
+async function link(target: string, path: string): Promise<void> {
+  await mkdir(dirname(path), { recursive: true });
+  await rm(path, { force: true });
+  await symlink(target, path);
+}

@@ -1,0 +1,3 @@
+export { type Sandbox, type SandboxStatus, sandboxStatus, startSandbox, stopSandbox } from "./host/lifecycle.ts";
+export { canInstallPrograms, installExtraPrograms, installPrograms } from "./host/programs.ts";
+export { ACCOUNT, type StandIn, type WantedStandIns } from "./protocol.ts";

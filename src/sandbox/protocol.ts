@@ -1,0 +1,50 @@
+/** What a sandbox's daemon and the commands that use it agree on. */
+
+export const ACCOUNT = "123456789012";
+
+/** Whoever runs the commands: a session of this role, which is an administrator of the account. */
+export const OPERATOR = { role: "sandbox-operator", accessKeyId: "AKIASANDBOXOPERATOR0", secret: "sandbox" } as const;
+
+/** No bucket can have this name, so it takes no path away from S3. */
+export const CONTROL_PATH = "/_sandbox/";
+
+/** The content of `daemon.json`. */
+export interface DaemonRecord {
+  readonly pid: number;
+  readonly endpoint: string;
+  /** The bearer token for control calls. */
+  readonly secret: string;
+}
+
+export interface ClusterSummary {
+  readonly name: string;
+  readonly region: string;
+  readonly status: string;
+  readonly version: string;
+  /** Each instance that is not a Ready node, with what its console would show. */
+  readonly troubles: readonly string[];
+}
+
+/** Something that a spec names and does not make. `id` is its id, ARN, name or URL. */
+export type StandIn = { readonly id: string } & (
+  | { readonly kind: "vpc" /** @default 10.0.0.0/16 */; readonly cidr?: string }
+  | {
+      readonly kind: "subnet";
+      readonly public?: boolean;
+      /** Whether it has a route to the internet. @default true, unless it is private and the list holds a proxy */
+      readonly wayOut?: boolean;
+      /** @default the region's zones in turn */
+      readonly zone?: string;
+    }
+  | { readonly kind: "image"; readonly family?: "al2023" | "bottlerocket"; readonly arch?: "x86_64" | "arm64" }
+  | { readonly kind: "role" /** @default person */; readonly use?: "cluster" | "node" | "workload" | "person" }
+  | { readonly kind: "instance-profile" /** Its role's name or ARN. @default its own name */; readonly role?: string }
+  | {
+      readonly kind: "security-group" | "key-pair" | "kms-key" | "user" | "policy" | "bucket" | "file-system" | "proxy";
+    }
+);
+
+export interface WantedStandIns {
+  readonly region: string;
+  readonly things: readonly StandIn[];
+}
