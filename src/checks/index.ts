@@ -1,0 +1,82 @@
+import type { Facts } from "../facts/index.ts";
+import type { Finding, Report, Undecided } from "../values/finding.ts";
+import type { Rule, Subject, Verdict } from "./rule.ts";
+import { RULES } from "./rules.ts";
+import { Scene } from "./scene.ts";
+
+export type { Rule } from "./rule.ts";
+export { RULES } from "./rules.ts";
+
+export interface CheckOptions {
+  /** Waivers, each `RULE` or `RULE:SUBJECT`. The subject may be given whole, by its last word, or by its address. */
+  readonly ignore?: readonly string[];
+  /** Without it, the end of a version's support is not judged. */
+  readonly today?: Date;
+}
+
+interface Result {
+  readonly rule: Rule;
+  readonly verdict: Verdict;
+}
+
+/** Runs every rule on the facts of one cluster, or of several. Errors come first. */
+export function runChecks(facts: Facts | readonly Facts[], options: CheckOptions = {}): Report {
+  const results = [facts].flat().flatMap((one) => withoutEchoes(judge(new Scene(one, options.today))));
+  const kept = results.filter((result) => !options.ignore?.some((waiver) => waives(waiver, result)));
+  // Clusters that share a network or a role would each report its faults.
+  const distinct = [...new Map(kept.map((result) => [keyOf(result), result])).values()];
+  return joinReports(distinct.map(reportOf));
+}
+
+export function joinReports(reports: readonly Report[]): Report {
+  const findings = reports.flatMap((report) => report.findings);
+  return {
+    findings: findings.toSorted((a, b) => Number(a.severity !== "error") - Number(b.severity !== "error")),
+    undecided: reports.flatMap((report) => report.undecided),
+    passed: reports.reduce((sum, report) => sum + report.passed, 0),
+  };
+}
+
+export function findRule(id: string): Rule | undefined {
+  return RULES.find((rule) => rule.id === id);
+}
+
+function judge(scene: Scene): Result[] {
+  return RULES.flatMap((rule) => [...rule.check(scene)].map((verdict) => ({ rule, verdict })));
+}
+
+function withoutEchoes(results: readonly Result[]): Result[] {
+  const keys = (rule: string, subject: Subject): string[] =>
+    [subject.name, ...(subject.concerns ?? [])].map((name) => `${rule} ${name}`);
+  const hidden = new Set(
+    results
+      .filter(({ verdict }) => verdict.outcome === "error")
+      .flatMap(({ rule, verdict }) => rule.hides?.flatMap((echo) => keys(echo, verdict.subject)) ?? []),
+  );
+  return results.filter(
+    ({ rule, verdict }) => verdict.outcome === "passed" || !keys(rule.id, verdict.subject).some((k) => hidden.has(k)),
+  );
+}
+
+function waives(waiver: string, { rule, verdict }: Result): boolean {
+  if (verdict.outcome === "passed") return false;
+  const { name, location } = verdict.subject;
+  const subjects = [name, name.slice(name.lastIndexOf(" ") + 1), location?.address];
+  return waiver === rule.id || subjects.some((subject) => waiver === `${rule.id}:${subject}`);
+}
+
+function keyOf({ rule, verdict: { subject, ...verdict } }: Result): string {
+  return JSON.stringify([rule.id, subject.name, subject.location, verdict]);
+}
+
+function reportOf({ rule, verdict }: Result): Report {
+  const { name: subject, location } = verdict.subject;
+  if (verdict.outcome === "passed") return { findings: [], undecided: [], passed: 1 };
+  if (verdict.outcome === "undecided") {
+    const open: Undecided = { rule: rule.id, subject, reason: verdict.reason };
+    return { findings: [], undecided: [open], passed: 0 };
+  }
+  const { outcome: severity, message, fix } = verdict;
+  const finding: Finding = { rule: rule.id, severity, subject, message, fix, ...(location && { location }) };
+  return { findings: [finding], undecided: [], passed: 0 };
+}

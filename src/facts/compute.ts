@@ -1,0 +1,158 @@
+import type { Fact, Id, Ordered, Tags, Thing } from "./fact.ts";
+
+export interface Cluster extends Thing {
+  readonly name: string;
+  /** A minor, such as `1.34`. */
+  readonly version?: Fact<string>;
+  /** The version that it runs now, if the input changes it. */
+  readonly previousVersion?: string;
+  readonly role?: Fact<Id>;
+  /** Taken from the subnets if left out. */
+  readonly vpc?: Fact<Id>;
+  readonly subnets?: Fact<readonly Id[]>;
+  /** The additional groups, which only the control plane's interfaces get. */
+  readonly securityGroups?: Fact<readonly Id[]>;
+  /** The group that EKS makes. List it in `Facts.securityGroups` too: `eksSecurityGroup` gives its rules. */
+  readonly clusterSecurityGroup?: Fact<Id>;
+  readonly privateAccess?: Fact<boolean>;
+  readonly publicAccess?: Fact<boolean>;
+  readonly publicAccessCidrs?: Fact<readonly string[]>;
+  /** With `https://`, or a bare `pending()` mark. */
+  readonly endpoint?: Fact<string>;
+  /** In base64, as DescribeCluster gives it. */
+  readonly certificateAuthority?: Fact<string>;
+  /** Without `https://`. For a new cluster, the `pending()` mark that its roles' trust policies use too. */
+  readonly issuer?: Fact<string>;
+  readonly ipFamily?: Fact<"ipv4" | "ipv6">;
+  /** Leave it out where EKS has yet to choose it. */
+  readonly serviceCidr?: Fact<string>;
+  readonly authenticationMode?: Fact<"CONFIG_MAP" | "API_AND_CONFIG_MAP" | "API">;
+  /**
+   * Whether its creator is an administrator who is not among the `accessEntries`. For a live cluster that is true in
+   * CONFIG_MAP mode, and false in the others, where the creator's entry is listed.
+   */
+  readonly creatorIsAdmin?: Fact<boolean>;
+  /** The ARN of the principal that creates it. */
+  readonly creator?: Fact<string>;
+  /** bootstrapSelfManagedAddons: whether EKS installs the CNI, kube-proxy and CoreDNS by itself. */
+  readonly defaultAddons?: Fact<boolean>;
+  readonly autoMode?: Fact<boolean>;
+  readonly secretsKey?: Fact<KeyUse | null>;
+  /** The key of the log group `/aws/eks/<name>/cluster`. */
+  readonly logKey?: Fact<KeyUse | null>;
+}
+
+/** A place that names a KMS key. */
+export interface KeyUse extends Pick<Thing, "location"> {
+  /** As written: an ARN, an id or an alias. */
+  readonly key: Id;
+}
+
+export interface Taint {
+  readonly key: string;
+  readonly value?: string;
+  /** As Kubernetes spells it: `NoSchedule`, not `NO_SCHEDULE`. */
+  readonly effect: string;
+}
+
+export type ImageFamily = "al2023" | "al2" | "bottlerocket" | "windows";
+
+/** `readImage` in the readers makes this from an AMI type, an AMI's name or an SSM parameter's name. */
+export interface Image {
+  readonly family?: Fact<ImageFamily>;
+  readonly architecture?: Fact<"x86_64" | "arm64">;
+  /** The kubelet's minor version. */
+  readonly version?: Fact<string>;
+}
+
+/** What one means of joining a cluster is told. A field that is left out is not set. */
+export interface Bootstrap {
+  readonly method: "nodeadm" | "bootstrap.sh" | "bottlerocket" | "windows";
+  readonly clusterName?: string;
+  readonly endpoint?: string;
+  readonly certificateAuthority?: string;
+  readonly serviceCidr?: string;
+  readonly dnsAddress?: string;
+}
+
+export type NodeService = "nodeadm" | "containerd" | "kubelet";
+
+export interface NodeProxy {
+  /** The services that get the proxy. Unknown if a script sets it in a way that cannot be followed. */
+  readonly services: Fact<readonly NodeService[]>;
+  readonly noProxy: Fact<readonly string[]>;
+  /** A script sets it, rather than NodeConfig or Bottlerocket's settings. */
+  readonly byScript: boolean;
+}
+
+/** `readUserData` in the readers makes this. It keeps no script text, which may hold secrets. */
+export interface UserData {
+  readonly format: "mime" | "node-config" | "toml" | "script" | "cloud-config" | "powershell" | "other";
+  /** Why a part that should be YAML, TOML or MIME is not. */
+  readonly syntaxError?: string;
+  /** A part is not known yet, so it may hold anything. */
+  readonly partial: boolean;
+  /** A script fetches or runs something that may join the node in a way of its own. */
+  readonly opaque: boolean;
+  readonly bootstraps: readonly Bootstrap[];
+  readonly kubeletFlags: readonly string[];
+  readonly labels: Tags;
+  readonly taints: readonly Taint[];
+  readonly maxPods?: number;
+  readonly proxy?: NodeProxy;
+}
+
+/** A managed node group, or an Auto Scaling group whose instances join the cluster, with its launch template. */
+export interface NodeGroup extends Ordered {
+  readonly name: string;
+  readonly type: "managed" | "self-managed";
+  /** The role's ARN, not the instance profile's. `null` if the instances get none. */
+  readonly role?: Fact<Id | null>;
+  readonly subnets?: Fact<readonly Id[]>;
+  /** Those in effect. A managed group whose template names none has the cluster security group. */
+  readonly securityGroups?: Fact<readonly Id[]>;
+  /** The template's AssociatePublicIpAddress. Leave it out if the subnet decides. */
+  readonly publicIps?: Fact<boolean>;
+  readonly size?: Fact<{ readonly min: number; readonly max: number; readonly desired?: number }>;
+  readonly instanceTypes?: Fact<ReadonlyArray<{ readonly type: string; readonly weight?: number }>>;
+  /** Whether the template names an AMI, so that EKS adds no bootstrap. Always true if self-managed. */
+  readonly namesImage?: Fact<boolean>;
+  readonly image?: Image;
+  /** The user's own: for a managed group, without what EKS merges in. */
+  readonly userData?: Fact<UserData | null>;
+  /** Set through the EKS API, as are `taints`. Those in kubelet flags are in `userData`. */
+  readonly labels?: Fact<Tags>;
+  readonly taints?: Fact<readonly Taint[]>;
+  /** HttpPutResponseHopLimit, or 0 if instance metadata is off. Leave it out if nothing sets it. */
+  readonly hopLimit?: Fact<number>;
+  readonly volumeKeys?: Fact<readonly KeyUse[]>;
+  /** The Auto Scaling group's name and tags. Leave them out for a managed group whose own you have not read. */
+  readonly scalingGroupName?: Fact<string>;
+  readonly scalingGroupTags?: Fact<Tags>;
+  /** Its nodes are about to be drained and replaced. */
+  readonly rolling?: boolean;
+  /** Those running now. */
+  readonly instanceIds?: readonly string[];
+}
+
+export interface FargateProfile extends Ordered {
+  readonly name: string;
+  readonly role?: Fact<Id>;
+  readonly subnets?: Fact<readonly Id[]>;
+  /** The namespaces of its selectors, which may hold `*` and `?`. */
+  readonly namespaces?: Fact<readonly string[]>;
+}
+
+/** An EKS add-on. Its Pod Identity associations go in `Facts.podIdentities`. */
+export interface Addon extends Ordered {
+  /** Such as `vpc-cni`. */
+  readonly name: string;
+  /** Such as `v1.19.2-eksbuild.1`. */
+  readonly version?: Fact<string>;
+  /** What DescribeAddonVersions offers for the cluster's version. */
+  readonly compatibleVersions?: Fact<readonly string[]>;
+  /** serviceAccountRoleArn. */
+  readonly role?: Fact<Id | null>;
+  /** configurationValues, parsed. `{}` if there are none. */
+  readonly configuration?: Fact<Readonly<Record<string, unknown>>>;
+}

@@ -1,0 +1,100 @@
+import type { Location } from "../values/finding.ts";
+import type { Addon, Cluster, FargateProfile, NodeGroup } from "./compute.ts";
+import type { Fact, Listing } from "./fact.ts";
+import type { AccessEntry, AwsAuthSource, Key, OidcProvider, PodIdentityAssociation, Role } from "./identity.ts";
+import type {
+  CsiDriver,
+  DisruptionBudget,
+  Node,
+  Pod,
+  ProxyConfigMap,
+  ServiceAccount,
+  StorageClass,
+  Webhook,
+  Workload,
+  WorkloadPatch,
+} from "./kubernetes.ts";
+import type { FileSystem, Leftover, NatGateway, RouteTable, SecurityGroup, Subnet, Vpc } from "./network.ts";
+
+/**
+ * What is known of one cluster and its surroundings, however partial or broken. An input with several clusters gives
+ * one of these for each. Leave out whatever the input does not say: a listing that is left out is empty and incomplete.
+ */
+export interface Facts extends KubernetesFacts {
+  readonly region?: Fact<string>;
+  readonly account?: Fact<string>;
+  readonly cluster?: Cluster;
+
+  /** Complete: the cluster has no other group. */
+  readonly nodeGroups?: Listing<NodeGroup>;
+  readonly fargateProfiles?: Listing<FargateProfile>;
+  /** Complete: the cluster has no other EKS add-on. */
+  readonly addons?: Listing<Addon>;
+
+  /** Complete: there is no other, apart from those that EKS makes for groups and profiles that are not `live`. */
+  readonly accessEntries?: Listing<AccessEntry>;
+  readonly podIdentities?: Listing<PodIdentityAssociation>;
+  /** Complete: if the cluster's issuer has a provider, it is here. */
+  readonly oidcProviders?: Listing<OidcProvider>;
+  /** Those that the cluster, its nodes and its workloads use, and any other that trusts its issuer. */
+  readonly roles?: Listing<Role>;
+  readonly keys?: Listing<Key>;
+
+  readonly vpcs?: Listing<Vpc>;
+  /** Complete: every subnet of the cluster's VPC is here. */
+  readonly subnets?: Listing<Subnet>;
+  readonly routeTables?: Listing<RouteTable>;
+  readonly natGateways?: Listing<NatGateway>;
+  readonly securityGroups?: Listing<SecurityGroup>;
+  /** Mark one that a StorageClass names, and that does not exist, as `missing`. */
+  readonly fileSystems?: Listing<FileSystem>;
+  readonly leftovers?: Listing<Leftover>;
+
+  /** What the input destroys. Complete for a plan, even if it destroys nothing. */
+  readonly removals?: Listing<Removal>;
+  readonly kubernetesProviders?: Listing<KubernetesProvider>;
+  /** ARNs, AWS host names and image names in the input that no other fact holds. Their partition and region are checked. */
+  readonly mentions?: Listing<Mention>;
+}
+
+/** A listing here is complete if, once the input is applied, only EKS and its add-ons will have made any others. */
+export interface KubernetesFacts {
+  /** Complete and empty: the map does not exist, and nothing but EKS will write it. */
+  readonly awsAuth?: Listing<AwsAuthSource>;
+  readonly serviceAccounts?: Listing<ServiceAccount>;
+  readonly workloads?: Listing<Workload>;
+  readonly workloadPatches?: Listing<WorkloadPatch>;
+  readonly proxyConfigMaps?: Listing<ProxyConfigMap>;
+  readonly pods?: Listing<Pod>;
+  readonly nodes?: Listing<Node>;
+  readonly storageClasses?: Listing<StorageClass>;
+  readonly csiDrivers?: Listing<CsiDriver>;
+  readonly disruptionBudgets?: Listing<DisruptionBudget>;
+  readonly webhooks?: Listing<Webhook>;
+}
+
+export interface Removal {
+  readonly kind: "cluster" | "file system" | "key" | "aws-auth";
+  readonly name: string;
+  readonly action: "replace" | "delete";
+  /** The attributes that force a replacement, or `tainted`. */
+  readonly causes?: readonly string[];
+  readonly location?: Location;
+}
+
+/** A configuration of Terraform's kubernetes, kubectl or helm provider. */
+export interface KubernetesProvider {
+  readonly name: string;
+  /** It holds a token from `aws_eks_cluster_auth`, rather than running a command for one. */
+  readonly staticToken: boolean;
+  /** Its host is not known until the apply. */
+  readonly hostPending: boolean;
+  /** How many of its objects the state holds. */
+  readonly objectsInState: number;
+  readonly location?: Location;
+}
+
+export interface Mention {
+  readonly text: string;
+  readonly location?: Location;
+}

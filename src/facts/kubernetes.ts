@@ -1,0 +1,109 @@
+// `readKubernetesObjects` in the readers makes all of these from manifests or from the API's answers.
+// The id of each is `Kind namespace/name`, or `Kind name`.
+import type { Taint } from "./compute.ts";
+import type { Fact, Id, Ordered, Tags, Thing } from "./fact.ts";
+
+export interface Namespaced extends Thing {
+  readonly namespace: string;
+  readonly name: string;
+}
+
+export interface ServiceAccount extends Namespaced {
+  /** The annotation `eks.amazonaws.com/role-arn`. */
+  readonly role: Fact<Id | null>;
+  /** The annotation `eks.amazonaws.com/audience`. */
+  readonly audience?: string;
+}
+
+export interface Toleration {
+  readonly key?: string;
+  readonly operator?: string;
+  readonly value?: string;
+  readonly effect?: string;
+}
+
+export interface Environment {
+  /**
+   * The variables of all containers. Only those that rules read keep their value: proxy exemptions, the region and
+   * the CNI's settings. Every other value, and one that comes from elsewhere, is a `pending()` mark.
+   */
+  readonly env?: Fact<Tags>;
+  /** The ConfigMaps that it takes variables from. A Secret is listed as a `pending()` mark. */
+  readonly envFrom?: readonly string[];
+}
+
+/** A Deployment, DaemonSet or StatefulSet, or the main one of a Helm release. */
+export interface Workload extends Namespaced, Ordered, Environment {
+  readonly kind: string;
+  /** The name of the Helm chart that it was inferred from. */
+  readonly chart?: string;
+  readonly serviceAccount?: Fact<string>;
+  readonly images?: Fact<readonly string[]>;
+  /** The command and the arguments of all containers. */
+  readonly args?: Fact<readonly string[]>;
+  readonly hostNetwork?: Fact<boolean>;
+  readonly replicas?: Fact<number>;
+  readonly podLabels?: Fact<Tags>;
+  readonly nodeSelector?: Fact<Tags>;
+  readonly tolerations?: Fact<readonly Toleration[]>;
+}
+
+/** Variables that are added to a workload that something else makes, such as an add-on's DaemonSet. */
+export interface WorkloadPatch extends Namespaced, Environment {
+  readonly kind: string;
+}
+
+/** A ConfigMap that holds proxy variables. No other is a fact. */
+export interface ProxyConfigMap extends Namespaced {
+  readonly env: Tags;
+}
+
+/** A running pod. */
+export interface Pod extends Namespaced {
+  readonly serviceAccount: string;
+  readonly labels: Tags;
+  readonly node?: string;
+  /** The id of the workload that owns it. */
+  readonly owner?: Id;
+  /** What EKS injected when the pod was created: the ARN in AWS_ROLE_ARN, and Pod Identity's variables. */
+  readonly injectedRole: string | null;
+  readonly injectedPodIdentity: boolean;
+}
+
+export interface Node extends Thing {
+  readonly name: string;
+  readonly instanceId?: string;
+  /** The kubelet's minor version. */
+  readonly version?: string;
+  readonly labels: Tags;
+  readonly taints: readonly Taint[];
+  readonly ready: boolean;
+}
+
+export interface StorageClass extends Thing {
+  readonly name: string;
+  readonly provisioner: Fact<string>;
+  readonly isDefault: Fact<boolean>;
+  readonly parameters: Fact<Tags>;
+}
+
+export interface CsiDriver extends Thing {
+  readonly name: string;
+}
+
+export interface DisruptionBudget extends Namespaced {
+  /** Its matchLabels. Unknown if it has matchExpressions. */
+  readonly selector: Fact<Tags>;
+  /** A count, or a percentage such as `50%`. */
+  readonly minAvailable?: number | string;
+  readonly maxUnavailable?: number | string;
+  readonly status?: { readonly disruptionsAllowed: number; readonly expectedPods: number };
+}
+
+/** An admission webhook or an APIService that pods in the cluster serve. */
+export interface Webhook extends Thing {
+  /** The container's port, which the control plane dials, not the Service's. */
+  readonly podPort: Fact<number>;
+  /** Its failurePolicy is Ignore, so requests go on without it. */
+  readonly optional: boolean;
+}
