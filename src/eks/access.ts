@@ -1,0 +1,40 @@
+import { nameInArn } from "../values/arn.ts";
+import type { AuthRow } from "../values/wanted-state.ts";
+
+export const ACCESS_MODES = ["entries", "aws-auth", "both"] as const;
+export type AccessMode = (typeof ACCESS_MODES)[number];
+
+export const AUTHENTICATION_MODES: Readonly<Record<AccessMode, string>> = {
+  "aws-auth": "CONFIG_MAP",
+  both: "API_AND_CONFIG_MAP",
+  entries: "API",
+};
+
+/** A cluster that names no mode is from before access entries. */
+export function accessModeOf(authenticationMode: string | undefined): AccessMode {
+  return ACCESS_MODES.find((mode) => AUTHENTICATION_MODES[mode] === authenticationMode) ?? "aws-auth";
+}
+
+export const ADMIN_POLICY = "AmazonEKSClusterAdminPolicy";
+export const ADMIN_GROUP = "system:masters";
+
+export function accessPolicyArn(partition: string, name: string): string {
+  return `arn:${partition}:eks::aws:cluster-access-policy/${name}`;
+}
+
+export function nodeRow(roleArn: string): AuthRow {
+  return {
+    arn: roleArn,
+    username: "system:node:{{EC2PrivateDNSName}}",
+    groups: ["system:bootstrappers", "system:nodes"],
+  };
+}
+
+export function isRoleArn(arn: string): boolean {
+  return arn.includes(":role/");
+}
+
+/** A role's name comes with the session's, so that the audit log tells its users apart. */
+export function defaultUsername(arn: string): string {
+  return isRoleArn(arn) ? `${nameInArn(arn)}:{{SessionName}}` : nameInArn(arn);
+}

@@ -1,0 +1,48 @@
+export type Architecture = "x86_64" | "arm64";
+export type Accelerator = "nvidia" | "neuron" | "none";
+
+export interface Hardware {
+  readonly architecture: Architecture;
+  readonly accelerator: Accelerator;
+}
+
+/**
+ * Reads the hardware from EC2's naming scheme (series, generation, options), so that a type that is newer than Hawser
+ * works too.
+ */
+export function hardwareOf(instanceType: string): Hardware {
+  const [, series = "", generation = "", options = ""] = /^([a-z]+)-?(\d+)([a-z0-9-]*)\./.exec(instanceType) ?? [];
+  // A leading g among the options means Graviton. The a1 series predates that, and "-gb200" names a Grace processor.
+  const isArm = options.startsWith("g") || options.includes("-gb") || `${series}${generation}` === "a1";
+  return { architecture: isArm ? "arm64" : "x86_64", accelerator: acceleratorOf(series, `${generation}${options}`) };
+}
+
+function acceleratorOf(series: string, rest: string): Accelerator {
+  if (series === "inf" || series === "trn") return "neuron";
+  // g4ad has AMD GPUs, for which EKS has no image of its own.
+  if (series === "g" && rest === "4ad") return "none";
+  return ["g", "gr", "p"].includes(series) ? "nvidia" : "none";
+}
+
+export interface NetworkCapacity {
+  /** On the default network card. */
+  readonly interfaces: number;
+  readonly addressesPerInterface: number;
+  readonly vcpus: number;
+}
+
+/** The figures behind AWS's pod limit under prefix delegation. */
+export const PREFIX_DELEGATION = {
+  addressesPerPrefix: 16,
+  hostPods: 2,
+  cap: 110,
+  largeCap: 250,
+  largeVcpus: 30,
+} as const;
+
+export function podLimit(capacity: NetworkCapacity, prefixDelegation: boolean): number {
+  const { addressesPerPrefix, hostPods, cap, largeCap, largeVcpus } = PREFIX_DELEGATION;
+  const slots = capacity.interfaces * (capacity.addressesPerInterface - 1);
+  if (!prefixDelegation) return slots + hostPods;
+  return Math.min(slots * addressesPerPrefix + hostPods, capacity.vcpus > largeVcpus ? largeCap : cap);
+}

@@ -1,0 +1,61 @@
+export const TAINT_EFFECTS = ["NoSchedule", "PreferNoSchedule", "NoExecute"] as const;
+
+export interface Taint {
+  readonly key: string;
+  readonly value: string;
+  readonly effect: (typeof TAINT_EFFECTS)[number];
+}
+
+/** Tells which of Hawser's groups a node is in, whether EKS manages that group or not. */
+export const GROUP_LABEL = "hawser/node-group";
+
+const NAME = /^[A-Za-z0-9]([A-Za-z0-9._-]{0,61}[A-Za-z0-9])?$/;
+const PREFIX = /^[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$/;
+
+/** From the kubelet's well_known_labels.go. */
+const KUBELET_LABELS: ReadonlySet<string> = new Set([
+  "kubernetes.io/hostname",
+  "kubernetes.io/os",
+  "kubernetes.io/arch",
+  "topology.kubernetes.io/zone",
+  "topology.kubernetes.io/region",
+  "beta.kubernetes.io/os",
+  "beta.kubernetes.io/arch",
+  "beta.kubernetes.io/instance-type",
+  "failure-domain.beta.kubernetes.io/zone",
+  "failure-domain.beta.kubernetes.io/region",
+]);
+
+export function isLabelKey(key: string): boolean {
+  const slash = key.indexOf("/");
+  if (slash < 0) return NAME.test(key);
+  return slash <= 253 && PREFIX.test(key.slice(0, slash)) && NAME.test(key.slice(slash + 1));
+}
+
+export function isLabelValue(value: string): boolean {
+  return value === "" || NAME.test(value);
+}
+
+/** The kubelet exits at start when it is given any other label. */
+export function kubeletMaySet(key: string): boolean {
+  const prefix = key.includes("/") ? key.slice(0, key.indexOf("/")) : "";
+  const under = (domain: string): boolean => prefix === domain || prefix.endsWith(`.${domain}`);
+  if (!under("kubernetes.io") && !under("k8s.io")) return true;
+  return KUBELET_LABELS.has(key) || under("kubelet.kubernetes.io") || under("node.kubernetes.io");
+}
+
+/** Reads `key=value:Effect` or `key:Effect`, as kubectl writes them. */
+export function parseTaint(text: string): Taint | undefined {
+  const [, key = "", value = "", named] = /^([^=:]+)(?:=([^:]*))?:(\w+)$/.exec(text) ?? [];
+  const effect = TAINT_EFFECTS.find((known) => known === named);
+  return effect && isLabelKey(key) && isLabelValue(value) ? { key, value, effect } : undefined;
+}
+
+export function formatTaint(taint: Taint): string {
+  return `${taint.key}=${taint.value}:${taint.effect}`;
+}
+
+/** The EKS API's spelling of an effect, such as `NO_SCHEDULE`. */
+export function apiTaintEffect(taint: Taint): string {
+  return taint.effect.replace(/\B[A-Z]/g, "_$&").toUpperCase();
+}

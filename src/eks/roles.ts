@@ -1,0 +1,58 @@
+import { type PolicyDocument, policyOf } from "../iam/policy.ts";
+
+export const STS_AUDIENCE = "sts.amazonaws.com";
+export const ROLE_ANNOTATION = "eks.amazonaws.com/role-arn";
+
+export const CLUSTER_POLICIES: readonly string[] = ["AmazonEKSClusterPolicy"];
+
+/** The CNI's policy is not among them: the CNI has a role of its own. */
+export const NODE_POLICIES: readonly string[] = ["AmazonEKSWorkerNodePolicy", "AmazonEC2ContainerRegistryPullOnly"];
+
+/** For nodes of a cluster whose CNI may rely on the node's role. */
+export const CNI_POLICY = "AmazonEKS_CNI_Policy";
+
+export function awsPolicyArn(partition: string, name: string): string {
+  return `arn:${partition}:iam::aws:policy/${name}`;
+}
+
+function serviceTrust(service: string, actions: readonly string[]): PolicyDocument {
+  return policyOf([{ Effect: "Allow", Principal: { Service: service }, Action: actions }]);
+}
+
+export function clusterTrust(): PolicyDocument {
+  return serviceTrust("eks.amazonaws.com", ["sts:AssumeRole", "sts:TagSession"]);
+}
+
+export function nodeTrust(partition: string): PolicyDocument {
+  return serviceTrust(partition === "aws-cn" ? "ec2.amazonaws.com.cn" : "ec2.amazonaws.com", ["sts:AssumeRole"]);
+}
+
+export function podIdentityTrust(): PolicyDocument {
+  return serviceTrust("pods.eks.amazonaws.com", ["sts:AssumeRole", "sts:TagSession"]);
+}
+
+export interface IrsaSubject {
+  readonly providerArn: string;
+  /** The cluster's issuer without `https://`. */
+  readonly issuer: string;
+  readonly namespace: string;
+  readonly name: string;
+}
+
+export function irsaConditions(subject: Omit<IrsaSubject, "providerArn">): Record<string, string> {
+  return {
+    [`${subject.issuer}:aud`]: STS_AUDIENCE,
+    [`${subject.issuer}:sub`]: `system:serviceaccount:${subject.namespace}:${subject.name}`,
+  };
+}
+
+export function irsaTrust(subject: IrsaSubject): PolicyDocument {
+  return policyOf([
+    {
+      Effect: "Allow",
+      Principal: { Federated: subject.providerArn },
+      Action: "sts:AssumeRoleWithWebIdentity",
+      Condition: { StringEquals: irsaConditions(subject) },
+    },
+  ]);
+}
