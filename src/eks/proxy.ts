@@ -3,7 +3,7 @@ import { endpointHosts } from "./endpoints.ts";
 
 export const PROXY_CONFIG_MAP = "hawser-proxy";
 
-export interface Proxy {
+export interface ProxySettings {
   readonly url: string;
   readonly noProxy: readonly string[];
   /** PEM certificates that nodes must trust. */
@@ -47,7 +47,7 @@ export function noProxyList(routes: DirectRoutes): string[] {
 }
 
 /** In both letter cases, since programs differ in which they read. */
-export function proxyVariables(proxy: Proxy): Record<string, string> {
+export function proxyVariables(proxy: ProxySettings): Record<string, string> {
   const noProxy = proxy.noProxy.join(",");
   return {
     HTTP_PROXY: proxy.url,
@@ -59,7 +59,7 @@ export function proxyVariables(proxy: Proxy): Record<string, string> {
   };
 }
 
-export function proxyConfigMap(proxy: Proxy, namespace: string): KubeObject {
+export function proxyConfigMap(proxy: ProxySettings, namespace: string): KubeObject {
   return {
     apiVersion: "v1",
     kind: "ConfigMap",
@@ -69,6 +69,6 @@ export function proxyConfigMap(proxy: Proxy, namespace: string): KubeObject {
 }
 
 /** The EBS add-on's configuration for a proxy. */
-export function ebsProxyConfig(proxy: Proxy): Record<string, unknown> {
+export function ebsProxyConfig(proxy: ProxySettings): Record<string, unknown> {
   return { proxy: { http_proxy: proxy.url, no_proxy: proxy.noProxy.join(",") } };
 }

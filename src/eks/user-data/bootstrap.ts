@@ -1,5 +1,5 @@
 import type { Taint } from "../labels.ts";
-import type { Proxy } from "../proxy.ts";
+import type { ProxySettings } from "../proxy.ts";
 
 /** EC2's limit, before base64. */
 export const MAX_USER_DATA_BYTES = 16_384;
@@ -24,5 +24,5 @@ export interface Bootstrap {
   };
   /** A string stands for a number that is not known yet. */
   readonly maxPods?: number | string;
-  readonly proxy?: Proxy;
+  readonly proxy?: ProxySettings;
 }

@@ -1,7 +1,7 @@
 import { stringify } from "smol-toml";
 import { type JsonObject, mergeObjects } from "../../values/json.ts";
 import type { Taint } from "../labels.ts";
-import type { Proxy } from "../proxy.ts";
+import type { ProxySettings } from "../proxy.ts";
 import type { Bootstrap } from "./bootstrap.ts";
 
 export interface BottlerocketBootstrap extends Bootstrap {
@@ -41,7 +41,7 @@ function taintsByKey(taints: readonly Taint[]): JsonObject {
   return Object.fromEntries(taints.map(({ key }) => [key, effectsOf(key)]));
 }
 
-function proxySettings(proxy: Proxy | undefined): JsonObject {
+function proxySettings(proxy: ProxySettings | undefined): JsonObject {
   if (!proxy) return {};
   const pki = proxy.caBundle && { hawser: { data: Buffer.from(proxy.caBundle).toString("base64"), trusted: true } };
   return { network: { "https-proxy": proxy.url, "no-proxy": proxy.noProxy }, ...(pki && { pki }) };

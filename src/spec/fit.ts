@@ -1,0 +1,199 @@
+import * as z from "zod";
+import { hasPlaceholder } from "../values/placeholder.ts";
+import { type Problem, quote } from "./faults.ts";
+import { nearest } from "./nearest.ts";
+import { type Path, plainValue, type Source } from "./source.ts";
+
+type Schema = z.core.$ZodType;
+type MapSource = Extract<Source, { kind: "map" }>;
+type ScalarSource = Extract<Source, { kind: "scalar" }>;
+
+export interface Fitted {
+  /** Has the schema's shape even where there are problems, so that rules across settings can still run on it. */
+  readonly value: unknown;
+  readonly problems: readonly Problem[];
+}
+
+/**
+ * Reads a source as its schema means it. Where the schema wants text, a number or a boolean is the text that was typed:
+ * `1.30` stays "1.30", and `0700` keeps its zero. A key with no value counts as left out.
+ */
+export function fit(source: Source, schema: Schema): Fitted {
+  const fitter = new Fitter();
+  return { value: fitter.fit(source, schema, []), problems: fitter.problems };
+}
+
+const NO_ENTRIES: ReadonlyMap<string, Source> = new Map();
+
+function isEmpty(source: Source): boolean {
+  return source.kind === "scalar" && source.value === null;
+}
+
+function kindOf(schema: Schema): Source["kind"] {
+  if (schema instanceof z.ZodArray) return "list";
+  const isMap =
+    schema instanceof z.ZodObject || schema instanceof z.ZodRecord || schema instanceof z.ZodDiscriminatedUnion;
+  return isMap ? "map" : "scalar";
+}
+
+function describe(schema: Schema): string {
+  if (schema instanceof z.ZodEnum) return `one of ${schema.options.join(", ")}`;
+  if (schema instanceof z.ZodLiteral) return String(schema.value);
+  if (schema instanceof z.ZodNumber) return "a number";
+  if (schema instanceof z.ZodBoolean) return "true or false";
+  if (schema instanceof z.ZodUnion && kindOf(schema) !== "map") return schema.options.map(describe).join(", or ");
+  return { map: "a map of keys and values", list: "a list, such as [a, b]", scalar: "text" }[kindOf(schema)];
+}
+
+function suggestion(word: string, candidates: readonly string[]): string {
+  const near = nearest(word, candidates);
+  return near === undefined ? "" : ` Did you mean "${near}"?`;
+}
+
+/** What a scalar means to a schema, or undefined if it is of another type. A quoted number is still a number. */
+function meaningOf({ value, text }: ScalarSource, schema: Schema): unknown {
+  if (value === null || typeof value === "function") return undefined;
+  if (schema instanceof z.ZodNumber) {
+    if (typeof value === "number") return value;
+    return /^-?\d+$/.test(text) ? Number(text) : undefined;
+  }
+  const wantsBoolean =
+    schema instanceof z.ZodBoolean || (schema instanceof z.ZodLiteral && typeof schema.value === "boolean");
+  if (!wantsBoolean) return text;
+  if (/^(true|yes|on)$/i.test(text)) return true;
+  return /^(false|no|off)$/i.test(text) ? false : undefined;
+}
+
+class Fitter {
+  readonly problems: Problem[] = [];
+
+  fit(source: Source, schema: Schema, path: Path): unknown {
+    if (schema instanceof z.ZodOptional) return isEmpty(source) ? undefined : this.fit(source, schema.unwrap(), path);
+    if (schema instanceof z.ZodUnknown) return this.freeForm(source, path);
+    if (schema instanceof z.ZodDiscriminatedUnion) return this.variant(source, schema, path);
+    if (schema instanceof z.ZodUnion) return this.union(source, schema, path);
+    if (isEmpty(source) && kindOf(schema) === "map")
+      return this.fit({ kind: "map", entries: NO_ENTRIES }, schema, path);
+    if (source.kind === "map" && schema instanceof z.ZodObject) return this.object(source, schema, path);
+    if (source.kind === "map" && schema instanceof z.ZodRecord) return this.record(source, schema, path);
+    if (source.kind === "list" && schema instanceof z.ZodArray) return this.list(source.items, schema, path);
+    if (source.kind === "scalar" && kindOf(schema) === "scalar") return this.scalar(source, schema, path);
+    return this.mismatch(source, schema, path);
+  }
+
+  private report(path: Path, message: string): undefined {
+    this.problems.push({ path, message });
+    return undefined;
+  }
+
+  private mismatch(source: Source, schema: Schema, path: Path): undefined {
+    if (isEmpty(source)) return this.report(path, `This has no value. Give ${describe(schema)}.`);
+    return this.report(path, `${quote(plainValue(source))} does not fit here. Give ${describe(schema)}.`);
+  }
+
+  private union(source: Source, schema: z.ZodUnion, path: Path): unknown {
+    const kind = isEmpty(source) ? "map" : source.kind;
+    const options = schema.options.filter((option) => kindOf(option) === kind);
+    const accepts = (option: Schema): boolean =>
+      source.kind === "scalar" && z.safeParse(option, meaningOf(source, option)).success;
+    const mayMean = (option: Schema): boolean =>
+      source.kind !== "scalar" || isEmpty(source) || meaningOf(source, option) !== undefined;
+    const option = options.find(accepts) ?? options.findLast(mayMean);
+    return option && !(option instanceof z.ZodLiteral && !accepts(option))
+      ? this.fit(source, option, path)
+      : this.mismatch(source, schema, path);
+  }
+
+  private variant(source: Source, schema: z.ZodDiscriminatedUnion, path: Path): unknown {
+    const key = schema.def.discriminator;
+    const variants = schema.options.filter((option) => option instanceof z.ZodObject);
+    const names = variants.map((variant) => String(variant.shape[key].value));
+    const given = source.kind === "map" ? source.entries.get(key) : undefined;
+    const variant = variants[names.indexOf(given?.kind === "scalar" ? given.text : "")];
+    if (variant) return this.fit(source, variant, path);
+    const fault = given ? `${quote(plainValue(given))} is no known ${key}.` : "This is required.";
+    return this.report([...path, key], `${fault} Give one of ${names.join(", ")}.`);
+  }
+
+  private object(source: MapSource, schema: z.ZodObject, path: Path): unknown {
+    const known = Object.keys(schema.shape);
+    const unknown = [...source.entries.keys()].filter((key) => !known.includes(key) && !isScratchKey(key, path));
+    for (const key of unknown) {
+      this.report(
+        [...path, key],
+        `Unknown key ${quote(key)}.${suggestion(key, known) || ` The keys here are ${known.join(", ")}.`}`,
+      );
+    }
+    const result: Record<string, unknown> = {};
+    for (const [key, field] of Object.entries<Schema>(schema.shape)) {
+      const given = source.entries.get(key);
+      const isRequired = !(field instanceof z.ZodOptional);
+      const isMisspelt = unknown.some((typed) => nearest(typed, known) === key);
+      if (!given && isRequired && !isMisspelt) {
+        this.report([...path, key], `This is required. ${z.globalRegistry.get(field)?.description ?? ""}`.trim());
+      }
+      const value = given && this.fit(given, field, [...path, key]);
+      if (value !== undefined || isRequired) result[key] = value ?? "";
+    }
+    return result;
+  }
+
+  private record(source: MapSource, schema: z.ZodRecord, path: Path): unknown {
+    const entries = [...source.entries].map(([key, value]) => {
+      this.scalar({ kind: "scalar", value: key, text: key }, schema.keyType, [...path, key]);
+      return [key, this.fit(value, schema.valueType, [...path, key])];
+    });
+    return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
+  }
+
+  private list(items: readonly Source[], schema: z.ZodArray, path: Path): unknown {
+    const values = items.map((item, index) => this.fit(item, schema.element, [...path, index]));
+    if (values.includes(undefined)) return undefined;
+    const seen = new Set<unknown>();
+    values.forEach((value, index) => {
+      if (seen.has(value)) this.report([...path, index], `${quote(value)} is listed twice. Keep one.`);
+      seen.add(value);
+    });
+    const issue = z.safeParse(schema, values).error?.issues.find((found) => found.path.length === 0);
+    if (issue) this.report(path, `${quote(values)} ${issue.message}`);
+    return values;
+  }
+
+  private scalar(source: ScalarSource, schema: Schema, path: Path): unknown {
+    const value = meaningOf(source, schema);
+    if (value === undefined) return this.mismatch(source, schema, path);
+    if (!this.isCleanText(source.text, path)) return undefined;
+    const issue = z.safeParse(schema, value).error?.issues[0];
+    if (!issue) return value;
+    if (schema instanceof z.ZodEnum) {
+      const hint = suggestion(source.text, schema.options.map(String));
+      return this.report(path, `${quote(value)} is not ${describe(schema)}.${hint}`);
+    }
+    this.report(path, `${quote(value)} ${issue.message}`);
+    return value;
+  }
+
+  private freeForm(source: Source, path: Path): unknown {
+    if (source.kind === "list") return source.items.map((item, index) => this.freeForm(item, [...path, index]));
+    if (source.kind === "map") {
+      const entries = [...source.entries].filter(([key]) => this.isCleanText(key, path));
+      return Object.fromEntries(entries.map(([key, value]) => [key, this.freeForm(value, [...path, key])]));
+    }
+    if (typeof source.value === "number" && String(source.value) !== source.text) {
+      const cure = `Write ${source.value} for the number, or put it in quotes for the text.`;
+      return this.report(path, `${source.text} could be a number or text. ${cure}`);
+    }
+    return this.isCleanText(source.text, path) ? source.value : undefined;
+  }
+
+  private isCleanText(text: string, path: Path): boolean {
+    if (!hasPlaceholder(text) && !/\p{Surrogate}/u.test(text)) return true;
+    this.report(path, `${quote(text)} holds a Unicode noncharacter or half a surrogate pair. Remove it.`);
+    return false;
+  }
+}
+
+/** As in a Compose file, top-level keys that start with `x-` are a place for YAML anchors. */
+function isScratchKey(key: string, path: Path): boolean {
+  return path.length === 0 && key.startsWith("x-");
+}

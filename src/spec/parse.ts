@@ -1,0 +1,48 @@
+import type { Location } from "../values/finding.ts";
+import { type Problem, SpecError } from "./faults.ts";
+import { fit } from "./fit.ts";
+import { accessProblems } from "./rules/access.ts";
+import { controlPlaneProblems, stateProblems } from "./rules/cluster.ts";
+import { networkProblems } from "./rules/network.ts";
+import { nodeProblems } from "./rules/nodes.ts";
+import { addonProblems, autoscalerProblems, identityProblems, storageProblems } from "./rules/workloads.ts";
+import { type ClusterSpec, clusterSchema } from "./schema/cluster.ts";
+import { formatPath, locate, type Path, type Source } from "./source.ts";
+
+export interface ParsedSpec {
+  readonly spec: ClusterSpec;
+  locate(path: Path): Location;
+}
+
+/** Fits a source to the schema and the rules, or throws a SpecError with every fault. */
+export function parseSpec(source: Source, file?: string): ParsedSpec {
+  const fitted = fit(source, clusterSchema);
+  const parsed = { spec: fitted.value as ClusterSpec, locate: (path: Path) => locate(source, path, file) };
+  const acrossSettings = fitted.value === undefined ? [] : [...problemsAcrossSettings(parsed.spec)];
+  refuse(parsed, [...fitted.problems, ...withoutEchoes(acrossSettings, fitted.problems)]);
+  return parsed;
+}
+
+/** Throws a SpecError if there is any problem. */
+export function refuse(parsed: ParsedSpec, problems: readonly Problem[]): void {
+  if (problems.length > 0)
+    throw new SpecError(problems.map(({ path, message }) => ({ location: parsed.locate(path), message })));
+}
+
+function* problemsAcrossSettings(spec: ClusterSpec): Iterable<Problem> {
+  yield* stateProblems(spec);
+  yield* networkProblems(spec);
+  yield* controlPlaneProblems(spec);
+  yield* accessProblems(spec.access ?? {}, spec.access?.mode ?? (spec.existing ? undefined : "entries"));
+  yield* nodeProblems(spec);
+  yield* addonProblems(spec);
+  yield* identityProblems(spec);
+  yield* autoscalerProblems(spec);
+  yield* storageProblems(spec);
+}
+
+/** A value that does not fit the schema is reported once, not again for what follows from it. */
+function withoutEchoes(problems: readonly Problem[], causes: readonly Problem[]): Problem[] {
+  const reported = new Set(causes.flatMap(({ path }) => path.map((_, depth) => formatPath(path.slice(0, depth + 1)))));
+  return problems.filter(({ path }) => !reported.has(formatPath(path)));
+}

@@ -1,0 +1,42 @@
+import { quote } from "../faults.ts";
+import type { ClusterSpec } from "../schema/cluster.ts";
+import { type Problems, unused } from "./problems.ts";
+
+export function* controlPlaneProblems(spec: ClusterSpec): Problems {
+  if (spec.existing) {
+    yield* unused(spec, [], ["kubernetes", "controlPlane"], "Hawser never edits an existing control plane. Remove it.");
+    return;
+  }
+  const { controlPlane } = spec;
+  if (controlPlane?.endpoint === "private") {
+    yield* unused(controlPlane, ["controlPlane"], ["publicCidrs"], "the endpoint is private. Use `allowFrom`.");
+  }
+  if (controlPlane?.endpoint === "public") {
+    yield* unused(controlPlane, ["controlPlane"], ["allowFrom"], "the endpoint is public. Use `publicCidrs`.");
+  }
+  if (controlPlane?.logs?.types?.length === 0) {
+    yield* unused(
+      controlPlane.logs,
+      ["controlPlane", "logs"],
+      ["retentionDays", "key"],
+      "`types` names no log. Remove it.",
+    );
+  }
+}
+
+export function* stateProblems(spec: ClusterSpec): Problems {
+  const backends = Object.entries(spec.state ?? {});
+  for (const [name] of backends.slice(1)) {
+    yield { path: ["state", name], message: `${quote(name)} is a second backend. Keep one.` };
+  }
+  for (const [name, settings] of backends) {
+    for (const key of Object.keys(settings).filter((argument) => !/^[a-z][a-z0-9_]*$/.test(argument))) {
+      const message = `${quote(key)} is no backend's argument. Spell it as Terraform does, such as kms_key_id.`;
+      yield { path: ["state", name, key], message };
+    }
+  }
+  for (const key of ["bucket", "key"]) {
+    if (spec.state?.s3 && !spec.state.s3[key])
+      yield { path: ["state", "s3", key], message: "The s3 backend needs this. Give it." };
+  }
+}

@@ -1,0 +1,90 @@
+import { CNI, CORE_ADDONS, KUBE_PROXY, traitsOf } from "../../eks/addons.ts";
+import { quote } from "../faults.ts";
+import { autoscalerOf } from "../long-forms.ts";
+import type { ClusterSpec, IdentitySpec } from "../schema/cluster.ts";
+import type { Path } from "../source.ts";
+import { diskSpeedProblems } from "./nodes.ts";
+import { type Problems, unused } from "./problems.ts";
+
+export function* addonProblems(spec: ClusterSpec): Problems {
+  for (const [name, addon] of Object.entries(spec.addons ?? {})) {
+    const path = ["addons", name];
+    if (addon === false && (spec.existing || !CORE_ADDONS.includes(name))) {
+      yield {
+        path,
+        message: "false would have no effect: only a new cluster's core add-ons can be left out. Remove it.",
+      };
+    }
+    const beforeNodes = typeof addon === "object" ? addon.beforeNodes : undefined;
+    if (beforeNodes === true && traitsOf(name).order === "after") {
+      yield {
+        path: [...path, "beforeNodes"],
+        message: `true would deadlock: ${name} is healthy only once a node runs it. Remove it.`,
+      };
+    }
+    if (beforeNodes === false && traitsOf(name).order === "before") {
+      const who = name === CNI || name === KUBE_PROXY ? "nodes" : "other add-ons";
+      yield {
+        path: [...path, "beforeNodes"],
+        message: `false would deadlock: ${who} need ${name} to be healthy. Remove it.`,
+      };
+    }
+  }
+}
+
+export function* identityProblems(spec: ClusterSpec): Problems {
+  for (const [name, identity] of Object.entries(spec.identities ?? {})) {
+    const path = ["identities", name];
+    if (identity.role) {
+      const keys = ["policies", "statements", "roleName", "permissionsBoundary"] as const;
+      yield* unused(
+        identity,
+        path,
+        identity.preset === "none" ? keys : ["preset", ...keys],
+        "Hawser never edits your role. Remove it.",
+      );
+    }
+    yield* statementProblems(identity, path);
+  }
+}
+
+function* statementProblems(identity: IdentitySpec, path: Path): Problems {
+  for (const [index, statement] of (identity.statements ?? []).entries()) {
+    const at = [...path, "statements", index];
+    for (const key of ["Action", "Resource"] as const) {
+      if ((statement[key] === undefined) !== (statement[`Not${key}`] === undefined)) continue;
+      yield { path: [...at, key], message: `A statement needs either ${key} or Not${key}. Give exactly one.` };
+    }
+    if (/[^ -\u00ff]/.test(JSON.stringify(statement))) {
+      yield { path: at, message: "IAM takes no character beyond Latin-1 in a policy. Use a wildcard in its place." };
+    }
+  }
+}
+
+export function* autoscalerProblems(spec: ClusterSpec): Problems {
+  const autoscaler = autoscalerOf(spec);
+  if (autoscaler?.install === false) {
+    yield* unused(autoscaler, ["autoscaler"], ["flags"], "Helm installs the autoscaler. Use the chart's `extraArgs`.");
+  }
+}
+
+export function* storageProblems(spec: ClusterSpec): Problems {
+  const classes = Object.entries(spec.storage ?? {});
+  const [firstDefault] = classes.find(([, storage]) => storage.default) ?? [];
+  for (const [name, storage] of classes) {
+    const path = ["storage", name];
+    if (storage.default && name !== firstDefault) {
+      yield { path: [...path, "default"], message: `${quote(firstDefault)} is the default class already. Keep one.` };
+    }
+    const [firstName, first] = classes.find(([, other]) => other.type === storage.type) ?? [];
+    if ((first?.driver === "existing") !== (storage.driver === "existing")) {
+      yield {
+        path: [...path, "driver"],
+        message: `${quote(firstName)} shares this driver. Give both classes the same setting.`,
+      };
+    }
+    if (storage.type === "ebs") yield* diskSpeedProblems(storage, storage.volumeType, path);
+    else if (storage.fileSystem)
+      yield* unused(storage, path, ["key", "throughput"], "Hawser never edits your file system. Remove it.");
+  }
+}

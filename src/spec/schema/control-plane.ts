@@ -1,0 +1,40 @@
+import * as z from "zod";
+import { cidr, keyArn, listOf, roleArn, securityGroupId } from "./scalars.ts";
+
+const RETENTION_DAYS = [
+  1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 2192, 2557, 2922, 3288, 3653,
+];
+
+const logs = z.strictObject({
+  types: z
+    .array(z.enum(["api", "audit", "authenticator", "controllerManager", "scheduler"]))
+    .optional()
+    .describe("Which logs to keep. Default: api, audit and authenticator."),
+  retentionDays: z
+    .number()
+    .refine(
+      (days) => RETENTION_DAYS.includes(days),
+      `is no period that CloudWatch offers. Give one of ${RETENTION_DAYS.join(", ")}.`,
+    )
+    .optional()
+    .describe("How long CloudWatch keeps them. Default: 90."),
+  key: keyArn.optional().describe("Your KMS key for the log group."),
+});
+
+export const controlPlane = z.strictObject({
+  endpoint: z
+    .enum(["both", "private", "public"])
+    .optional()
+    .describe("From where the Kubernetes API can be reached. Default: both."),
+  publicCidrs: listOf(cidr, 1, 40).optional().describe("Ranges that may reach the public endpoint. Default: any."),
+  allowFrom: listOf(cidr, 0, 50).optional().describe("Ranges that may reach the private endpoint, besides the nodes."),
+  role: roleArn.optional().describe("Your own cluster role."),
+  securityGroups: listOf(securityGroupId, 1, 4).optional().describe("Your own security groups, in place of Hawser's."),
+  logs: logs.optional().describe("Control plane logs in CloudWatch. Default: none."),
+  secretsKey: z
+    .union([z.boolean(), keyArn])
+    .optional()
+    .describe(
+      "Your KMS key for Secrets, or `true` for a new one. It cannot be removed later. Default: a key that AWS owns.",
+    ),
+});

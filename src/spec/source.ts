@@ -1,0 +1,44 @@
+import type { Location } from "../values/finding.ts";
+
+export type Path = ReadonlyArray<string | number>;
+
+export interface Position {
+  readonly line: number;
+  readonly column: number;
+}
+
+/** A file's content that remembers where each value stands, and how it was typed. A map's value stands at its key. */
+export type Source = { readonly at?: Position } & (
+  | { readonly kind: "map"; readonly entries: ReadonlyMap<string, Source> }
+  | { readonly kind: "list"; readonly items: readonly Source[] }
+  | { readonly kind: "scalar"; readonly value: unknown; readonly text: string }
+);
+
+/** Far above real use: a spec with 500 identities has 100 kB, and is 8 levels deep. */
+export const LIMITS = { bytes: 1_000_000, depth: 64, values: 250_000 } as const;
+
+export function plainValue(source: Source): unknown {
+  if (source.kind === "scalar") return source.value;
+  if (source.kind === "list") return source.items.map(plainValue);
+  return Object.fromEntries([...source.entries].map(([key, value]) => [key, plainValue(value)]));
+}
+
+export function formatPath(path: Path): string {
+  return path.map((step, index) => (typeof step === "number" ? `[${step}]` : index === 0 ? step : `.${step}`)).join("");
+}
+
+function childOf(source: Source, step: string | number): Source | undefined {
+  if (source.kind === "map") return source.entries.get(String(step));
+  return source.kind === "list" ? source.items[Number(step)] : undefined;
+}
+
+/** Where a path stands or, if the file leaves it out, where its nearest parent does. */
+export function locate(source: Source, path: Path, file: string | undefined): Location {
+  let node: Source | undefined = source;
+  let at = source.at;
+  for (const step of path) {
+    node = node && childOf(node, step);
+    at = node?.at ?? at;
+  }
+  return { ...(file !== undefined && { file }), ...at, address: formatPath(path) };
+}

@@ -1,0 +1,145 @@
+import type { ParsedNode, YAMLError, YAMLMap } from "yaml";
+import { type Alias, type Document, isAlias, isMap, isScalar, isSeq, LineCounter, parseAllDocuments } from "yaml";
+import { SpecError, type SpecFault } from "./faults.ts";
+import { LIMITS, type Position, type Source } from "./source.ts";
+
+const EMPTY = { kind: "scalar", value: null, text: "" } as const;
+const TOO_DEEP = `Values are nested more than ${LIMITS.depth} deep, which is the limit.`;
+
+/** Reads one YAML or JSON document, with its anchors and merge keys resolved. */
+export function readYaml(text: string, file: string): Source {
+  if (text.length > LIMITS.bytes) {
+    throw new SpecError([
+      { location: { file }, message: `The file is over ${LIMITS.bytes / 1e6} MB, which is the limit.` },
+    ]);
+  }
+  const reader = new Reader(file);
+  // The library's own test for duplicate keys takes quadratic time.
+  const options = { lineCounter: reader.lines, uniqueKeys: false, prettyErrors: false };
+  const documents = [...parseAllDocuments(text.replace(/^\uFEFF/, "").replaceAll("\r\n", "\n"), options)];
+  return reader.read(documents);
+}
+
+function explain(error: YAMLError): string {
+  if (error.code === "TAB_AS_INDENT") return "This line is indented with a tab. YAML takes only spaces.";
+  if (error.code === "RESOURCE_EXHAUSTION") return TOO_DEEP;
+  if (error.code === "TAG_RESOLVE_FAILED") return "A value that starts with ! is a YAML tag. Put it in quotes.";
+  return `This is not valid YAML or JSON: ${error.message}.`;
+}
+
+function isBlank(document: Document.Parsed): boolean {
+  return document.contents === null || (isScalar(document.contents) && document.contents.value === null);
+}
+
+class Reader {
+  readonly lines = new LineCounter();
+  private readonly file: string;
+  private readonly faults: SpecFault[] = [];
+  private readonly anchors = new Map<string, { source: Source; values: number; height: number }>();
+  private values = 0;
+  private deepest = 0;
+
+  constructor(file: string) {
+    this.file = file;
+  }
+
+  read(documents: readonly Document.Parsed[]): Source {
+    // After a syntax error the parser's further complaints are mostly echoes.
+    const tagErrors = documents.flatMap(({ warnings }) => warnings.filter(({ code }) => code === "TAG_RESOLVE_FAILED"));
+    const errors = [...documents.flatMap((document) => document.errors), ...tagErrors];
+    const error = errors.find(({ code }) => code === "TAB_AS_INDENT") ?? errors[0];
+    if (error) this.stop(error.pos[0], explain(error));
+    const [first, second] = documents.filter((document) => !isBlank(document));
+    if (second) this.stop(second.range[0], "A second document starts here. Keep one cluster to a file.");
+    const source = this.convert(first?.contents ?? null, 0);
+    if (this.faults.length > 0) throw new SpecError(this.faults);
+    return source;
+  }
+
+  private position(offset: number): Position {
+    const { line, col } = this.lines.linePos(offset);
+    return { line, column: col };
+  }
+
+  private report(offset: number, message: string): void {
+    this.faults.push({ location: { file: this.file, ...this.position(offset) }, message });
+  }
+
+  private stop(offset: number, message: string): never {
+    this.report(offset, message);
+    throw new SpecError(this.faults);
+  }
+
+  private count(node: ParsedNode, values: number, depth: number): void {
+    this.values += values;
+    this.deepest = Math.max(this.deepest, depth);
+    if (depth > LIMITS.depth) this.stop(node.range[0], TOO_DEEP);
+    if (this.values > LIMITS.values) {
+      this.stop(
+        node.range[0],
+        `With its aliases expanded the file has over ${LIMITS.values} values, which is the limit.`,
+      );
+    }
+  }
+
+  private convert(node: ParsedNode | null, depth: number): Source {
+    if (node === null) return EMPTY;
+    if (isAlias(node)) return this.expand(node, depth);
+    const before = { values: this.values, deepest: this.deepest };
+    this.deepest = depth;
+    this.count(node, 1, depth);
+    const source = { ...this.contentOf(node, depth), at: this.position(node.range[0]) };
+    if (node.anchor) {
+      this.anchors.set(node.anchor, { source, values: this.values - before.values, height: this.deepest - depth });
+    }
+    this.deepest = Math.max(this.deepest, before.deepest);
+    return source;
+  }
+
+  /** An alias shares its anchor's tree, but counts in full, since whoever walks the tree meets it again. */
+  private expand(alias: Alias.Parsed, depth: number): Source {
+    const anchor = this.anchors.get(alias.source);
+    if (!anchor) {
+      this.stop(
+        alias.range[0],
+        `No anchor &${alias.source} is complete before this alias. If it is text, put it in quotes.`,
+      );
+    }
+    this.count(alias, anchor.values, depth + anchor.height);
+    return anchor.source;
+  }
+
+  private contentOf(node: Exclude<ParsedNode, Alias.Parsed>, depth: number): Source {
+    if (isMap(node)) return { kind: "map", entries: this.entriesOf(node, depth) };
+    if (isSeq(node)) return { kind: "list", items: node.items.map((item) => this.convert(item, depth + 1)) };
+    return { kind: "scalar", value: node.value, text: typeof node.value === "string" ? node.value : node.source };
+  }
+
+  private entriesOf(map: YAMLMap.Parsed, depth: number): Map<string, Source> {
+    const own = new Map<string, Source>();
+    const merged: Source[] = [];
+    for (const pair of map.items) {
+      const offset = (pair.key ?? map).range[0];
+      const key = this.convert(pair.key, depth + 1);
+      const value = { ...this.convert(pair.value, depth + 1), at: this.position(offset) };
+      if (key.kind !== "scalar")
+        this.report(offset, "A key must be plain text. If this is a value with braces, put it in quotes.");
+      else if (key.text === "<<") merged.push(...this.mapsToMerge(value, offset));
+      else if (own.has(key.text))
+        this.report(
+          offset,
+          `"${key.text}" is already set on line ${own.get(key.text)?.at?.line}. Keep one of the two.`,
+        );
+      else own.set(key.text, value);
+    }
+    // The map's own keys win, then those of the earlier merged map.
+    const inherited = merged.toReversed().flatMap((source) => (source.kind === "map" ? [...source.entries] : []));
+    return new Map([...inherited, ...own]);
+  }
+
+  private mapsToMerge(value: Source, offset: number): readonly Source[] {
+    const maps = value.kind === "list" ? value.items : [value];
+    if (maps.some(({ kind }) => kind !== "map")) this.report(offset, "<< merges only maps, such as `<<: *defaults`.");
+    return maps;
+  }
+}
