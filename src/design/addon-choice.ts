@@ -1,0 +1,48 @@
+import { CORE_ADDONS, EBS_DRIVER, EFS_DRIVER, POD_IDENTITY_AGENT, traitsOf } from "../eks/addons.ts";
+import { parseTaint } from "../eks/labels.ts";
+import { groupsOf, sizeOf } from "../spec/long-forms.ts";
+import type { AddonSpec, ClusterSpec, GroupSpec } from "../spec/schema/cluster.ts";
+import type { Context } from "./context.ts";
+
+export const DRIVERS = { efs: EFS_DRIVER, ebs: EBS_DRIVER } as const;
+
+export interface WantedAddon extends AddonSpec {
+  readonly name: string;
+  readonly beforeNodes: boolean;
+  /** It would wait in vain for a node, so it is left out until there is one. */
+  readonly putOff: boolean;
+}
+
+/** The add-ons that the spec names, and those that its other settings need. */
+export function chooseAddons({ spec, lock }: Context): WantedAddon[] {
+  const usesPodIdentity = Object.values(spec.identities ?? {}).some(({ via }) => via === "pod-identity");
+  const needsAgent = usesPodIdentity && !lock.existing?.addons.includes(POD_IDENTITY_AGENT);
+  const names = [
+    ...(spec.existing ? [] : CORE_ADDONS),
+    ...(needsAgent ? [POD_IDENTITY_AGENT] : []),
+    ...Object.values(spec.storage ?? {}).flatMap(({ type, driver }) => (driver === "existing" ? [] : [DRIVERS[type]])),
+    ...Object.keys(spec.addons ?? {}),
+  ];
+  return [...new Set(names)].sort().flatMap((name) => {
+    const given = spec.addons?.[name];
+    if (given === false) return [];
+    const settings = typeof given === "object" ? given : {};
+    const beforeNodes = settings.beforeNodes ?? traitsOf(name).order === "before";
+    const putOff = !beforeNodes && !hasNodeFor(spec, name) && !lock.keptAddons?.includes(name);
+    return [{ ...settings, name, beforeNodes, putOff }];
+  });
+}
+
+/** An existing cluster has nodes of its own. */
+export function hasNodeFor(spec: ClusterSpec, addon: string): boolean {
+  if (spec.existing) return true;
+  const given = spec.addons?.[addon];
+  const ownTolerations = typeof given === "object" && JSON.stringify(given.config ?? {}).includes('"tolerations"');
+  return groupsOf(spec).some(([, group]) => sizeOf(group).desired > 0 && (ownTolerations || admits(group, addon)));
+}
+
+function admits(group: GroupSpec, addon: string): boolean {
+  return (group.taints ?? [])
+    .flatMap((text) => parseTaint(text) ?? [])
+    .every(({ key, effect }) => effect === "PreferNoSchedule" || (key === "CriticalAddonsOnly" && traitsOf(addon).critical));
+}

@@ -1,0 +1,30 @@
+import { autoscalerImage } from "../eks/autoscaler.ts";
+import { PROXY_CONFIG_MAP } from "../eks/proxy.ts";
+import { autoscalerOf } from "../spec/long-forms.ts";
+import type { Context } from "./context.ts";
+
+export interface Autoscaler {
+  readonly clusterName: string;
+  readonly region: string;
+  readonly namespace: string;
+  readonly install: boolean;
+  readonly image: string;
+  readonly flags: Readonly<Record<string, string>>;
+  readonly proxyConfigMap?: string;
+}
+
+export function designAutoscaler({ spec, version }: Context): Autoscaler | undefined {
+  const settings = autoscalerOf(spec);
+  if (!settings) return undefined;
+  const { namespace, install = true, image, flags } = settings;
+  const hasTag = image !== undefined && /[:@][^/]+$/.test(image);
+  return {
+    clusterName: spec.name,
+    region: spec.region,
+    namespace,
+    install,
+    image: hasTag ? image : autoscalerImage(version, image),
+    flags: flags ?? {},
+    proxyConfigMap: spec.network?.proxy && PROXY_CONFIG_MAP,
+  };
+}

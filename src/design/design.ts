@@ -1,0 +1,98 @@
+import type { Tags } from "../eks/tags.ts";
+import type { Lock } from "../spec/lock.ts";
+import type { ClusterSpec } from "../spec/schema/cluster.ts";
+import type { JsonObject } from "../values/json.ts";
+import type { WantedState } from "../values/wanted-state.ts";
+import { designAccess } from "./access.ts";
+import { chooseAddons } from "./addon-choice.ts";
+import { designAddons } from "./addons.ts";
+import { designAutoscaler } from "./autoscaler.ts";
+import { type Context, contextOf } from "./context.ts";
+import { type ControlPlane, designControlPlane } from "./control-plane.ts";
+import { designIdentities, type Identity } from "./identities.ts";
+import { designGate, designKubernetes, type Parts } from "./kubernetes.ts";
+import { later } from "./later.ts";
+import { designNetwork, type Network } from "./network.ts";
+import { designNodes } from "./nodes.ts";
+import { designProxy } from "./proxy.ts";
+import type { NewRole } from "./roles.ts";
+import { designStorage } from "./storage.ts";
+
+export interface Backend {
+  readonly type: string;
+  readonly settings: JsonObject;
+}
+
+/** Every decision about one cluster. Its texts may hold placeholders, whose kinds `later.ts` lists. */
+export interface Design extends Parts {
+  readonly name: string;
+  readonly region: string;
+  readonly partition: string;
+  /** The only account whose credentials are taken, if the spec names one. */
+  readonly account?: string;
+  readonly version: string;
+  readonly tags: Tags;
+  readonly backend?: Backend;
+  readonly network: Network;
+  /** Absent where something else made the cluster. */
+  readonly controlPlane?: ControlPlane;
+  /** Absent where no identity uses IRSA. */
+  readonly oidcProvider?: "create" | "reuse";
+  /** Add-ons that wait for a node that can run them. */
+  readonly putOff: readonly string[];
+  readonly kubernetes: WantedState;
+  readonly gate?: WantedState;
+}
+
+export function design(spec: ClusterSpec, lock: Lock = {}): Design {
+  const context = contextOf(spec, lock);
+  const wantedAddons = chooseAddons(context);
+  const identities = designIdentities(context, wantedAddons);
+  const network = designNetwork(context, identities);
+  const proxy = designProxy(context, network);
+  const groups = designNodes(context, proxy);
+  const parts: Parts = {
+    // Several specs may add to one existing cluster, and only its state tells each apart.
+    owner: spec.existing ? later("owner") : "cluster",
+    access: designAccess(context, groups),
+    groups,
+    addons: designAddons(context, wantedAddons, identities, proxy),
+    identities,
+    storage: designStorage(context, groups),
+    autoscaler: designAutoscaler(context),
+    proxy,
+  };
+  return {
+    ...parts,
+    name: spec.name,
+    region: spec.region,
+    partition: context.partition,
+    account: spec.account,
+    version: context.version,
+    tags: spec.tags ?? {},
+    backend: backendOf(spec),
+    network,
+    controlPlane: spec.existing ? undefined : designControlPlane(context),
+    oidcProvider: oidcProviderFor(context, identities),
+    putOff: wantedAddons.filter(({ putOff }) => putOff).map(({ name }) => name),
+    kubernetes: designKubernetes(parts),
+    gate: designGate(parts),
+  };
+}
+
+export function newRolesOf({ controlPlane, groups, identities }: Design): NewRole[] {
+  const users = [...(controlPlane ? [controlPlane] : []), ...groups, ...identities];
+  return users.flatMap(({ role }) => (role.brought ? [] : [role]));
+}
+
+function backendOf({ state, region }: ClusterSpec): Backend | undefined {
+  const [type, settings] = Object.entries(state ?? {})[0] ?? [];
+  if (!type || !settings) return undefined;
+  return { type, settings: type === "s3" ? { region, encrypt: true, use_lockfile: true, ...settings } : settings };
+}
+
+/** An existing cluster that has not been read is taken to have its provider, as most do. */
+function oidcProviderFor({ spec, lock }: Context, identities: readonly Identity[]): Design["oidcProvider"] {
+  if (!identities.some(({ via }) => via === "irsa")) return undefined;
+  return spec.existing && lock.existing?.hasOidcProvider !== false ? "reuse" : "create";
+}

@@ -1,0 +1,90 @@
+import { CNI, EBS_DRIVER, EFS_DRIVER, traitsOf } from "../eks/addons.ts";
+import { type PRESET_NAMES, presetStatements } from "../eks/presets.ts";
+import { irsaTrust, podIdentityTrust } from "../eks/roles.ts";
+import { autoscalerOf } from "../spec/long-forms.ts";
+import type { ClusterSpec, IdentitySpec } from "../spec/schema/cluster.ts";
+import type { Path } from "../spec/source.ts";
+import type { WantedAddon } from "./addon-choice.ts";
+import type { Context } from "./context.ts";
+import { later } from "./later.ts";
+import { broughtRole, newRole, type Role } from "./roles.ts";
+
+type Preset = (typeof PRESET_NAMES)[number];
+
+export const AUTOSCALER_SERVICE_ACCOUNT = "cluster-autoscaler";
+
+export interface Identity {
+  readonly namespace: string;
+  readonly name: string;
+  readonly via: "irsa" | "pod-identity";
+  readonly role: Role;
+  readonly preset?: Preset;
+  /** Who makes the ServiceAccount. An add-on also binds the role to it. */
+  readonly madeBy: "hawser" | "user" | "addon";
+  readonly addon?: string;
+  readonly origin: Path;
+}
+
+/** A controller of Hawser's, which gets an identity whether or not the spec has an entry for it. */
+interface Controller {
+  readonly preset?: Preset;
+  readonly addon?: string;
+  readonly origin: Path;
+}
+
+const ADDON_PRESETS: Readonly<Record<string, Preset>> = {
+  [CNI]: "vpc-cni",
+  [EFS_DRIVER]: "efs-csi",
+  [EBS_DRIVER]: "ebs-csi",
+};
+
+export function designIdentities(context: Context, addons: readonly WantedAddon[]): Identity[] {
+  const entries = context.spec.identities ?? {};
+  const controllers = controllersOf(context.spec, addons);
+  const withPreset = [...controllers].filter(([, { preset }]) => preset).map(([key]) => key);
+  return [...new Set([...withPreset, ...Object.keys(entries)])]
+    .sort()
+    .map((key) => designIdentity(context, key, entries[key], controllers.get(key)));
+}
+
+function controllersOf(spec: ClusterSpec, addons: readonly WantedAddon[]): Map<string, Controller> {
+  const controllers = new Map<string, Controller>();
+  for (const { name } of addons) {
+    const { serviceAccount } = traitsOf(name);
+    if (serviceAccount) controllers.set(serviceAccount, { preset: ADDON_PRESETS[name], addon: name, origin: ["addons", name] });
+  }
+  const autoscaler = autoscalerOf(spec);
+  if (autoscaler) {
+    controllers.set(`${autoscaler.namespace}/${AUTOSCALER_SERVICE_ACCOUNT}`, { preset: "cluster-autoscaler", origin: ["autoscaler"] });
+  }
+  return controllers;
+}
+
+function designIdentity(context: Context, key: string, given: IdentitySpec | undefined, controller: Controller | undefined): Identity {
+  const [namespace = "", name = ""] = key.split("/");
+  const entry = given ?? {};
+  const origin = given || !controller ? ["identities", key] : controller.origin;
+  const via = entry.via ?? "irsa";
+  const presets = entry.preset === "none" ? [] : [...new Set([controller?.preset ?? [], entry.preset ?? []].flat())];
+  const trust =
+    via === "irsa" ? irsaTrust({ providerArn: later("oidc_provider"), issuer: later("issuer"), namespace, name }) : podIdentityTrust();
+  const role = entry.role
+    ? broughtRole(entry.role)
+    : newRole(context, {
+        // No namespace has a dot, so no two identities get one name.
+        purpose: `${namespace}.${name}`,
+        origin,
+        trust,
+        policies: entry.policies,
+        statements: [...presets.flatMap((preset) => statementsOf(context, preset)), ...(entry.statements ?? [])],
+        boundary: entry.permissionsBoundary,
+        exactName: entry.roleName,
+      });
+  const madeBy = controller?.addon ? "addon" : entry.serviceAccount === "role-only" ? "user" : "hawser";
+  return { namespace, name, via, role, preset: controller?.preset ?? presets[0], madeBy, addon: controller?.addon, origin };
+}
+
+function statementsOf({ spec, partition, account }: Context, preset: Preset): ReturnType<typeof presetStatements> {
+  const keys = Object.values(spec.storage ?? {}).flatMap(({ type, key }) => (type === "ebs" && key ? [key] : []));
+  return presetStatements(preset, { partition, region: spec.region, account, clusterName: spec.name, keys: [...new Set(keys)] });
+}

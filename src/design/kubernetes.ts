@@ -1,0 +1,62 @@
+import { nodeRow } from "../eks/access.ts";
+import { traitsOf } from "../eks/addons.ts";
+import { autoscalerObjects } from "../eks/autoscaler.ts";
+import { PROXY_CONFIG_MAP, type ProxySettings, proxyConfigMap } from "../eks/proxy.ts";
+import { namespaceObjects, serviceAccountObject } from "../eks/service-accounts.ts";
+import type { EnvironmentPatch, WantedState } from "../values/wanted-state.ts";
+import type { Access } from "./access.ts";
+import type { Addon } from "./addons.ts";
+import type { Autoscaler } from "./autoscaler.ts";
+import type { Identity } from "./identities.ts";
+import type { NodeGroup } from "./nodes.ts";
+import type { Storage } from "./storage.ts";
+
+export interface Parts {
+  readonly owner: string;
+  readonly access: Access;
+  readonly groups: readonly NodeGroup[];
+  readonly addons: readonly Addon[];
+  readonly identities: readonly Identity[];
+  readonly storage: Storage;
+  readonly autoscaler?: Autoscaler;
+  readonly proxy?: ProxySettings;
+}
+
+export function designKubernetes({ owner, access, addons, identities, storage, autoscaler, proxy }: Parts): WantedState {
+  const accounts = identities.filter(({ madeBy }) => madeBy === "hawser");
+  const proxied = ["kube-system", ...(autoscaler ? [autoscaler.namespace] : [])];
+  return {
+    owner,
+    objects: [
+      ...namespaceObjects([...accounts.map(({ namespace }) => namespace), ...proxied]),
+      ...(proxy ? [...new Set(proxied)].map((namespace) => proxyConfigMap(proxy, namespace)) : []),
+      ...accounts.map(({ namespace, name, via, role }) => serviceAccountObject(namespace, name, via === "irsa" ? role.arn : undefined)),
+      ...storage.classes,
+      ...(autoscaler?.install ? autoscalerObjects(autoscaler) : []),
+    ],
+    awsAuth: access.awsAuth,
+    patches: proxy ? proxyPatches(addons) : [],
+    defaultStorageClass: storage.defaultClass,
+    identities: identities.map(({ namespace, name, via, role }) => ({ namespace, name, via, roleArn: role.arn })),
+  };
+}
+
+/** The part of the Kubernetes half that must be there before any node starts, if there is one. */
+export function designGate({ owner, access, groups, addons, proxy }: Parts): WantedState | undefined {
+  const unmapped = access.mode === "aws-auth" ? groups.filter(({ managed }) => !managed) : [];
+  const patches = proxy && groups.length > 0 ? proxyPatches(addons.filter(({ beforeNodes }) => beforeNodes)) : [];
+  if (unmapped.length === 0 && patches.length === 0) return undefined;
+  const roles = [...new Set(unmapped.map(({ role }) => role.arn))].map(nodeRow);
+  return {
+    owner,
+    objects: proxy ? [proxyConfigMap(proxy, "kube-system")] : [],
+    ...(roles.length > 0 && { awsAuth: { roles, users: [], accounts: [] } }),
+    ...(patches.length > 0 && { patches }),
+  };
+}
+
+function proxyPatches(addons: readonly Addon[]): EnvironmentPatch[] {
+  return addons
+    .flatMap(({ name }) => traitsOf(name).proxied ?? [])
+    .map((workload) => ({ ...workload, namespace: "kube-system", configMap: PROXY_CONFIG_MAP }));
+}

@@ -1,0 +1,32 @@
+import { placeholder } from "../values/placeholder.ts";
+
+/** The kinds of value that a design cannot know. Each of its readers must be able to resolve them all. */
+export type LaterKind =
+  | "account"
+  | "owner"
+  | "proxy_url"
+  | "cluster_version"
+  | "cluster_endpoint"
+  | "cluster_host"
+  | "cluster_ca"
+  | "cluster_security_group"
+  | "service_cidr"
+  | "api_address"
+  | "dns_address"
+  | "issuer"
+  | "oidc_provider"
+  | "secrets_key"
+  /** The VPC's ranges, with commas between them. */
+  | "vpc_cidrs"
+  /** The same for the inside of a TOML array's string, which it closes and opens again between ranges. */
+  | "vpc_cidrs_toml"
+  /** By the ARN of the user's instance profile. */
+  | "profile_role"
+  /** By the group's name. */
+  | "pod_limit"
+  /** By the class's name. */
+  | "file_system";
+
+export function later(kind: LaterKind, name = ""): string {
+  return placeholder({ kind, name });
+}

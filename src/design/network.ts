@@ -1,0 +1,89 @@
+import { endpointServiceName, NODE_SERVICES } from "../eks/endpoints.ts";
+import { groupsOf, isManaged } from "../spec/long-forms.ts";
+import { MAX_ZONES } from "../spec/schema/network.ts";
+import type { ClusterSpec, GroupSpec } from "../spec/schema/cluster.ts";
+import { formatCidr, parseCidr, subnetOf } from "../values/cidr.ts";
+import type { Context } from "./context.ts";
+import type { Identity } from "./identities.ts";
+import { later } from "./later.ts";
+
+export type Tier = "private" | "public";
+
+/** A tier of the new VPC, the user's ids, or `cluster`: those of an existing cluster that has not been read. */
+export type Subnets = Tier | "cluster" | readonly string[];
+
+export interface Endpoint {
+  readonly service: string;
+  readonly serviceName: string;
+}
+
+export interface NewVpc {
+  readonly brought: false;
+  readonly cidr: string;
+  /** Absent until they are locked. */
+  readonly zones?: readonly string[];
+  readonly zoneCount: number;
+  /** Each tier's ranges, in the order of the zones. */
+  readonly ranges: Readonly<Record<Tier, readonly string[]>>;
+  readonly nat: "single" | "per-zone" | "none";
+  readonly endpoints: readonly Endpoint[];
+}
+
+/** An existing cluster's VPC has no `id` here: it is read from the cluster. */
+export type Network = NewVpc | { readonly brought: true; readonly id?: string };
+
+const DEFAULT_ZONE_COUNT = 3;
+
+/** The AWS services that each controller calls and that have a regional VPC endpoint. */
+const PRESET_SERVICES: Readonly<Record<string, readonly string[]>> = {
+  "efs-csi": ["elasticfilesystem"],
+  "cluster-autoscaler": ["autoscaling"],
+  "load-balancer-controller": ["elasticloadbalancing"],
+  "external-secrets": ["secretsmanager", "ssm"],
+};
+
+export function designNetwork({ spec, lock }: Context, identities: readonly Identity[]): Network {
+  if (spec.existing || spec.network?.vpc) return { brought: true, id: spec.network?.vpc };
+  const { cidr = "10.0.0.0/16", nat = "single", zones: wanted } = spec.network ?? {};
+  const lockFits = wanted === undefined || wanted === lock.zones?.length;
+  const zones = Array.isArray(wanted) ? wanted : lockFits ? lock.zones : undefined;
+  const zoneCount = zones?.length ?? (typeof wanted === "number" ? wanted : DEFAULT_ZONE_COUNT);
+  const services = [...(nat === "none" ? neededServices(spec, identities) : []), ...(spec.network?.endpoints ?? [])];
+  const endpoints = [...new Set(services)].sort().map((service) => ({ service, serviceName: endpointServiceName(service, spec.region) }));
+  return { brought: false, cidr, zones, zoneCount, ranges: rangesOf(cidr, zoneCount), nat, endpoints };
+}
+
+/** Each zone's private subnet is an eighth of the VPC, and its public one a thirty-second, from the last quarter. */
+function rangesOf(cidr: string, zoneCount: number): NewVpc["ranges"] {
+  const vpc = parseCidr(cidr);
+  if (!vpc) throw new Error(`The range ${cidr} was not checked.`);
+  const cut = (bits: number, first: number): string[] =>
+    Array.from({ length: zoneCount }, (_, zone) => formatCidr(subnetOf(vpc, bits, first + zone)));
+  return { private: cut(3, 0), public: cut(5, MAX_ZONES * 4) };
+}
+
+function neededServices(spec: ClusterSpec, identities: readonly Identity[]): string[] {
+  const groups = groupsOf(spec).map(([, group]) => group);
+  if (groups.every((group) => group.subnets === "public")) return [];
+  // To scale a managed group from zero, the autoscaler asks EKS for its labels.
+  const asksEks = identities.some(({ preset }) => preset === "cluster-autoscaler") && groups.some(isManaged);
+  return [
+    ...NODE_SERVICES,
+    ...identities.flatMap(({ via, preset }) => [via === "irsa" ? "sts" : "eks-auth", ...(PRESET_SERVICES[preset ?? ""] ?? [])]),
+    ...(asksEks ? ["eks"] : []),
+  ];
+}
+
+export function defaultSubnets({ spec, lock }: Context): Subnets {
+  return spec.existing ? (lock.existing?.subnets ?? "cluster") : (spec.network?.subnets ?? "private");
+}
+
+export function subnetsOf(context: Context, group: GroupSpec): Subnets {
+  if (Array.isArray(group.subnets)) return group.subnets;
+  return group.subnets === "public" ? (context.spec.network?.publicSubnets ?? "public") : defaultSubnets(context);
+}
+
+/** The group that EKS makes is on the control plane too, and admits its members on every port. */
+export function defaultSecurityGroups({ lock }: Context): readonly string[] {
+  return lock.existing?.securityGroups ?? [later("cluster_security_group")];
+}

@@ -1,0 +1,41 @@
+import { noProxyList, type ProxySettings } from "../eks/proxy.ts";
+import { formatAddress, parseCidr } from "../values/cidr.ts";
+import type { Context } from "./context.ts";
+import { later } from "./later.ts";
+import type { Network } from "./network.ts";
+
+export interface ServiceRange {
+  readonly cidr: string;
+  readonly apiAddress: string;
+  readonly dnsAddress: string;
+}
+
+export function serviceRangeOf({ spec }: Context): ServiceRange {
+  const cidr = spec.network?.serviceCidr;
+  const first = parseCidr(cidr ?? "")?.first;
+  if (cidr && first !== undefined) return { cidr, apiAddress: formatAddress(first + 1), dnsAddress: formatAddress(first + 10) };
+  return { cidr: later("service_cidr"), apiAddress: later("api_address"), dnsAddress: later("dns_address") };
+}
+
+export function designProxy(context: Context, network: Network): ProxySettings | undefined {
+  const { spec, lock } = context;
+  const proxy = spec.network?.proxy;
+  if (!proxy) return undefined;
+  const read = spec.existing || lock.vpc?.id === spec.network?.vpc ? lock.vpc : undefined;
+  const isPrivate = spec.existing ? lock.existing?.privateEndpoint !== false : spec.controlPlane?.endpoint !== "public";
+  const services = serviceRangeOf(context);
+  return {
+    // A password stays out of every generated file: it travels in a sensitive variable.
+    url: new URL(proxy.url).password ? later("proxy_url") : proxy.url,
+    caBundle: proxy.caBundle,
+    noProxy: noProxyList({
+      region: spec.region,
+      vpcCidrs: network.brought ? (read?.cidrs ?? [later("vpc_cidrs")]) : [network.cidr],
+      serviceCidr: services.cidr,
+      apiAddress: services.apiAddress,
+      privateHost: isPrivate ? later("cluster_host") : undefined,
+      endpoints: network.brought ? (read?.endpoints ?? []) : network.endpoints.map(({ service }) => service),
+      extra: proxy.noProxy ?? [],
+    }),
+  };
+}

@@ -1,0 +1,44 @@
+import * as z from "zod";
+import { ACCESS_MODES } from "../eks/access.ts";
+
+const names = z.array(z.string());
+
+/** What was looked up for one spec. Whatever is missing here becomes a data source in the built root. */
+const lock = z.object({
+  /** The lock holds only for this cluster, written `region/name`. */
+  cluster: z.string().optional(),
+  kubernetes: z.string().optional(),
+  zones: names.optional(),
+  /** By the SSM parameter of the AMI id. Self-managed groups use `id`, and managed ones `release`. */
+  images: z.record(z.string(), z.object({ id: z.string().optional(), release: z.string().optional() })).optional(),
+  addons: z
+    .record(z.string(), z.object({ version: z.string(), choice: z.enum(["default", "latest"]), kubernetes: z.string() }))
+    .optional(),
+  /** Add-ons that are installed, and so stay, though no node can run them now. */
+  keptAddons: names.optional(),
+  /** The user's own VPC. NO_PROXY follows from it, so a change there would replace the nodes. */
+  vpc: z.object({ id: z.string(), cidrs: names, endpoints: names }).optional(),
+  /** The zones in which each of the user's file systems has a mount target that Hawser did not make. */
+  mountTargets: z.record(z.string(), names).optional(),
+  /** A cluster that something else made. None of this lists what the spec itself added. */
+  existing: z
+    .object({
+      accessMode: z.enum(ACCESS_MODES),
+      privateEndpoint: z.boolean(),
+      subnets: names,
+      securityGroups: names,
+      hasOidcProvider: z.boolean(),
+      addons: names,
+      entries: names,
+    })
+    .optional(),
+});
+
+export type Lock = z.infer<typeof lock>;
+
+export const LOCK_FORMAT = 1;
+
+/** Specs in one folder share the file, each under its own file name without the extension. */
+export const lockFileSchema = z.object({ format: z.literal(LOCK_FORMAT), specs: z.record(z.string(), lock) });
+
+export type LockFile = z.infer<typeof lockFileSchema>;
