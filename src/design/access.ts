@@ -1,4 +1,12 @@
-import { type AccessMode, ADMIN_GROUP, ADMIN_POLICY, accessPolicyArn, defaultUsername, isRoleArn, nodeRow } from "../eks/access.ts";
+import {
+  type AccessMode,
+  ADMIN_GROUP,
+  ADMIN_POLICY,
+  accessPolicyArn,
+  defaultUsername,
+  isRoleArn,
+  nodeRow,
+} from "../eks/access.ts";
 import { samePrincipal } from "../values/arn.ts";
 import type { AuthRow, AwsAuthRows } from "../values/wanted-state.ts";
 import type { Context } from "./context.ts";
@@ -8,7 +16,11 @@ export interface Entry {
   readonly arn: string;
   readonly username?: string;
   readonly groups: readonly string[];
-  readonly policies: ReadonlyArray<{ readonly name: string; readonly arn: string; readonly namespaces?: readonly string[] }>;
+  readonly policies: ReadonlyArray<{
+    readonly name: string;
+    readonly arn: string;
+    readonly namespaces?: readonly string[];
+  }>;
 }
 
 export interface Access {
@@ -50,7 +62,11 @@ function rowsOf({ spec }: Context, groups: readonly NodeGroup[]): AwsAuthRows {
   const { admins = [], principals = [], accounts = [] } = spec.access ?? {};
   const people: AuthRow[] = [
     ...admins.map((arn) => ({ arn, username: defaultUsername(arn), groups: [ADMIN_GROUP] })),
-    ...principals.map(({ arn, username, groups: names = [] }) => ({ arn, username: username ?? defaultUsername(arn), groups: names })),
+    ...principals.map(({ arn, username, groups: names = [] }) => ({
+      arn,
+      username: username ?? defaultUsername(arn),
+      groups: names,
+    })),
   ];
   return {
     roles: [...groups.map(({ role }) => nodeRow(role.arn)), ...people.filter(({ arn }) => isRoleArn(arn))],

@@ -44,5 +44,7 @@ export function hasNodeFor(spec: ClusterSpec, addon: string): boolean {
 function admits(group: GroupSpec, addon: string): boolean {
   return (group.taints ?? [])
     .flatMap((text) => parseTaint(text) ?? [])
-    .every(({ key, effect }) => effect === "PreferNoSchedule" || (key === "CriticalAddonsOnly" && traitsOf(addon).critical));
+    .every(
+      ({ key, effect }) => effect === "PreferNoSchedule" || (key === "CriticalAddonsOnly" && traitsOf(addon).critical),
+    );
 }

@@ -49,7 +49,9 @@ function configOf({ name, config = {} }: WantedAddon, proxy: ProxySettings | und
 /** The CNI's schema wants its variables and switches as strings, and people type `true` or `1`. */
 function withTextSettings(config: JsonObject): JsonObject {
   const asText = (settings: JsonObject): JsonObject =>
-    Object.fromEntries(Object.entries(settings).map(([key, value]) => [key, typeof value === "object" ? value : String(value)]));
+    Object.fromEntries(
+      Object.entries(settings).map(([key, value]) => [key, typeof value === "object" ? value : String(value)]),
+    );
   const { env, enableNetworkPolicy } = config;
   return {
     ...config,

@@ -51,23 +51,34 @@ function controllersOf(spec: ClusterSpec, addons: readonly WantedAddon[]): Map<s
   const controllers = new Map<string, Controller>();
   for (const { name } of addons) {
     const { serviceAccount } = traitsOf(name);
-    if (serviceAccount) controllers.set(serviceAccount, { preset: ADDON_PRESETS[name], addon: name, origin: ["addons", name] });
+    if (serviceAccount)
+      controllers.set(serviceAccount, { preset: ADDON_PRESETS[name], addon: name, origin: ["addons", name] });
   }
   const autoscaler = autoscalerOf(spec);
   if (autoscaler) {
-    controllers.set(`${autoscaler.namespace}/${AUTOSCALER_SERVICE_ACCOUNT}`, { preset: "cluster-autoscaler", origin: ["autoscaler"] });
+    controllers.set(`${autoscaler.namespace}/${AUTOSCALER_SERVICE_ACCOUNT}`, {
+      preset: "cluster-autoscaler",
+      origin: ["autoscaler"],
+    });
   }
   return controllers;
 }
 
-function designIdentity(context: Context, key: string, given: IdentitySpec | undefined, controller: Controller | undefined): Identity {
+function designIdentity(
+  context: Context,
+  key: string,
+  given: IdentitySpec | undefined,
+  controller: Controller | undefined,
+): Identity {
   const [namespace = "", name = ""] = key.split("/");
   const entry = given ?? {};
   const origin = given || !controller ? ["identities", key] : controller.origin;
   const via = entry.via ?? "irsa";
   const presets = entry.preset === "none" ? [] : [...new Set([controller?.preset ?? [], entry.preset ?? []].flat())];
   const trust =
-    via === "irsa" ? irsaTrust({ providerArn: later("oidc_provider"), issuer: later("issuer"), namespace, name }) : podIdentityTrust();
+    via === "irsa"
+      ? irsaTrust({ providerArn: later("oidc_provider"), issuer: later("issuer"), namespace, name })
+      : podIdentityTrust();
   const role = entry.role
     ? broughtRole(entry.role)
     : newRole(context, {
@@ -81,10 +92,25 @@ function designIdentity(context: Context, key: string, given: IdentitySpec | und
         exactName: entry.roleName,
       });
   const madeBy = controller?.addon ? "addon" : entry.serviceAccount === "role-only" ? "user" : "hawser";
-  return { namespace, name, via, role, preset: controller?.preset ?? presets[0], madeBy, addon: controller?.addon, origin };
+  return {
+    namespace,
+    name,
+    via,
+    role,
+    preset: controller?.preset ?? presets[0],
+    madeBy,
+    addon: controller?.addon,
+    origin,
+  };
 }
 
 function statementsOf({ spec, partition, account }: Context, preset: Preset): ReturnType<typeof presetStatements> {
   const keys = Object.values(spec.storage ?? {}).flatMap(({ type, key }) => (type === "ebs" && key ? [key] : []));
-  return presetStatements(preset, { partition, region: spec.region, account, clusterName: spec.name, keys: [...new Set(keys)] });
+  return presetStatements(preset, {
+    partition,
+    region: spec.region,
+    account,
+    clusterName: spec.name,
+    keys: [...new Set(keys)],
+  });
 }

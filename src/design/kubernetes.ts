@@ -22,7 +22,15 @@ export interface Parts {
   readonly proxy?: ProxySettings;
 }
 
-export function designKubernetes({ owner, access, addons, identities, storage, autoscaler, proxy }: Parts): WantedState {
+export function designKubernetes({
+  owner,
+  access,
+  addons,
+  identities,
+  storage,
+  autoscaler,
+  proxy,
+}: Parts): WantedState {
   const accounts = identities.filter(({ madeBy }) => madeBy === "hawser");
   const proxied = ["kube-system", ...(autoscaler ? [autoscaler.namespace] : [])];
   return {
@@ -30,7 +38,9 @@ export function designKubernetes({ owner, access, addons, identities, storage, a
     objects: [
       ...namespaceObjects([...accounts.map(({ namespace }) => namespace), ...proxied]),
       ...(proxy ? [...new Set(proxied)].map((namespace) => proxyConfigMap(proxy, namespace)) : []),
-      ...accounts.map(({ namespace, name, via, role }) => serviceAccountObject(namespace, name, via === "irsa" ? role.arn : undefined)),
+      ...accounts.map(({ namespace, name, via, role }) =>
+        serviceAccountObject(namespace, name, via === "irsa" ? role.arn : undefined),
+      ),
       ...storage.classes,
       ...(autoscaler?.install ? autoscalerObjects(autoscaler) : []),
     ],

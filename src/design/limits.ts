@@ -1,8 +1,8 @@
 import { MAX_TAGS, type Tags, tagKeyProblem } from "../eks/tags.ts";
 import { MAX_USER_DATA_BYTES } from "../eks/user-data/bootstrap.ts";
 import { type Problem, quote } from "../spec/faults.ts";
-import { accessProblems } from "../spec/rules/access.ts";
 import type { Lock } from "../spec/lock.ts";
+import { accessProblems } from "../spec/rules/access.ts";
 import type { ClusterSpec } from "../spec/schema/cluster.ts";
 import { fillPlaceholders } from "../values/placeholder.ts";
 import { DRIVERS } from "./addon-choice.ts";
@@ -15,7 +15,12 @@ const MAX_INLINE_POLICY = 10_240;
 const TAGS_OF_EKS = 5;
 
 /** Generous sizes of values that are not known yet. A cluster's CA has about 1,500 characters in base64. */
-const SIZES: Readonly<Record<string, number>> = { cluster_ca: 1600, cluster_endpoint: 100, cluster_host: 90, proxy_url: 120 };
+const SIZES: Readonly<Record<string, number>> = {
+  cluster_ca: 1600,
+  cluster_endpoint: 100,
+  cluster_host: 90,
+  proxy_url: 120,
+};
 
 /** Faults of a spec that show only in its whole design. */
 export function* designProblems(spec: ClusterSpec, lock: Lock, design: Design): Iterable<Problem> {
@@ -38,7 +43,11 @@ function* userDataProblems(spec: ClusterSpec, { name, userData = "" }: NodeGroup
   if (size <= MAX_USER_DATA_BYTES) return;
   const group = spec.nodes?.[name];
   const parts = [
-    { path: ["network", "proxy", "caBundle"], text: spec.network?.proxy?.caBundle ?? "", cure: "Keep only the proxy's root certificate." },
+    {
+      path: ["network", "proxy", "caBundle"],
+      text: spec.network?.proxy?.caBundle ?? "",
+      cure: "Keep only the proxy's root certificate.",
+    },
     ...(["preBootstrap", "postBootstrap", "kubelet", "bottlerocket"] as const).map((key) => ({
       path: ["nodes", name, key],
       text: JSON.stringify(group?.[key] ?? ""),
@@ -53,21 +62,28 @@ function* userDataProblems(spec: ClusterSpec, { name, userData = "" }: NodeGroup
 function* tagCountProblems(tags: Tags, path: Problem["path"], added: number): Iterable<Problem> {
   const count = Object.keys(tags).length + added;
   if (count <= MAX_TAGS) return;
-  yield { path, message: `With those that Hawser and EKS add, this makes ${count} tags, and AWS takes ${MAX_TAGS}. Remove some.` };
+  yield {
+    path,
+    message: `With those that Hawser and EKS add, this makes ${count} tags, and AWS takes ${MAX_TAGS}. Remove some.`,
+  };
 }
 
 function* groupTagProblems({ name, managed, instanceTags, groupTags }: NodeGroup): Iterable<Problem> {
   const most = Object.keys(groupTags).length > Object.keys(instanceTags).length ? groupTags : instanceTags;
   yield* tagCountProblems(most, ["nodes", name, "tags"], managed ? TAGS_OF_EKS : 0);
   for (const key of Object.keys(groupTags).filter((tag) => tagKeyProblem(tag))) {
-    yield { path: ["nodes", name], message: `The autoscaler needs the tag ${quote(key)}, whose key is over 128 characters. Shorten the name in it.` };
+    yield {
+      path: ["nodes", name],
+      message: `The autoscaler needs the tag ${quote(key)}, whose key is over 128 characters. Shorten the name in it.`,
+    };
   }
 }
 
 function* roleProblems(design: Design): Iterable<Problem> {
   const names = new Set<string>();
   for (const { name, origin, inline } of newRolesOf(design)) {
-    if (names.has(name.toLowerCase())) yield { path: [...origin, "roleName"], message: `Another role is named ${quote(name)} too. Rename one.` };
+    if (names.has(name.toLowerCase()))
+      yield { path: [...origin, "roleName"], message: `Another role is named ${quote(name)} too. Rename one.` };
     names.add(name.toLowerCase());
     const size = sizeInBytes(JSON.stringify(inline ?? ""));
     if (size > MAX_INLINE_POLICY) {
@@ -76,7 +92,11 @@ function* roleProblems(design: Design): Iterable<Problem> {
     }
     const ids = (inline?.Statement ?? []).flatMap(({ Sid }) => Sid ?? []);
     const twice = ids.find((id, index) => ids.indexOf(id) !== index);
-    if (twice) yield { path: [...origin, "statements"], message: `Two of this role's statements have the Sid ${quote(twice)}. Rename one.` };
+    if (twice)
+      yield {
+        path: [...origin, "statements"],
+        message: `Two of this role's statements have the Sid ${quote(twice)}. Rename one.`,
+      };
   }
 }
 
@@ -84,24 +104,47 @@ function* identityProblems(spec: ClusterSpec, { identities, autoscaler }: Design
   for (const { namespace, name, addon, preset, origin } of identities) {
     const asked = spec.identities?.[`${namespace}/${name}`]?.serviceAccount;
     const path = [...origin, "serviceAccount"];
-    if (addon && asked) yield { path, message: `${quote(asked)} would have no effect: the add-on ${addon} makes it. Remove it.` };
-    if (asked === "role-only" && preset === "cluster-autoscaler" && autoscaler?.install && autoscaler.namespace === namespace) {
-      yield { path, message: '"role-only" would leave the autoscaler with no ServiceAccount. Remove it, or set `autoscaler.install: false`.' };
+    if (addon && asked)
+      yield { path, message: `${quote(asked)} would have no effect: the add-on ${addon} makes it. Remove it.` };
+    if (
+      asked === "role-only" &&
+      preset === "cluster-autoscaler" &&
+      autoscaler?.install &&
+      autoscaler.namespace === namespace
+    ) {
+      yield {
+        path,
+        message:
+          '"role-only" would leave the autoscaler with no ServiceAccount. Remove it, or set `autoscaler.install: false`.',
+      };
     }
   }
 }
 
-function* existingClusterProblems(spec: ClusterSpec, found: NonNullable<Lock["existing"]>, design: Design): Iterable<Problem> {
+function* existingClusterProblems(
+  spec: ClusterSpec,
+  found: NonNullable<Lock["existing"]>,
+  design: Design,
+): Iterable<Problem> {
   const mode = spec.access?.mode;
   if (!mode) yield* accessProblems(spec.access ?? {}, found.accessMode);
   else if (mode !== found.accessMode && found.accessMode !== "both") {
     const cure = "Remove it, or change the cluster with `hawser auth migrate`.";
-    yield { path: ["access", "mode"], message: `${quote(mode)} would not work: the cluster takes only ${found.accessMode}. ${cure}` };
+    yield {
+      path: ["access", "mode"],
+      message: `${quote(mode)} would not work: the cluster takes only ${found.accessMode}. ${cure}`,
+    };
   }
   for (const { name } of design.addons.filter((addon) => found.addons.includes(addon.name))) {
     const [className] = Object.entries(spec.storage ?? {}).find(([, { type }]) => DRIVERS[type] === name) ?? [];
     yield className && !spec.addons?.[name]
-      ? { path: ["storage", className], message: `The cluster has the add-on ${name} already. Set \`driver: existing\`.` }
-      : { path: ["addons", name], message: `The cluster has this add-on already, and something else manages it. Remove it here.` };
+      ? {
+          path: ["storage", className],
+          message: `The cluster has the add-on ${name} already. Set \`driver: existing\`.`,
+        }
+      : {
+          path: ["addons", name],
+          message: `The cluster has this add-on already, and something else manages it. Remove it here.`,
+        };
   }
 }

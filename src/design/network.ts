@@ -1,7 +1,7 @@
 import { endpointServiceName, NODE_SERVICES } from "../eks/endpoints.ts";
 import { groupsOf, isManaged } from "../spec/long-forms.ts";
-import { MAX_ZONES } from "../spec/schema/network.ts";
 import type { ClusterSpec, GroupSpec } from "../spec/schema/cluster.ts";
+import { MAX_ZONES } from "../spec/schema/network.ts";
 import { formatCidr, parseCidr, subnetOf } from "../values/cidr.ts";
 import type { Context } from "./context.ts";
 import type { Identity } from "./identities.ts";
@@ -49,7 +49,9 @@ export function designNetwork({ spec, lock }: Context, identities: readonly Iden
   const zones = Array.isArray(wanted) ? wanted : lockFits ? lock.zones : undefined;
   const zoneCount = zones?.length ?? (typeof wanted === "number" ? wanted : DEFAULT_ZONE_COUNT);
   const services = [...(nat === "none" ? neededServices(spec, identities) : []), ...(spec.network?.endpoints ?? [])];
-  const endpoints = [...new Set(services)].sort().map((service) => ({ service, serviceName: endpointServiceName(service, spec.region) }));
+  const endpoints = [...new Set(services)]
+    .sort()
+    .map((service) => ({ service, serviceName: endpointServiceName(service, spec.region) }));
   return { brought: false, cidr, zones, zoneCount, ranges: rangesOf(cidr, zoneCount), nat, endpoints };
 }
 
@@ -69,7 +71,10 @@ function neededServices(spec: ClusterSpec, identities: readonly Identity[]): str
   const asksEks = identities.some(({ preset }) => preset === "cluster-autoscaler") && groups.some(isManaged);
   return [
     ...NODE_SERVICES,
-    ...identities.flatMap(({ via, preset }) => [via === "irsa" ? "sts" : "eks-auth", ...(PRESET_SERVICES[preset ?? ""] ?? [])]),
+    ...identities.flatMap(({ via, preset }) => [
+      via === "irsa" ? "sts" : "eks-auth",
+      ...(PRESET_SERVICES[preset ?? ""] ?? []),
+    ]),
     ...(asksEks ? ["eks"] : []),
   ];
 }

@@ -6,7 +6,15 @@ import { GROUP_LABEL, parseTaint, type Taint } from "../eks/labels.ts";
 import type { ProxySettings } from "../eks/proxy.ts";
 import { awsPolicyArn, CNI_POLICY, NODE_POLICIES, nodeTrust } from "../eks/roles.ts";
 import { clusterTag, type Tags } from "../eks/tags.ts";
-import { groupsOf, type InstanceType, imageOf, instanceTypesOf, isManaged, type Size, sizeOf } from "../spec/long-forms.ts";
+import {
+  groupsOf,
+  type InstanceType,
+  imageOf,
+  instanceTypesOf,
+  isManaged,
+  type Size,
+  sizeOf,
+} from "../spec/long-forms.ts";
 import type { GroupSpec } from "../spec/schema/cluster.ts";
 import type { Context } from "./context.ts";
 import { later } from "./later.ts";
@@ -122,9 +130,12 @@ function nodeRole(context: Context, name: string, group: GroupSpec): NewRole {
   const { spec, partition } = context;
   // Where the CNI is not Hawser's, it may rely on the node's role.
   const cniIsOurs = !spec.existing || Boolean(spec.addons?.[CNI]);
-  const policies = [...NODE_POLICIES, ...(cniIsOurs ? [] : [CNI_POLICY])].map((policy) => awsPolicyArn(partition, policy));
+  const policies = [...NODE_POLICIES, ...(cniIsOurs ? [] : [CNI_POLICY])].map((policy) =>
+    awsPolicyArn(partition, policy),
+  );
   return newRole(context, {
-    purpose: `node-${name}`,
+    // A group that changes its type gets a new role, since EKS and Hawser each remove the access that they gave.
+    purpose: `${isManaged(group) ? "node" : "self-managed"}-${name}`,
     origin: ["nodes", name],
     trust: nodeTrust(partition),
     policies: [...policies, ...(group.policies ?? [])],
@@ -153,7 +164,12 @@ function imageFor({ lock, version }: Context, group: GroupSpec): Image {
   if (id) return { ...kind, amiType: "CUSTOM", id };
   const parameters = imageParameters(kind, version);
   const locked = lock.images?.[parameters.id];
-  return { ...kind, amiType: amiTypeOf(kind), parameters, ...(isManaged(group) ? { release: locked?.release } : { id: locked?.id }) };
+  return {
+    ...kind,
+    amiType: amiTypeOf(kind),
+    parameters,
+    ...(isManaged(group) ? { release: locked?.release } : { id: locked?.id }),
+  };
 }
 
 function disksOf(group: GroupSpec): Disk[] {

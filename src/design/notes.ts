@@ -16,11 +16,16 @@ function putOffNotes({ putOff }: Design): string[] {
 function roleOnlyNotes({ identities }: Design): string[] {
   return identities
     .filter(({ madeBy, via }) => madeBy === "user" && via === "irsa")
-    .map(({ namespace, name, role }) => `Give the ServiceAccount ${namespace}/${name} this annotation:\n  ${ROLE_ANNOTATION}: ${role.arn}`);
+    .map(
+      ({ namespace, name, role }) =>
+        `Give the ServiceAccount ${namespace}/${name} this annotation:\n  ${ROLE_ANNOTATION}: ${role.arn}`,
+    );
 }
 
 function helmNotes({ autoscaler }: Design): string[] {
   if (!autoscaler || autoscaler.install) return [];
   const values = stringify(autoscalerHelmValues(autoscaler), { lineWidth: 0 }).trimEnd().replace(/^/gm, "  ");
-  return [`Install the upstream cluster-autoscaler chart in ${autoscaler.namespace} with these Helm values:\n${values}`];
+  return [
+    `Install the upstream cluster-autoscaler chart in ${autoscaler.namespace} with these Helm values:\n${values}`,
+  ];
 }

@@ -13,7 +13,8 @@ export interface ServiceRange {
 export function serviceRangeOf({ spec }: Context): ServiceRange {
   const cidr = spec.network?.serviceCidr;
   const first = parseCidr(cidr ?? "")?.first;
-  if (cidr && first !== undefined) return { cidr, apiAddress: formatAddress(first + 1), dnsAddress: formatAddress(first + 10) };
+  if (cidr && first !== undefined)
+    return { cidr, apiAddress: formatAddress(first + 1), dnsAddress: formatAddress(first + 10) };
   return { cidr: later("service_cidr"), apiAddress: later("api_address"), dnsAddress: later("dns_address") };
 }
 

@@ -37,7 +37,8 @@ export function broughtRole(arn: string): Role {
 export function newRole({ spec, partition, account }: Context, request: RoleRequest): NewRole {
   const { namePrefix = "", path = "/", permissionsBoundary } = spec.iam ?? {};
   // IAM is global, so the region is what lets the same cluster name serve twice.
-  const name = request.exactName ?? shortened(`${namePrefix}${spec.name}-${spec.region}-${request.purpose}`, MAX_ROLE_NAME);
+  const name =
+    request.exactName ?? shortened(`${namePrefix}${spec.name}-${spec.region}-${request.purpose}`, MAX_ROLE_NAME);
   return {
     brought: false,
     name,

@@ -37,13 +37,17 @@ const MAX_CREATION_TOKEN = 64;
 export function designStorage(context: Context, groups: readonly NodeGroup[]): Storage {
   const { spec } = context;
   const classes = Object.entries(spec.storage ?? {}).sort(([a], [b]) => (a < b ? -1 : 1));
-  const fileSystems = classes.flatMap(([name, storage]) => (storage.type === "efs" ? [fileSystemOf(context, name, storage)] : []));
+  const fileSystems = classes.flatMap(([name, storage]) =>
+    storage.type === "efs" ? [fileSystemOf(context, name, storage)] : [],
+  );
   // Nodes that the spec does not list, such as an existing cluster's, sit in the default subnets and groups.
   const subnets = [defaultSubnets(context), ...groups.map((group) => group.subnets)];
   const clients = [...defaultSecurityGroups(context), ...groups.flatMap((group) => group.securityGroups)];
   return {
     classes: classes.map(([name, storage]) =>
-      storage.type === "efs" ? efsClass({ ...storage, name, fileSystemId: idOf(name, storage) }) : ebsClass({ ...storage, name }),
+      storage.type === "efs"
+        ? efsClass({ ...storage, name, fileSystemId: idOf(name, storage) })
+        : ebsClass({ ...storage, name }),
     ),
     defaultClass: classes.find(([, storage]) => storage.default)?.[0],
     fileSystems: fileSystems.filter(({ id }, index) => fileSystems.findIndex((other) => other.id === id) === index),
@@ -58,7 +62,12 @@ function idOf(className: string, storage: EfsSpec): string {
 
 function fileSystemOf({ spec, lock }: Context, className: string, storage: EfsSpec): FileSystem {
   const name = storage.fileSystem ?? className;
-  const shared = { name, className, id: idOf(className, storage), awsName: regionalName(spec.name, `efs.${name}`, MAX_CREATION_TOKEN) };
+  const shared = {
+    name,
+    className,
+    id: idOf(className, storage),
+    awsName: regionalName(spec.name, `efs.${name}`, MAX_CREATION_TOKEN),
+  };
   if (storage.fileSystem) return { ...shared, coveredZones: lock.mountTargets?.[storage.fileSystem] };
   return { ...shared, create: { throughput: storage.throughput ?? "elastic", key: storage.key }, coveredZones: [] };
 }

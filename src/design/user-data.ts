@@ -25,11 +25,15 @@ export function usesPrefixDelegation(spec: ClusterSpec): boolean {
   return isJsonObject(env) && String(env.ENABLE_PREFIX_DELEGATION) === "true";
 }
 
-export function designUserData(context: Context, { name, group, labels, taints, proxy }: NodeSetup): string | undefined {
+export function designUserData(
+  context: Context,
+  { name, group, labels, taints, proxy }: NodeSetup,
+): string | undefined {
   const image = imageOf(group);
   // On a stock image EKS supplies the cluster's details, and a pod limit that knows of prefixes. nodeadm's does not.
   const eksBootstraps = isManaged(group) && image.id === undefined;
-  const needsPodLimit = !eksBootstraps && usesPrefixDelegation(context.spec) && group.kubelet?.config?.maxPods === undefined;
+  const needsPodLimit =
+    !eksBootstraps && usesPrefixDelegation(context.spec) && group.kubelet?.config?.maxPods === undefined;
   const bootstrap: Bootstrap = {
     join: eksBootstraps ? undefined : { cluster: clusterDetails(context), labels, taints },
     maxPods: group.maxPods ?? (needsPodLimit ? later("pod_limit", name) : undefined),
@@ -53,5 +57,8 @@ function clusterDetails(context: Context): NonNullable<Bootstrap["join"]>["clust
 }
 
 function forToml(proxy: ProxySettings): ProxySettings {
-  return { ...proxy, noProxy: proxy.noProxy.map((entry) => (entry === later("vpc_cidrs") ? later("vpc_cidrs_toml") : entry)) };
+  return {
+    ...proxy,
+    noProxy: proxy.noProxy.map((entry) => (entry === later("vpc_cidrs") ? later("vpc_cidrs_toml") : entry)),
+  };
 }

@@ -12,7 +12,10 @@ const lock = z.object({
   /** By the SSM parameter of the AMI id. Self-managed groups use `id`, and managed ones `release`. */
   images: z.record(z.string(), z.object({ id: z.string().optional(), release: z.string().optional() })).optional(),
   addons: z
-    .record(z.string(), z.object({ version: z.string(), choice: z.enum(["default", "latest"]), kubernetes: z.string() }))
+    .record(
+      z.string(),
+      z.object({ version: z.string(), choice: z.enum(["default", "latest"]), kubernetes: z.string() }),
+    )
     .optional(),
   /** Add-ons that are installed, and so stay, though no node can run them now. */
   keptAddons: names.optional(),

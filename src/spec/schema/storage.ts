@@ -25,7 +25,9 @@ const posixId = whole(0, 4_294_967_295);
 const efs = z.strictObject({
   type: z.literal("efs").describe("A shared file system, with an access point for each claim."),
   ...shared,
-  fileSystem: fileSystemId.optional().describe("Your own file system. Hawser adds only the mount targets that it lacks."),
+  fileSystem: fileSystemId
+    .optional()
+    .describe("Your own file system. Hawser adds only the mount targets that it lacks."),
   throughput: z
     .union([z.enum(["elastic", "bursting"]), whole(1, 3414)])
     .optional()
