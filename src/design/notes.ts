@@ -1,6 +1,6 @@
-import { stringify } from "yaml";
 import { autoscalerHelmValues } from "../eks/autoscaler.ts";
 import { ROLE_ANNOTATION } from "../eks/roles.ts";
+import { toYaml } from "../eks/yaml.ts";
 import type { Design } from "./design.ts";
 
 /** What is left for the user to know or to do once a design is applied. The texts may hold placeholders. */
@@ -24,7 +24,7 @@ function roleOnlyNotes({ identities }: Design): string[] {
 
 function helmNotes({ autoscaler }: Design): string[] {
   if (!autoscaler || autoscaler.install) return [];
-  const values = stringify(autoscalerHelmValues(autoscaler), { lineWidth: 0 }).trimEnd().replace(/^/gm, "  ");
+  const values = toYaml(autoscalerHelmValues(autoscaler)).trimEnd().replace(/^/gm, "  ");
   return [
     `Install the upstream cluster-autoscaler chart in ${autoscaler.namespace} with these Helm values:\n${values}`,
   ];

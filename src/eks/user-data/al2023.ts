@@ -1,6 +1,6 @@
-import { stringify } from "yaml";
 import { formatTaint } from "../labels.ts";
 import { proxyVariables } from "../proxy.ts";
+import { toYaml } from "../yaml.ts";
 import type { Bootstrap } from "./bootstrap.ts";
 import { isPlainText, type MimePart, multipart } from "./mime.ts";
 
@@ -23,11 +23,6 @@ export function al2023UserData(bootstrap: Al2023Bootstrap): string | undefined {
     bootstrap.postBootstrap && postBootstrapPart(bootstrap.postBootstrap),
   ].filter((part) => typeof part === "object");
   return parts.length > 0 ? multipart(parts) : undefined;
-}
-
-/** nodeadm and cloud-init read YAML 1.1, in which an unquoted `on` or `no` is no string. */
-function toYaml(value: unknown): string {
-  return stringify(value, { version: "1.1", lineWidth: 0, aliasDuplicateObjects: false });
 }
 
 function nodeConfigPart(bootstrap: Al2023Bootstrap): MimePart | undefined {

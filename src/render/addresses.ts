@@ -1,0 +1,61 @@
+import type { Identity } from "../design/identities.ts";
+import type { NodeGroup } from "../design/nodes.ts";
+import type { FileSystem } from "../design/storage.ts";
+
+// Users' states hold these addresses. To change one replaces a user's resource, unless a `moved` block goes with it.
+
+export const CLUSTER = "aws_eks_cluster.this";
+export const EXISTING_CLUSTER = "data.aws_eks_cluster.this";
+export const VPC = "aws_vpc.this";
+export const OIDC_PROVIDER = "aws_iam_openid_connect_provider.this";
+export const SECRETS_KEY = "aws_kms_key.secrets";
+export const LOG_GROUP = "aws_cloudwatch_log_group.cluster";
+export const PRINCIPAL_ENTRIES = "aws_eks_access_entry.principal";
+export const PRINCIPAL_POLICIES = "aws_eks_access_policy_association.principal";
+export const NODE_ENTRIES = "aws_eks_access_entry.nodes";
+export const GATE = "terraform_data.gate";
+export const OWNER = "terraform_data.owner";
+
+/** A label cannot start with a digit, and no name in a spec starts with an underscore. */
+export function label(name: string): string {
+  return /^\d/.test(name) ? `_${name}` : name;
+}
+
+export function nameOfLabel(text: string): string {
+  return text.replace(/^_/, "");
+}
+
+export function groupAddress({ name, managed }: Pick<NodeGroup, "name" | "managed">): string {
+  return `${managed ? "aws_eks_node_group" : "aws_autoscaling_group"}.${label(name)}`;
+}
+
+export function templateAddress(group: string): string {
+  return `aws_launch_template.${label(group)}`;
+}
+
+export function groupRoleLabel({ name, managed }: NodeGroup): string {
+  return `${managed ? "node" : "self_managed"}_${name}`;
+}
+
+/** Kubernetes names have no underscore, and a namespace has no dot, so this is one to one. */
+export function identityLabel({ namespace, name }: Identity): string {
+  return `identity_${namespace}_${name.replaceAll(".", "_")}`;
+}
+
+export function addonAddress(name: string): string {
+  return `aws_eks_addon.${label(name)}`;
+}
+
+export function fileSystemAddress({ name }: Pick<FileSystem, "name">): string {
+  return `aws_efs_file_system.${label(name)}`;
+}
+
+/** A node entry's key: the group's name or, for what several groups may share, the ARN that the user gave. */
+export function nodeEntryKey({ name, role, instanceProfile }: NodeGroup): string {
+  if (instanceProfile && "arn" in instanceProfile) return instanceProfile.arn;
+  return role.brought ? role.arn : name;
+}
+
+export function policyKey(principalArn: string, policyName: string): string {
+  return `${principalArn} ${policyName}`;
+}

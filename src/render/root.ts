@@ -1,0 +1,82 @@
+import type { Design } from "../design/design.ts";
+import { Printer } from "./hcl/print.ts";
+import { type Block, block } from "./hcl/tree.ts";
+import { accessBlocks } from "./terraform/access.ts";
+import { addonBlocks } from "./terraform/addons.ts";
+import { controlPlaneBlocks } from "./terraform/control-plane.ts";
+import { gateBlocks } from "./terraform/gate.ts";
+import { identityBlocks } from "./terraform/identities.ts";
+import { userDataFile, userDataPath } from "./terraform/launch-template.ts";
+import { type Lookup, lookupsOf } from "./terraform/lookups.ts";
+import { mainBlocks, ownerBlocks } from "./terraform/main.ts";
+import { networkBlocks } from "./terraform/network.ts";
+import { groupBlocks } from "./terraform/nodes.ts";
+import { outputBlocks } from "./terraform/outputs.ts";
+import { resolveReference } from "./terraform/references.ts";
+import { storageBlocks } from "./terraform/storage.ts";
+import { type Transient, transientBlocks } from "./terraform/transient.ts";
+
+/** Contents by relative path. */
+export type Files = ReadonlyMap<string, string>;
+
+/** The first line of each generated file. Hawser replaces or deletes only files that have it, or that such a file names. */
+export const HEADER = "# Written by Hawser. The next build replaces this file; put your own resources in another.";
+
+const NOTHING: Transient = { adopt: [], forget: [] };
+
+export function renderRoot(design: Design, transient: Transient = NOTHING): Files {
+  const printer = new Printer((reference) => resolveReference(design, reference));
+  const files = printFiles(printer, [
+    ["main.tf", [...mainBlocks(design), ...ownerBlocks(design)]],
+    ["network.tf", networkBlocks(design)],
+    ["control-plane.tf", controlPlaneBlocks(design)],
+    ["access.tf", accessBlocks(design)],
+    ["identities.tf", identityBlocks(design)],
+    ["addons.tf", addonBlocks(design)],
+    ["gate.tf", gateBlocks(design)],
+    ...design.groups.map((group) => [`nodes-${group.name}.tf`, groupBlocks(design, group)] as const),
+    ["storage.tf", storageBlocks(design)],
+    ["outputs.tf", outputBlocks(design)],
+    ["this-run.tf", transientBlocks(transient)],
+  ]);
+  const userData = design.groups.flatMap((group) =>
+    group.userData === undefined ? [] : [[userDataPath(group), userDataFile(group.userData)] as const],
+  );
+  return new Map([...files, ...printFiles(printer, lookupFiles(printer, lookupsOf(design))), ...userData]);
+}
+
+/** A root with no resources. It reaches the state, and applying it destroys all but what is to be forgotten. */
+export function renderEmptyRoot(design: Design, transient: Transient = NOTHING): Files {
+  const printer = new Printer((reference) => resolveReference(design, reference));
+  return new Map(
+    printFiles(printer, [
+      ["main.tf", mainBlocks(design)],
+      ["this-run.tf", transientBlocks(transient)],
+    ]),
+  );
+}
+
+type BlockFile = readonly [name: string, blocks: readonly Block[]];
+
+function printFiles(printer: Printer, files: readonly BlockFile[]): Array<[string, string]> {
+  return files
+    .filter(([, blocks]) => blocks.length > 0)
+    .map(([name, blocks]) => [name, `${HEADER}\n\n${printer.blocks(blocks)}`]);
+}
+
+/** The lookups that the printed files refer to, directly or through another lookup. */
+function lookupFiles(printer: Printer, lookups: readonly Lookup[]): BlockFile[] {
+  const byAddress = new Map(lookups);
+  // A set's iterator also visits what printing adds to it.
+  for (const address of printer.used) {
+    const lookup = byAddress.get(address);
+    if (lookup) printer.blocks([lookup]);
+  }
+  const used = (type: string): Block[] =>
+    lookups.filter(([address, found]) => printer.used.has(address) && found.type === type).map(([, found]) => found);
+  const locals = used("locals").map(({ body }) => body.attributes);
+  return [
+    ["variables.tf", used("variable")],
+    ["lookups.tf", [...used("data"), ...(locals.length > 0 ? [block("locals", Object.assign({}, ...locals))] : [])]],
+  ];
+}

@@ -1,0 +1,50 @@
+import type { Addon } from "../../design/addons.ts";
+import type { Design } from "../../design/design.ts";
+import { POD_IDENTITY_AGENT } from "../../eks/addons.ts";
+import * as at from "../addresses.ts";
+import { type Block, block, type Code, call, data, declare, ref, unlessEmpty } from "../hcl/tree.ts";
+import { cluster } from "./references.ts";
+import { rightsOf, roleArn } from "./roles.ts";
+
+export function addonBlocks(design: Design): Block[] {
+  const inOrder = design.addons.toSorted((a, b) => Number(b.beforeNodes) - Number(a.beforeNodes));
+  return inOrder.map((addon) => addonBlock(design, addon));
+}
+
+export function addonsBeforeNodes(design: Design): Code[] {
+  return design.addons.filter(({ beforeNodes }) => beforeNodes).map(({ name }) => ref(at.addonAddress(name)));
+}
+
+function addonBlock(design: Design, addon: Addon): Block {
+  const { name, identity } = addon;
+  const role = identity && roleArn(at.identityLabel(identity), identity.role);
+  const latest = addon.choice === "latest" ? ref(`data.aws_eks_addon_version.${at.label(name)}`, "version") : undefined;
+  return declare(
+    at.addonAddress(name),
+    {
+      cluster_name: cluster(design, "name"),
+      addon_name: name,
+      addon_version: addon.version ?? latest,
+      service_account_role_arn: identity?.via === "irsa" ? role : undefined,
+      // In someone else's cluster, a copy that Helm installed must not be taken over, and later deleted.
+      resolve_conflicts_on_create: design.controlPlane ? "OVERWRITE" : "NONE",
+      resolve_conflicts_on_update: "OVERWRITE",
+      // Spelt out when empty, since the provider keeps the old values when this is left out.
+      configuration_values: call("jsonencode", data(addon.config ?? {})),
+      depends_on: unlessEmpty(prerequisites(design, addon)),
+    },
+    identity?.via === "pod-identity" &&
+      block("pod_identity_association", { service_account: identity.name, role_arn: role }),
+  );
+}
+
+function prerequisites(design: Design, { beforeNodes, identity }: Addon): Code[] {
+  const needsAgent = identity?.via === "pod-identity" && design.addons.some(({ name }) => name === POD_IDENTITY_AGENT);
+  const needsProvider = identity?.via === "irsa" && identity.role.brought && design.oidcProvider === "create";
+  return [
+    ...(identity ? rightsOf(at.identityLabel(identity), identity.role) : []),
+    ...(needsAgent ? [ref(at.addonAddress(POD_IDENTITY_AGENT))] : []),
+    ...(needsProvider ? [ref(at.OIDC_PROVIDER)] : []),
+    ...(beforeNodes ? [] : design.groups.map((group) => ref(at.groupAddress(group)))),
+  ];
+}

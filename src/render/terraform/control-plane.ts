@@ -1,0 +1,101 @@
+import type { ControlPlane } from "../../design/control-plane.ts";
+import type { Design } from "../../design/design.ts";
+import { later } from "../../design/later.ts";
+import { AUTHENTICATION_MODES } from "../../eks/access.ts";
+import { withoutRolePath } from "../../values/arn.ts";
+import * as at from "../addresses.ts";
+import {
+  type Block,
+  block,
+  type Code,
+  code,
+  commented,
+  declare,
+  type Expression,
+  ref,
+  unlessEmpty,
+} from "../hcl/tree.ts";
+import { subnetIds } from "./references.ts";
+import { rightsOf, roleArn, roleBlocks } from "./roles.ts";
+import { openToGroups, openToRanges, securityGroup } from "./security-groups.ts";
+
+const OWN_GROUP = ref("aws_security_group.control_plane", "id");
+
+export function controlPlaneBlocks(design: Design): Block[] {
+  const { controlPlane } = design;
+  if (!controlPlane) return [];
+  const { logs, makesSecretsKey } = controlPlane;
+  const logGroup =
+    logs &&
+    declare(at.LOG_GROUP, { name: logs.groupName, retention_in_days: logs.retentionDays, kms_key_id: logs.key });
+  return [
+    clusterBlock(design, controlPlane),
+    ...roleBlocks("cluster", controlPlane.role),
+    ...securityBlocks(design, controlPlane),
+    ...(logGroup ? [commented("Made before the cluster, or EKS would make one that never expires.", logGroup)] : []),
+    ...(makesSecretsKey
+      ? [declare(at.SECRETS_KEY, { description: `Secrets of the cluster ${design.name}`, enable_key_rotation: true })]
+      : []),
+  ];
+}
+
+/** The rules without which the API cannot be reached, by nodes or by Hawser. */
+export function apiRules({ controlPlane }: Design): Code[] {
+  return [
+    ...(controlPlane?.allowFrom.length ? [ref("aws_vpc_security_group_ingress_rule.api")] : []),
+    ...(controlPlane?.nodeSecurityGroups.length ? [ref("aws_vpc_security_group_ingress_rule.brought_nodes")] : []),
+  ];
+}
+
+function clusterBlock(design: Design, plane: ControlPlane): Block {
+  return declare(
+    at.CLUSTER,
+    {
+      name: design.name,
+      version: plane.version,
+      role_arn: roleArn("cluster", plane.role),
+      bootstrap_self_managed_addons: false,
+      enabled_cluster_log_types: plane.logs?.types,
+      depends_on: unlessEmpty([...rightsOf("cluster", plane.role), ...(plane.logs ? [ref(at.LOG_GROUP)] : [])]),
+    },
+    block("access_config", {
+      authentication_mode: AUTHENTICATION_MODES[design.access.mode],
+      bootstrap_cluster_creator_admin_permissions: creatorNeedsEntry(design),
+    }),
+    block("vpc_config", {
+      subnet_ids: subnetIds(design, plane.subnets),
+      security_group_ids: "name" in plane.securityGroups ? [OWN_GROUP] : plane.securityGroups,
+      endpoint_private_access: plane.privateAccess,
+      endpoint_public_access: plane.publicAccess,
+      // Spelt out, since the provider keeps the old ranges when this is left out.
+      public_access_cidrs: plane.publicAccess ? (plane.publicCidrs ?? ["0.0.0.0/0"]) : undefined,
+    }),
+    plane.serviceCidr !== undefined && block("kubernetes_network_config", { service_ipv4_cidr: plane.serviceCidr }),
+    plane.secretsKey !== undefined &&
+      block("encryption_config", { resources: ["secrets"] }, block("provider", { key_arn: plane.secretsKey })),
+    commented(
+      "The creator's rights count only at creation. A later caller must not replace the cluster.",
+      block("lifecycle", { ignore_changes: [code`access_config[0].bootstrap_cluster_creator_admin_permissions`] }),
+    ),
+  );
+}
+
+/** EKS gives the creator an entry, unless the root does: a principal can have only one. */
+function creatorNeedsEntry({ access }: Design): Expression {
+  const named = access.entries.map(({ arn }) => withoutRolePath(arn).toLowerCase());
+  return named.length === 0 ? true : code`!contains(${named}, ${ref("local.caller")})`;
+}
+
+function securityBlocks(design: Design, { securityGroups, allowFrom, nodeSecurityGroups }: ControlPlane): Block[] {
+  const ofEks = later("cluster_security_group");
+  const isOwn = "name" in securityGroups;
+  return [
+    ...(isOwn ? [securityGroup(design, "control_plane", securityGroups.name, "Kubernetes API")] : []),
+    ...openToRanges("api", { group: isOwn ? OWN_GROUP : ofEks, description: "Kubernetes API", port: 443 }, allowFrom),
+    ...openToGroups(
+      "brought_nodes",
+      { group: ofEks, description: "Nodes with their own security groups" },
+      Object.fromEntries(nodeSecurityGroups.map((id) => [id, id])),
+    ),
+  ];
+}

@@ -1,0 +1,41 @@
+import type { Backend, Design } from "../../design/design.ts";
+import { isJsonObject } from "../../values/json.ts";
+import * as at from "../addresses.ts";
+import { type Block, block, commented, declare, type Fields, labelled, unlessEmpty } from "../hcl/tree.ts";
+
+export function mainBlocks(design: Design): Block[] {
+  const tags = unlessEmpty(design.tags);
+  return [
+    block(
+      "terraform",
+      // The first release of both engines that locks state in S3 alone.
+      { required_version: ">= 1.10" },
+      block("required_providers", { aws: { source: "hashicorp/aws", version: "~> 6.0" } }),
+      design.backend && backendBlock(design.backend),
+    ),
+    labelled(
+      "provider",
+      "aws",
+      { region: design.region, allowed_account_ids: design.account ? [design.account] : undefined },
+      tags && block("default_tags", { tags }),
+    ),
+  ];
+}
+
+function backendBlock({ type, settings }: Backend): Block {
+  // The remote backend's `workspaces` is the only argument of any backend that is a block.
+  const { workspaces, ...attributes } = settings;
+  return labelled(
+    "backend",
+    type,
+    attributes as Fields,
+    isJsonObject(workspaces) && block("workspaces", workspaces as Fields),
+  );
+}
+
+export function ownerBlocks(design: Design): Block[] {
+  if (design.controlPlane) return [];
+  return [
+    commented("Its id names this root's inventory in the cluster, apart from any other's.", declare(at.OWNER, {})),
+  ];
+}

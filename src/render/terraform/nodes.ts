@@ -1,0 +1,146 @@
+import type { Design } from "../../design/design.ts";
+import type { NodeGroup } from "../../design/nodes.ts";
+import { apiTaintEffect } from "../../eks/labels.ts";
+import { nameInArn } from "../../values/arn.ts";
+import * as at from "../addresses.ts";
+import { type Block, block, type Code, code, commented, declare, ref, unlessEmpty } from "../hcl/tree.ts";
+import { addonsBeforeNodes } from "./addons.ts";
+import { apiRules } from "./control-plane.ts";
+import { launchTemplate, profileAddress } from "./launch-template.ts";
+import { wayOut } from "./network.ts";
+import { cluster, subnetIds } from "./references.ts";
+import { rightsOf, roleArn, roleBlocks } from "./roles.ts";
+import { openToRanges, securityGroup } from "./security-groups.ts";
+
+const SIZE_COMMENT = "The size is set at creation only, so that an apply never undoes the autoscaler's work.";
+
+export function groupBlocks(design: Design, group: NodeGroup): Block[] {
+  return [
+    ...(group.managed ? managedGroup(design, group) : [autoScalingGroup(design, group)]),
+    launchTemplate(group),
+    ...roleBlocks(at.groupRoleLabel(group), group.role),
+    ...instanceProfile(group),
+    ...sshAccess(design, group),
+  ];
+}
+
+/** All that a node needs in order to join and become Ready. */
+function prerequisites(design: Design, group: NodeGroup): Code[] | undefined {
+  return unlessEmpty([
+    ...rightsOf(at.groupRoleLabel(group), group.role),
+    ...(design.access.nodeEntries.length > 0 ? [ref(at.NODE_ENTRIES)] : []),
+    ...addonsBeforeNodes(design),
+    ...(design.gate ? [ref(at.GATE)] : []),
+    ...apiRules(design),
+    ...wayOut(design),
+  ]);
+}
+
+function managedGroup(design: Design, group: NodeGroup): Block[] {
+  const template = at.templateAddress(group.name);
+  const nodeGroup = declare(
+    at.groupAddress(group),
+    {
+      cluster_name: cluster(design, "name"),
+      node_group_name_prefix: group.namePrefix,
+      node_role_arn: roleArn(at.groupRoleLabel(group), group.role),
+      subnet_ids: subnetIds(design, group.subnets),
+      instance_types: group.instanceTypes.map(({ type }) => type),
+      capacity_type: group.spot ? "SPOT" : "ON_DEMAND",
+      ami_type: group.image.amiType,
+      version: group.image.parameters && cluster(design, "version"),
+      release_version: group.image.release,
+      labels: group.labels,
+      tags: unlessEmpty(group.ownTags),
+      depends_on: prerequisites(design, group),
+    },
+    block("launch_template", { id: ref(template, "id"), version: ref(template, "latest_version") }),
+    block("scaling_config", { min_size: group.size.min, desired_size: group.size.desired, max_size: group.size.max }),
+    ...group.taints.map((taint) =>
+      block("taint", { key: taint.key, value: taint.value || undefined, effect: apiTaintEffect(taint) }),
+    ),
+    commented(
+      SIZE_COMMENT,
+      block("lifecycle", { create_before_destroy: true, ignore_changes: [code`scaling_config[0].desired_size`] }),
+    ),
+  );
+  const tags = commented(
+    "A node group's own tags do not reach its Auto Scaling group.",
+    declare(
+      `aws_autoscaling_group_tag.${at.label(group.name)}`,
+      {
+        for_each: group.groupTags,
+        autoscaling_group_name: ref(at.groupAddress(group), "resources[0].autoscaling_groups[0].name"),
+      },
+      block("tag", { key: code`each.key`, value: code`each.value`, propagate_at_launch: false }),
+    ),
+  );
+  return unlessEmpty(group.groupTags) ? [nodeGroup, tags] : [nodeGroup];
+}
+
+function autoScalingGroup(design: Design, group: NodeGroup): Block {
+  return declare(
+    at.groupAddress(group),
+    {
+      name: group.awsName,
+      min_size: group.size.min,
+      desired_capacity: group.size.desired,
+      max_size: group.size.max,
+      vpc_zone_identifier: subnetIds(design, group.subnets),
+      // Rebalancing ends nodes without draining them.
+      suspended_processes: ["AZRebalance"],
+      depends_on: prerequisites(design, group),
+    },
+    instanceChoice(group),
+    ...Object.entries(group.groupTags).map(([key, value]) =>
+      block("tag", { key, value, propagate_at_launch: key in group.instanceTags }),
+    ),
+    commented(SIZE_COMMENT, block("lifecycle", { ignore_changes: [code`desired_capacity`] })),
+  );
+}
+
+function instanceChoice({ name, instanceTypes, spot }: NodeGroup): Block {
+  const id = ref(at.templateAddress(name), "id");
+  const version = ref(at.templateAddress(name), "latest_version");
+  if (!spot && instanceTypes.length === 1 && instanceTypes[0]?.weight === undefined)
+    return block("launch_template", { id, version });
+  return block(
+    "mixed_instances_policy",
+    {},
+    block("instances_distribution", {
+      on_demand_base_capacity: spot?.onDemandBase ?? 0,
+      on_demand_percentage_above_base_capacity: spot?.onDemandPercent ?? 100,
+      spot_allocation_strategy: spot?.strategy,
+    }),
+    block(
+      "launch_template",
+      {},
+      block("launch_template_specification", { launch_template_id: id, version }),
+      ...instanceTypes.map(({ type, weight }) =>
+        block("override", { instance_type: type, weighted_capacity: weight?.toString() }),
+      ),
+    ),
+  );
+}
+
+function instanceProfile(group: NodeGroup): Block[] {
+  const { instanceProfile: profile, role } = group;
+  if (!profile || "arn" in profile) return [];
+  const roleName = role.brought ? nameInArn(role.arn) : ref(`aws_iam_role.${at.groupRoleLabel(group)}`, "name");
+  return [
+    declare(profileAddress(group), {
+      name: profile.name,
+      path: profile.path === "/" ? undefined : profile.path,
+      role: roleName,
+    }),
+  ];
+}
+
+function sshAccess(design: Design, { name, awsName, sshFrom }: NodeGroup): Block[] {
+  if (sshFrom.length === 0) return [];
+  const label = `ssh_${name}`;
+  return [
+    securityGroup(design, label, `${awsName}.ssh`, "SSH to nodes"),
+    ...openToRanges(label, { group: ref(`aws_security_group.${label}`, "id"), description: "SSH", port: 22 }, sshFrom),
+  ];
+}

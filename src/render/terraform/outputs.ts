@@ -1,0 +1,67 @@
+import type { Design } from "../../design/design.ts";
+import { later } from "../../design/later.ts";
+import { placeholder, referencesIn } from "../../values/placeholder.ts";
+import * as at from "../addresses.ts";
+import { type Block, type Expression, labelled, unlessEmpty } from "../hcl/tree.ts";
+import { cluster, subnetIds, variableName, vpcId } from "./references.ts";
+import { roleArn } from "./roles.ts";
+
+export const STATE_FORMAT = 1;
+
+/** The value of the output `hawser`: what a later run must know of this one. */
+export interface StateRecord {
+  readonly format: number;
+  /** Written `region/name`. */
+  readonly cluster: string;
+  readonly asked_sizes: Readonly<Record<string, number | undefined>>;
+}
+
+function output(name: string, description: string, value: Expression | undefined): Block[] {
+  return value === undefined ? [] : [labelled("output", name, { description, value })];
+}
+
+function mapOf(entries: ReadonlyArray<readonly [string, Expression]>): Expression | undefined {
+  return unlessEmpty(Object.fromEntries(entries));
+}
+
+export function outputBlocks(design: Design): Block[] {
+  const { network, groups, identities, storage } = design;
+  const ownSubnets = (tier: "private" | "public"): Expression | undefined =>
+    network.brought ? undefined : subnetIds(design, tier);
+  const nodeRoles = groups.map((group) => [group.name, roleArn(at.groupRoleLabel(group), group.role)] as const);
+  const podRoles = identities.map(
+    (one) => [`${one.namespace}/${one.name}`, roleArn(at.identityLabel(one), one.role)] as const,
+  );
+  const manifestValues = referencesIn(design.kubernetes.objects)
+    .filter(({ kind }) => kind !== "proxy_url")
+    .map((reference) => [variableName(reference), placeholder(reference)] as const);
+  const record: StateRecord = {
+    format: STATE_FORMAT,
+    cluster: `${design.region}/${design.name}`,
+    asked_sizes: Object.fromEntries(groups.map(({ name, askedSize }) => [name, askedSize])),
+  };
+  return [
+    ...output("cluster_name", "The cluster's name.", cluster(design, "name")),
+    ...output("cluster_arn", "The cluster's ARN.", cluster(design, "arn")),
+    ...output("cluster_endpoint", "The URL of the Kubernetes API.", later("cluster_endpoint")),
+    ...output("cluster_certificate_authority", "Its CA, in base64.", later("cluster_ca")),
+    ...output("cluster_security_group_id", "The group that EKS made.", later("cluster_security_group")),
+    ...output(
+      "oidc_provider_arn",
+      "The provider that IRSA roles trust.",
+      design.oidcProvider && later("oidc_provider"),
+    ),
+    ...output("vpc_id", "The cluster's VPC.", vpcId(design)),
+    ...output("private_subnet_ids", "Its private subnets.", ownSubnets("private")),
+    ...output("public_subnet_ids", "Its public subnets.", ownSubnets("public")),
+    ...output("node_role_arns", "The role of each node group.", mapOf(nodeRoles)),
+    ...output("identity_role_arns", "The role of each ServiceAccount.", mapOf(podRoles)),
+    ...output(
+      "file_system_ids",
+      "The file system of each class.",
+      mapOf(storage.fileSystems.map(({ className, id }) => [className, id])),
+    ),
+    ...output("kubernetes_values", "The values of the variables in the Kubernetes manifests.", mapOf(manifestValues)),
+    ...output("hawser", "What Hawser's next run must know of this one.", { ...record }),
+  ];
+}

@@ -1,0 +1,53 @@
+import type { Design } from "../../design/design.ts";
+import type { LaterKind } from "../../design/later.ts";
+import type { Subnets } from "../../design/network.ts";
+import { nameInArn } from "../../values/arn.ts";
+import type { Reference } from "../../values/placeholder.ts";
+import * as at from "../addresses.ts";
+import { type Code, call, code, type Expression, ref } from "../hcl/tree.ts";
+
+export function cluster(design: Design, attribute: string): Code {
+  return ref(design.controlPlane ? at.CLUSTER : at.EXISTING_CLUSTER, attribute);
+}
+
+export function vpcId(design: Design): Expression {
+  const { network } = design;
+  return network.brought ? (network.id ?? cluster(design, "vpc_config[0].vpc_id")) : ref(at.VPC, "id");
+}
+
+export function subnetIds(design: Design, subnets: Subnets): Expression {
+  if (subnets === "cluster") return cluster(design, "vpc_config[0].subnet_ids");
+  return typeof subnets === "string" ? code`values(${ref(`aws_subnet.${subnets}`)})[*].id` : subnets;
+}
+
+/** The name under which a template file or a manifest holds a reference. */
+export function variableName({ kind, name }: Reference): string {
+  return name === "" ? kind : `${kind}_${nameInArn(name).replace(/\W/g, "_")}`;
+}
+
+export function resolveReference(design: Design, { kind, name }: Reference): Expression {
+  const serviceCidr = cluster(design, "kubernetes_network_config[0].service_ipv4_cidr");
+  const vpcCidrs = ref("data.aws_vpc.this", "cidr_block_associations[*].cidr_block");
+  const expressions: Record<LaterKind, Expression> = {
+    account: ref("data.aws_caller_identity.current", "account_id"),
+    owner: ref("local.owner"),
+    proxy_url: ref("var.proxy_url"),
+    cluster_version: cluster(design, "version"),
+    cluster_endpoint: cluster(design, "endpoint"),
+    cluster_host: call("trimprefix", cluster(design, "endpoint"), "https://"),
+    cluster_ca: cluster(design, "certificate_authority[0].data"),
+    cluster_security_group: cluster(design, "vpc_config[0].cluster_security_group_id"),
+    service_cidr: serviceCidr,
+    api_address: call("cidrhost", serviceCidr, 1),
+    dns_address: call("cidrhost", serviceCidr, 10),
+    issuer: ref("local.issuer"),
+    oidc_provider: ref(design.oidcProvider === "create" ? at.OIDC_PROVIDER : `data.${at.OIDC_PROVIDER}`, "arn"),
+    secrets_key: ref(at.SECRETS_KEY, "arn"),
+    vpc_cidrs: call("join", ",", vpcCidrs),
+    vpc_cidrs_toml: call("join", '", "', vpcCidrs),
+    profile_role: code`${ref("data.aws_iam_instance_profile.brought")}[${nameInArn(name)}].role_arn`,
+    pod_limit: ref(`local.pod_limit_${name}`),
+    file_system: ref(at.fileSystemAddress({ name }), "id"),
+  };
+  return expressions[kind as LaterKind];
+}
