@@ -1,0 +1,137 @@
+import type { AwsIdentity } from "../aws/identity.ts";
+import { type Call, type ClusterAddress, Connection } from "./connection.ts";
+import { hasCode } from "./errors.ts";
+import {
+  apiVersionOf,
+  type Collection,
+  collectionPath,
+  type Live,
+  type Manifest,
+  type ObjectRef,
+  objectPath,
+  refOf,
+} from "./kinds.ts";
+
+export interface Listing<Kind extends string> extends Collection<Kind> {
+  readonly labelSelector?: string;
+  readonly fieldSelector?: string;
+}
+
+export interface ApplyOptions {
+  /** Fields that this manager applied before, and now leaves out, are removed. */
+  readonly manager: string;
+  /** Takes over fields that another manager has set to another value. */
+  readonly force?: boolean;
+  readonly dryRun?: boolean;
+}
+
+interface Page<Item> {
+  readonly items: Item[] | null;
+  readonly metadata?: { readonly continue?: string };
+}
+
+const PAGE_SIZE = "500";
+
+/** Makes no call, so it cannot fail on a cluster that is out of reach. */
+export function connectKube(aws: AwsIdentity, cluster: ClusterAddress): Kube {
+  return new Kube(new Connection(aws, cluster), undefined);
+}
+
+/** A cluster's API. Calls throw `KubeUnreachable` if there is no answer, and a `KubeError` if it is a refusal. */
+export class Kube {
+  readonly #connection: Connection;
+  readonly #signal: AbortSignal | undefined;
+
+  constructor(connection: Connection, signal: AbortSignal | undefined) {
+    this.#connection = connection;
+    this.#signal = signal;
+  }
+
+  /** The same cluster, with calls that stop on this signal and no other. */
+  until(signal: AbortSignal | undefined): Kube {
+    return new Kube(this.#connection, signal);
+  }
+
+  /** Undefined if it does not exist. */
+  get<Kind extends string>(ref: ObjectRef<Kind>): Promise<Live<Kind> | undefined> {
+    return unlessAbsent(this.request({ method: "GET", path: objectPath(ref) }));
+  }
+
+  /** Every page. Empty if the cluster does not know the kind. */
+  async list<Kind extends string>(listing: Listing<Kind>): Promise<Live<Kind>[]> {
+    const { kind, labelSelector, fieldSelector } = listing;
+    const apiVersion = apiVersionOf(listing);
+    const items: Live<Kind>[] = [];
+    let next: string | undefined;
+    do {
+      const query = { labelSelector, fieldSelector, limit: PAGE_SIZE, continue: next };
+      const page = await unlessAbsent(
+        this.request<Page<Live<Kind>>>({ method: "GET", path: collectionPath(listing), query }),
+      );
+      // The server leaves these two off the items of a list.
+      for (const item of page?.items ?? []) items.push({ ...item, apiVersion, kind });
+      next = page?.metadata?.continue;
+    } while (next);
+    return items;
+  }
+
+  /** Fails with 409 if it exists. */
+  create<M extends Manifest>(object: M): Promise<Live<M["kind"]>> {
+    return this.request({ method: "POST", path: collectionPath(refOf(object)), body: object });
+  }
+
+  /** Fails with 409 if the object's `resourceVersion` is no longer current. */
+  replace<M extends Manifest>(object: M): Promise<Live<M["kind"]>> {
+    return this.request({ method: "PUT", path: objectPath(refOf(object)), body: object });
+  }
+
+  /** A JSON merge patch: null removes a key, and a list is replaced whole. Undefined if the object does not exist. */
+  patch<Kind extends string>(ref: ObjectRef<Kind>, patch: object): Promise<Live<Kind> | undefined> {
+    const contentType = "application/merge-patch+json";
+    return unlessAbsent(this.request({ method: "PATCH", path: objectPath(ref), body: patch, contentType }));
+  }
+
+  /** Server-side apply. */
+  apply<M extends Manifest>(object: M, options: ApplyOptions): Promise<Live<M["kind"]>> {
+    return this.request({
+      method: "PATCH",
+      path: objectPath(refOf(object)),
+      query: {
+        fieldManager: options.manager,
+        fieldValidation: "Strict",
+        force: options.force ? "true" : undefined,
+        dryRun: options.dryRun ? "All" : undefined,
+      },
+      body: object,
+      contentType: "application/apply-patch+yaml",
+    });
+  }
+
+  /** False if it was already gone. With preconditions, fails with 409 if the object is no longer the one that was read. */
+  async delete(ref: ObjectRef, preconditions?: { uid?: string; resourceVersion?: string }): Promise<boolean> {
+    const body = { propagationPolicy: "Background", preconditions };
+    return (await unlessAbsent(this.request({ method: "DELETE", path: objectPath(ref), body }))) !== undefined;
+  }
+
+  /** Fails at once with 429 if a disruption budget forbids it. A pod that is already gone is no failure. */
+  async evict(pod: { readonly namespace?: string; readonly name: string }): Promise<void> {
+    const { namespace, name } = pod;
+    const body = { apiVersion: "policy/v1", kind: "Eviction", metadata: { namespace, name } };
+    const path = `${objectPath({ kind: "Pod", namespace, name })}/eviction`;
+    await unlessAbsent(this.request({ method: "POST", path, body, once: true }));
+  }
+
+  /** Any other call, such as discovery. */
+  request<T>(call: Call): Promise<T> {
+    return this.#connection.call(call, this.#signal);
+  }
+}
+
+async function unlessAbsent<T>(call: Promise<T>): Promise<T | undefined> {
+  try {
+    return await call;
+  } catch (error) {
+    if (hasCode(error, 404)) return undefined;
+    throw error;
+  }
+}
