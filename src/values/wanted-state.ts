@@ -34,6 +34,14 @@ export interface EnvironmentPatch {
   readonly configMap: string;
 }
 
+/** A role that a ServiceAccount's pods must run with. A wanted ServiceAccount's annotation says so too. */
+export interface WantedIdentity {
+  readonly namespace: string;
+  readonly name: string;
+  readonly roleArn: string;
+  readonly via: "irsa" | "pod-identity";
+}
+
 /** The Kubernetes half of one spec or one construct, as plain JSON. */
 export interface WantedState {
   /** A DNS label that names the inventory. Owners that share a cluster never prune each other's things. */
@@ -41,6 +49,7 @@ export interface WantedState {
   readonly objects: readonly KubeObject[];
   readonly awsAuth?: AwsAuthRows;
   readonly patches?: readonly EnvironmentPatch[];
+  readonly identities?: readonly WantedIdentity[];
   /** The StorageClass that must be the only default. */
   readonly defaultStorageClass?: string;
 }

@@ -1,5 +1,22 @@
 import type { Command } from "commander";
+import { type AwsOptions, withAwsOptions } from "../aws-options.ts";
+import { print } from "../terminal.ts";
 
 export function addTokenCommand(program: Command): void {
-  program.command("token");
+  withAwsOptions(program.command("token"))
+    .description("print a cluster's login token, in the form that kubectl reads")
+    .requiredOption("--cluster <name>", "the cluster's name")
+    .addHelpText("after", "\nExample:\n  hawser token --cluster shop --region eu-west-1")
+    .action(printToken);
+}
+
+async function printToken(options: AwsOptions & { readonly cluster: string }): Promise<void> {
+  if (options.sandbox) await (await import("../enter-sandbox.ts")).enterSandbox();
+  const { findIdentity } = await import("../../clients/aws/identity.ts");
+  const { execCredential } = await import("../../clients/aws/token.ts");
+  const identity = await findIdentity({
+    region: options.region,
+    profile: options.sandbox ? undefined : options.profile,
+  });
+  print(JSON.stringify(await execCredential(identity, options.cluster, process.env.KUBERNETES_EXEC_INFO)));
 }

@@ -32,3 +32,14 @@ export async function clusterToken(identity: AwsIdentity, clusterName: string): 
     expires: new Date(Math.min(Date.now() + LIFETIME, expiration?.getTime() ?? Number.POSITIVE_INFINITY)),
   };
 }
+
+/** What kubectl reads from a login command. It refuses an answer in any version but the one that `execInfo` asks for. */
+export async function execCredential(identity: AwsIdentity, clusterName: string, execInfo = ""): Promise<object> {
+  const { token, expires } = await clusterToken(identity, clusterName);
+  return {
+    apiVersion: /client\.authentication\.k8s\.io\/\w+/.exec(execInfo)?.[0] ?? "client.authentication.k8s.io/v1beta1",
+    kind: "ExecCredential",
+    spec: {},
+    status: { expirationTimestamp: expires.toISOString().replace(/\.\d+Z$/, "Z"), token },
+  };
+}

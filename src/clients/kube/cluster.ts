@@ -7,5 +7,8 @@ export function addressOf(cluster: Cluster): ClusterAddress {
   const { name, endpoint, status } = cluster;
   const certificateAuthority = cluster.certificateAuthority?.data;
   if (name && endpoint && certificateAuthority) return { name, endpoint, certificateAuthority };
-  throw new HawserError("operation", `Cluster ${name} is ${status} and has no API server. Try again when it is ACTIVE.`);
+  throw new HawserError(
+    "operation",
+    `Cluster ${name} is ${status} and has no API server. Try again when it is ACTIVE.`,
+  );
 }
