@@ -1,0 +1,162 @@
+import {
+  type AwsAuthSource,
+  type DisruptionBudget,
+  type Fact,
+  type KubernetesFacts,
+  type Listing,
+  type Namespaced,
+  type Ordered,
+  type Tags,
+  type Unknown,
+  unknown,
+} from "../facts/index.ts";
+import { type LocateInKey, readAwsAuthData } from "./aws-auth.ts";
+import { arrayOf, at, isRecord, type Json, recordOf, recordsOf, textMapOf, textOf } from "./json.ts";
+import { readPod, readPodTemplate, readVariables } from "./kubernetes-pods.ts";
+import { readWebhooks } from "./kubernetes-webhooks.ts";
+
+/** An object, with what its facts should say of where it comes from. */
+export interface SourcedObject extends Pick<Ordered, "location" | "stage" | "waitsFor"> {
+  /** With its `kind`. Text may hold `pending()` marks, and `annotations`, `data` and `parameters` may be `Unknown`. */
+  readonly object: object;
+  /** For aws-auth. By default `stored` if the object is live, and else `apply`. */
+  readonly writes?: AwsAuthSource["writes"];
+  /** For aws-auth, to place each row. By default rows have the object's location. */
+  readonly locateInKey?: LocateInKey;
+}
+
+type Collection = keyof KubernetesFacts;
+
+/** Says of each collection whether the objects are the whole of it. */
+export type Completeness = true | Unknown | ((collection: Collection) => true | Unknown);
+
+const WORKLOADS = ["Deployment", "DaemonSet", "StatefulSet"];
+const WEBHOOKS = ["ValidatingWebhookConfiguration", "MutatingWebhookConfiguration", "APIService"];
+const DEFAULT_CLASS = [
+  "storageclass.kubernetes.io/is-default-class",
+  "storageclass.beta.kubernetes.io/is-default-class",
+];
+
+interface Entry {
+  readonly source: SourcedObject;
+  readonly object: Json;
+  readonly kind: string;
+  readonly thing: Ordered & { readonly name: string; readonly namespace: string };
+}
+
+/** Reads manifests, or the API's answers. Give the Services too, which tell the ports of webhooks. */
+export function readKubernetesObjects(
+  sources: readonly SourcedObject[],
+  completeness: Completeness = unknown("The input does not show all that runs in the cluster."),
+): KubernetesFacts {
+  const entries = sources.map(entryOf);
+  const list = <T>(name: Collection, kinds: readonly string[], read: (entry: Entry) => T | T[]): Listing<T> => ({
+    items: entries.filter(({ kind }) => kinds.includes(kind)).flatMap(read),
+    complete: typeof completeness === "function" ? completeness(name) : completeness,
+  });
+  const peers = (namespace: string): Json[] =>
+    entries.filter(({ thing }) => thing.namespace === namespace).map(({ object }) => object);
+  return {
+    awsAuth: list("awsAuth", ["ConfigMap"], awsAuthOf),
+    serviceAccounts: list("serviceAccounts", ["ServiceAccount"], ({ thing, object }) => ({
+      ...thing,
+      role: fromMap(at(object, "metadata", "annotations"), (map) => map["eks.amazonaws.com/role-arn"] || null),
+      audience: textOf(at(object, "metadata", "annotations", "eks.amazonaws.com/audience")),
+    })),
+    workloads: list("workloads", WORKLOADS, ({ thing, object, kind }) => ({
+      ...thing,
+      kind,
+      ...(kind !== "DaemonSet" && { replicas: numberOf(at(object, "spec", "replicas") ?? 1) }),
+      ...(isRecord(at(object, "spec", "template")) && readPodTemplate(recordOf(at(object, "spec", "template")))),
+    })),
+    workloadPatches: list("workloadPatches", [], () => []),
+    proxyConfigMaps: list("proxyConfigMaps", ["ConfigMap"], ({ thing, object }) => {
+      const variables = Object.entries(recordOf(object.data)).filter(([name]) => /^(https?|no)_proxy$/i.test(name));
+      return variables.length > 0 ? [{ ...thing, env: readVariables(Object.fromEntries(variables)) }] : [];
+    }),
+    pods: list("pods", ["Pod"], ({ thing, object }) =>
+      isOver(object) ? [] : [{ ...thing, ...readPod(object, thing.namespace) }],
+    ),
+    nodes: list("nodes", ["Node"], ({ thing, object }) => ({
+      ...thing,
+      instanceId: /i-\w+$/.exec(textOf(at(object, "spec", "providerID")) ?? "")?.[0],
+      version: /\d+\.\d+/.exec(textOf(at(object, "status", "nodeInfo", "kubeletVersion")) ?? "")?.[0],
+      labels: textMapOf(at(object, "metadata", "labels")),
+      taints: arrayOf(at(object, "spec", "taints")).map((taint) => ({ key: "", effect: "", ...textMapOf(taint) })),
+      ready: recordsOf(at(object, "status", "conditions")).some(
+        (each) => each.type === "Ready" && each.status === "True",
+      ),
+    })),
+    storageClasses: list("storageClasses", ["StorageClass"], ({ thing, object }) => ({
+      ...thing,
+      provisioner: textOf(object.provisioner),
+      isDefault: fromMap(at(object, "metadata", "annotations"), (map) =>
+        DEFAULT_CLASS.some((key) => map[key] === "true"),
+      ),
+      parameters: fromMap(object.parameters, (map) => map),
+    })),
+    csiDrivers: list("csiDrivers", ["CSIDriver"], ({ thing }) => thing),
+    disruptionBudgets: list("disruptionBudgets", ["PodDisruptionBudget"], ({ thing, object }) => ({
+      ...thing,
+      ...budgetOf(object),
+    })),
+    webhooks: list("webhooks", WEBHOOKS, ({ thing, object }) =>
+      readWebhooks(object, peers).map((hook) => ({ ...thing, ...hook })),
+    ),
+  };
+}
+
+function entryOf(source: SourcedObject): Entry {
+  const object = source.object as Json;
+  const kind = textOf(object.kind) ?? "";
+  const name = textOf(at(object, "metadata", "name")) ?? "";
+  const namespace = textOf(at(object, "metadata", "namespace")) || "default";
+  const isGlobal = ["Node", "StorageClass", "CSIDriver", ...WEBHOOKS].includes(kind);
+  const { location, stage, waitsFor } = source;
+  const id = isGlobal ? `${kind} ${name}` : `${kind} ${namespace}/${name}`;
+  return { source, object, kind, thing: { id, name, namespace, location, stage, waitsFor } };
+}
+
+function awsAuthOf({ source, object, thing }: Entry): AwsAuthSource[] {
+  if (thing.id !== "ConfigMap kube-system/aws-auth") return [];
+  const writes = source.writes ?? ((thing.stage ?? "live") === "live" ? "stored" : "apply");
+  const { data } = object;
+  const hidden = data && !isRecord(data) ? unknown("The data of aws-auth is not known until the apply.") : undefined;
+  const keys = hidden ? { mapRoles: hidden, mapUsers: hidden } : recordOf(data);
+  // Each writer keeps an id of its own, so that merged facts still show that there are two.
+  const id = writes === "stored" ? thing.id : `${thing.id} ${thing.location?.address ?? writes}`;
+  return [{ ...thing, id, writes, ...readAwsAuthData(keys, source.locateInKey ?? (() => thing.location)) }];
+}
+
+/** Reads a map that may be absent, or not known yet. */
+function fromMap<T>(map: unknown, read: (map: Tags) => T): Fact<T> {
+  return map && !isRecord(map)
+    ? unknown("Part of a Kubernetes object is not known until the apply.")
+    : read(textMapOf(map));
+}
+
+function numberOf(value: unknown): number | undefined {
+  return /^\d+$/.test(textOf(value) ?? "") ? Number(value) : undefined;
+}
+
+function isOver(pod: Json): boolean {
+  const phase = at(pod, "status", "phase");
+  return phase === "Succeeded" || phase === "Failed" || at(pod, "metadata", "deletionTimestamp") !== undefined;
+}
+
+function budgetOf(object: Json): Omit<DisruptionBudget, keyof Namespaced> {
+  const spec = recordOf(object.spec);
+  const amount = (value: unknown): number | string | undefined => numberOf(value) ?? (textOf(value) || undefined);
+  const [disruptionsAllowed, expectedPods] = ["disruptionsAllowed", "expectedPods"].map((field) =>
+    numberOf(at(object, "status", field)),
+  );
+  const isPlain = isRecord(spec.selector) && arrayOf(spec.selector.matchExpressions).length === 0;
+  return {
+    selector: isPlain
+      ? textMapOf(at(spec, "selector", "matchLabels"))
+      : unknown("A budget selects pods by expression."),
+    minAvailable: amount(spec.minAvailable),
+    maxUnavailable: amount(spec.maxUnavailable),
+    status: expectedPods ? { disruptionsAllowed: disruptionsAllowed ?? 0, expectedPods } : undefined,
+  };
+}

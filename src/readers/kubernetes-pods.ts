@@ -1,0 +1,67 @@
+import { type Environment, type Pod, pending, type Tags, type Workload } from "../facts/index.ts";
+import { at, type Json, recordOf, recordsOf, textMapOf, textOf, textsOf } from "./json.ts";
+
+/** The variables whose values rules read. Any other may be a secret, and so may a proxy's URL. */
+const READ_VARIABLES =
+  /^(no_proxy|AWS_(DEFAULT_)?REGION|AWS_ROLE_ARN|ENABLE_PREFIX_DELEGATION|AWS_VPC_K8S_CNI_CUSTOM_NETWORK_CFG)$/i;
+
+/** Variables as facts hold them. An empty value stays empty, since it turns a proxy off. */
+export function readVariables(variables: Json): Tags {
+  const entries = Object.entries(variables).map(([name, value]) => {
+    const text = textOf(value);
+    return [
+      name,
+      text === "" || (text !== undefined && READ_VARIABLES.test(name)) ? text : pending(`value of ${name}`),
+    ];
+  });
+  return Object.fromEntries(entries);
+}
+
+/** Reads `env` and `envFrom` of these containers. */
+export function readEnvironment(containers: readonly Json[]): Environment {
+  const variables = containers.flatMap((container) => recordsOf(container.env));
+  const sources = containers.flatMap((container) => recordsOf(container.envFrom));
+  const keySources = variables.flatMap(
+    (variable) => textOf(at(variable, "valueFrom", "configMapKeyRef", "name")) ?? [],
+  );
+  const entries = variables.map(({ name, value, valueFrom }) => [textOf(name), valueFrom ? undefined : (value ?? "")]);
+  return {
+    env: readVariables(Object.fromEntries(entries)),
+    envFrom: [
+      ...sources.map((source) => textOf(at(source, "configMapRef", "name")) ?? pending("secret")),
+      ...keySources,
+    ],
+  };
+}
+
+export function readPodTemplate(template: Json): Omit<Workload, "id" | "kind" | "namespace" | "name"> {
+  const spec = recordOf(template.spec);
+  const containers = recordsOf(spec.containers);
+  return {
+    serviceAccount: textOf(spec.serviceAccountName) || textOf(spec.serviceAccount) || "default",
+    images: textsOf(containers.map((container) => container.image)),
+    args: containers.flatMap((container) => [...textsOf(container.command), ...textsOf(container.args)]),
+    hostNetwork: String(spec.hostNetwork) === "true",
+    podLabels: textMapOf(at(template, "metadata", "labels")),
+    nodeSelector: textMapOf(spec.nodeSelector),
+    tolerations: recordsOf(spec.tolerations).map(textMapOf),
+    ...readEnvironment(containers),
+  };
+}
+
+export function readPod(object: Json, namespace: string): Omit<Pod, "id" | "namespace" | "name"> {
+  const { env, serviceAccount, podLabels } = readPodTemplate(object);
+  const variables = env as Tags;
+  const [owner] = recordsOf(at(object, "metadata", "ownerReferences")).map(textMapOf);
+  // A Deployment names its ReplicaSets after itself, with the hash of the pods' template.
+  const [kind, name] =
+    owner?.kind === "ReplicaSet" ? ["Deployment", owner.name?.replace(/-[^-]+$/, "")] : [owner?.kind, owner?.name];
+  return {
+    serviceAccount: serviceAccount as string,
+    labels: podLabels as Tags,
+    node: textOf(at(object, "spec", "nodeName")),
+    ...(owner && { owner: `${kind} ${namespace}/${name}` }),
+    injectedRole: variables.AWS_ROLE_ARN ?? null,
+    injectedPodIdentity: "AWS_CONTAINER_CREDENTIALS_FULL_URI" in variables,
+  };
+}
