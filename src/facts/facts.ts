@@ -15,6 +15,7 @@ import type {
   WorkloadPatch,
 } from "./kubernetes.ts";
 import type { FileSystem, Leftover, NatGateway, RouteTable, SecurityGroup, Subnet, Vpc } from "./network.ts";
+import type { Reference } from "./reference.ts";
 
 /**
  * What is known of one cluster and its surroundings, however partial or broken. An input with several clusters gives
@@ -55,6 +56,7 @@ export interface Facts extends KubernetesFacts {
   readonly kubernetesProviders?: Listing<KubernetesProvider>;
   /** ARNs, AWS host names and image names in the input that no other fact holds. Their partition and region are checked. */
   readonly mentions?: Listing<Mention>;
+  readonly references?: Listing<Reference>;
 }
 
 /** A listing here is complete if, once the input is applied, only EKS and its add-ons will have made any others. */

@@ -5,3 +5,4 @@ export * from "./identity.ts";
 export * from "./kubernetes.ts";
 export * from "./merge.ts";
 export * from "./network.ts";
+export * from "./reference.ts";

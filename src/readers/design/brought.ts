@@ -1,0 +1,100 @@
+import type { Design } from "../../design/design.ts";
+import type { Subnets } from "../../design/network.ts";
+import type { NodeGroup } from "../../design/nodes.ts";
+import type { NewRole, Role } from "../../design/roles.ts";
+import { isRoleArn } from "../../eks/access.ts";
+import { CLUSTER_POLICIES, CNI_POLICY, NODE_POLICIES } from "../../eks/roles.ts";
+import type { Path } from "../../spec/source.ts";
+import { nameInArn } from "../../values/arn.ts";
+import { isJsonObject } from "../../values/json.ts";
+import { hasPlaceholder } from "../../values/placeholder.ts";
+import type { Brought, BroughtKind } from "../surroundings.ts";
+
+export interface Use extends Brought {
+  /** The first place in the spec that names it. */
+  readonly path: Path;
+}
+
+const OWN_POLICIES = [...CLUSTER_POLICIES, ...NODE_POLICIES, CNI_POLICY];
+
+/** Everything that the user brings, once each. */
+export function broughtBy(design: Design): Use[] {
+  const things = [
+    ...one("cluster", design.controlPlane ? undefined : design.name, ["name"]),
+    ...one("VPC", design.network.brought ? design.network.id : undefined, ["network", "vpc"]),
+    ...ofControlPlane(design),
+    ...design.access.entries.flatMap(({ arn }) => (isRoleArn(arn) ? one("principal", arn, ["access"]) : [])),
+    ...design.groups.flatMap(ofGroup),
+    ...design.identities.flatMap(({ role, origin }) => ofRole(role, origin)),
+    ...ofStorage(design),
+  ];
+  // Every group has instance types, so alone they are no reason to call AWS.
+  const all = things.length > 0 ? [...things, ...design.groups.flatMap(instanceTypesOf)] : [];
+  const seen = new Set<string>();
+  return all.filter(({ kind, id }) => !seen.has(`${kind} ${id}`) && seen.add(`${kind} ${id}`));
+}
+
+function one(kind: BroughtKind, id: string | undefined, path: Path): Use[] {
+  return id === undefined || hasPlaceholder(id) ? [] : [{ kind, id, path }];
+}
+
+function each(kind: BroughtKind, ids: Subnets | { readonly name: string }, path: Path): Use[] {
+  return Array.isArray(ids) ? ids.flatMap((id, index) => one(kind, id, [...path, index])) : [];
+}
+
+function ofControlPlane({ controlPlane }: Design): Use[] {
+  if (!controlPlane) return [];
+  return [
+    ...each("subnet", controlPlane.subnets, ["network", "subnets"]),
+    ...each("security group", controlPlane.securityGroups, ["controlPlane", "securityGroups"]),
+    ...ofRole(controlPlane.role, ["controlPlane"]),
+    ...one("key", controlPlane.secretsKey, ["controlPlane", "secretsKey"]),
+    ...one("key", controlPlane.logs?.key, ["controlPlane", "logs", "key"]),
+  ];
+}
+
+function ofGroup(group: NodeGroup): Use[] {
+  const at = (...rest: Path): Path => ["nodes", group.name, ...rest];
+  const profile = group.instanceProfile && "arn" in group.instanceProfile ? group.instanceProfile.arn : undefined;
+  return [
+    ...each("subnet", group.subnets, at("subnets")),
+    ...each("security group", group.securityGroups, at("securityGroups")),
+    ...ofRole(group.role, at()),
+    ...one("instance profile", profile, at("instanceProfile")),
+    ...one("AMI", group.image.parameters ? undefined : group.image.id, at("image", "id")),
+    ...one("key pair", group.sshKey, at("sshKey")),
+    ...group.disks.flatMap(({ key }) => one("key", key, at("disk", "key"))),
+  ];
+}
+
+function instanceTypesOf({ name, instanceTypes }: NodeGroup): Use[] {
+  const types = instanceTypes.map(({ type }) => type);
+  return each("instance type", types, ["nodes", name, "instanceTypes"]);
+}
+
+function ofRole(role: Role, origin: Path): Use[] {
+  if (role.brought) return one("role", role.arn, [...origin, "role"]);
+  const policies = role.policies.filter((arn) => !isOwnPolicy(arn));
+  return [...each("policy", policies, [...origin, "policies"]), ...one("policy", role.boundary, boundaryPath(role))];
+}
+
+export function isOwnPolicy(arn: string): boolean {
+  return arn.includes(":iam::aws:") && OWN_POLICIES.includes(nameInArn(arn));
+}
+
+export function boundaryPath({ origin }: NewRole): Path {
+  return [...origin, "permissionsBoundary"];
+}
+
+function ofStorage({ storage }: Design): Use[] {
+  const ofFileSystems = storage.fileSystems.flatMap(({ id, className, create }) => [
+    ...one("file system", id, ["storage", className, "fileSystem"]),
+    ...one("key", create?.key, ["storage", className, "key"]),
+  ]);
+  const ofVolumes = storage.classes.flatMap(({ metadata, parameters }) =>
+    isJsonObject(parameters) && typeof parameters.kmsKeyId === "string"
+      ? one("key", parameters.kmsKeyId, ["storage", metadata.name, "key"])
+      : [],
+  );
+  return [...ofFileSystems, ...ofVolumes];
+}

@@ -1,0 +1,104 @@
+import type { Addon as AddonDesign } from "../../design/addons.ts";
+import type { NodeGroup as GroupDesign } from "../../design/nodes.ts";
+import {
+  type Addon,
+  all,
+  type Fact,
+  type Facts,
+  type Id,
+  type Image,
+  known,
+  mapFact,
+  type NodeGroup,
+  settled,
+  type UserData,
+} from "../../facts/index.ts";
+import { idOf } from "../surroundings.ts";
+import { readUserData } from "../user-data.ts";
+import { AWS_AUTH_WRITER } from "./access.ts";
+import { subnetsOf } from "./network.ts";
+import { LATER_POD_LIMIT, NOT_READ, ownListing, type Reading } from "./reading.ts";
+
+const groupId = ({ name }: GroupDesign): Id => `node group ${name}`;
+
+export function computeFacts(reading: Reading): Facts {
+  const { groups, addons } = reading.design;
+  return {
+    nodeGroups: ownListing(
+      reading,
+      groups.map((group) => groupOf(reading, group)),
+    ),
+    addons: ownListing(
+      reading,
+      addons.map((addon) => addonOf(reading, addon)),
+    ),
+    fargateProfiles: ownListing(reading, []),
+  };
+}
+
+function beforeNodes({ design }: Reading): Id[] {
+  const addons = design.addons.filter((addon) => addon.beforeNodes).map(({ name }) => idOf.addon(name));
+  return design.gate?.awsAuth ? [...addons, AWS_AUTH_WRITER] : addons;
+}
+
+function groupOf(reading: Reading, group: GroupDesign): NodeGroup {
+  const { name, managed } = group;
+  const keys = new Set(group.disks.flatMap(({ key }) => key ?? []));
+  return {
+    id: groupId(group),
+    stage: "planned",
+    location: reading.locate(["nodes", name]),
+    waitsFor: all(beforeNodes(reading)),
+    name,
+    type: managed ? "managed" : "self-managed",
+    role: roleOf(reading, group),
+    subnets: subnetsOf(reading, group.subnets),
+    securityGroups: group.securityGroups,
+    size: group.size,
+    instanceTypes: group.instanceTypes,
+    namesImage: !managed || !group.image.parameters,
+    image: imageOf(reading, group),
+    userData: group.userData === undefined ? null : userDataOf(group.userData),
+    labels: managed ? group.labels : {},
+    taints: managed ? group.taints : [],
+    hopLimit: group.metadataHopLimit,
+    volumeKeys: [...keys].map((key) => ({ key, location: reading.locate(["nodes", name, "disk", "key"]) })),
+    ...(!managed && { scalingGroupName: group.awsName, scalingGroupTags: group.groupTags }),
+  };
+}
+
+/** The role of an instance profile that was not read keeps its mark, which its entry or row holds too. */
+function roleOf({ surroundings }: Reading, { role, instanceProfile }: GroupDesign): Id | null {
+  const profile = instanceProfile && "arn" in instanceProfile && known(surroundings?.profiles.get(instanceProfile.arn));
+  return profile ? profile.role : role.arn;
+}
+
+function imageOf({ design, surroundings }: Reading, { image }: GroupDesign): Image {
+  const { family, architecture } = image;
+  if (image.parameters) return { family, architecture, version: settled(design.version) };
+  const read = surroundings?.images.get(image.id ?? "") ?? NOT_READ;
+  const field = <K extends keyof Image>(name: K): Fact<Image[K]> => mapFact(read, (found) => found?.[name]);
+  return {
+    family: known(field("family")) ?? family,
+    architecture: field("architecture"),
+    version: field("version"),
+  };
+}
+
+function userDataOf(text: string): UserData | null {
+  const read = readUserData(text);
+  return read?.maxPods === LATER_POD_LIMIT ? { ...read, maxPods: undefined } : read;
+}
+
+function addonOf(reading: Reading, { name, version, config, identity, ...addon }: AddonDesign): Addon {
+  return {
+    id: idOf.addon(name),
+    stage: "planned",
+    location: reading.locate(["addons", name]),
+    waitsFor: all(addon.beforeNodes ? [] : [...beforeNodes(reading), ...reading.design.groups.map(groupId)]),
+    name,
+    version,
+    role: identity?.via === "irsa" ? identity.role.arn : null,
+    configuration: config ?? {},
+  };
+}

@@ -1,0 +1,33 @@
+import type { Design } from "../../design/design.ts";
+import { type Facts, mergeFacts } from "../../facts/index.ts";
+import { accessFacts } from "./access.ts";
+import { broughtBy } from "./brought.ts";
+import { clusterFacts } from "./cluster.ts";
+import { computeFacts } from "./compute.ts";
+import { identityFacts } from "./identity.ts";
+import { kubernetesFacts } from "./kubernetes.ts";
+import { newNetworkFacts } from "./network.ts";
+import { type DesignOptions, startReading } from "./reading.ts";
+import { storageFacts } from "./storage.ts";
+import { underlay } from "./underlay.ts";
+import { broughtFacts } from "./unread.ts";
+
+export { broughtBy } from "./brought.ts";
+export type { DesignOptions } from "./reading.ts";
+
+/** The cluster as it will be once the design is applied, with each thing's place in the spec. */
+export function factsOfDesign(design: Design, options: DesignOptions): Facts {
+  const reading = startReading(design, options);
+  return mergeFacts(
+    underlay(reading),
+    broughtFacts(reading, broughtBy(design)),
+    { region: design.region, account: design.account },
+    newNetworkFacts(reading),
+    clusterFacts(reading),
+    computeFacts(reading),
+    accessFacts(reading),
+    identityFacts(reading),
+    storageFacts(reading),
+    kubernetesFacts(reading),
+  );
+}
