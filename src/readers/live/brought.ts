@@ -1,0 +1,147 @@
+import { allPages } from "../../clients/aws/pages.ts";
+import type { Aws } from "../../clients/aws/session.ts";
+import {
+  type Fact,
+  type Facts,
+  itemsOf,
+  known,
+  mapFact,
+  mergeFacts,
+  type Reference,
+  some,
+  Unknown,
+} from "../../facts/index.ts";
+import { type Brought, type BroughtKind, referenceTo, type Surroundings } from "../surroundings.ts";
+import { type Answer, type Calls, distinct, startCalls } from "./calls.ts";
+import { readCluster } from "./cluster.ts";
+import { describeImage } from "./ec2-launch.ts";
+import { readNetwork } from "./ec2-network.ts";
+import { readFileSystem } from "./efs.ts";
+import { describeCluster } from "./eks.ts";
+import { describeRole, readPolicy, readProfile, readRole, trustOnly } from "./iam.ts";
+import { readKey } from "./kms.ts";
+
+const ONLY_NAMED = "Only what the spec names was read.";
+
+/** Reads the things that a design brings, and no more than is needed to judge them. */
+export async function readSurroundings(aws: Aws, brought: readonly Brought[]): Promise<Surroundings> {
+  const calls = await startCalls(aws);
+  const each = async <T>(
+    kind: BroughtKind,
+    read: (calls: Calls, id: string) => Promise<T>,
+  ): Promise<Map<string, T>> => {
+    const ids = brought.filter((thing) => thing.kind === kind).map(({ id }) => id);
+    return new Map(await Promise.all(ids.map(async (id) => [id, await read(calls, id)] as const)));
+  };
+  const profiles = each("instance profile", readProfile);
+  const profileRoles = profiles.then((found) => distinct([...found.values()].map((profile) => known(profile)?.role)));
+  const [clusters, networks, roles, nodeRoles, principals, keys, fileSystems, images, policies] = await Promise.all([
+    each("cluster", existingCluster),
+    each("VPC", readNetwork),
+    each("role", readRole),
+    profileRoles.then((arns) => Promise.all(arns.map((arn) => readRole(calls, arn)))),
+    each("principal", describeRole),
+    each("key", readKey),
+    each("file system", readFileSystem),
+    each("AMI", describeImage),
+    each("policy", readPolicy),
+  ]);
+  const people = [...principals.values()].flatMap((role) => known(role) ?? []).map(trustOnly);
+  const facts = mergeFacts(...clusters.values(), ...networks.values(), {
+    account: calls.caller.account,
+    roles: some([...people, ...roles.values(), ...nodeRoles], ONLY_NAMED),
+    keys: some([...keys.values()], ONLY_NAMED),
+    fileSystems: some([...fileSystems.values()], ONLY_NAMED),
+  });
+  const references = await Promise.all(brought.map((thing) => find(calls, facts, thing)));
+  return {
+    facts: { ...facts, references: some(references.flat(), ONLY_NAMED) },
+    images,
+    policies,
+    profiles: await profiles,
+  };
+}
+
+function describeOnce(calls: Calls, name: string): ReturnType<typeof describeCluster> {
+  return calls.once(`cluster ${name}`, () => describeCluster(calls, name));
+}
+
+async function existingCluster(calls: Calls, name: string): Promise<Facts> {
+  const cluster = known(await describeOnce(calls, name));
+  return cluster ? readCluster(calls, cluster) : {};
+}
+
+async function find(calls: Calls, facts: Facts, thing: Brought): Promise<Reference[]> {
+  const { kind, id } = thing;
+  // Their own facts say whether these exist.
+  if (kind === "key" || kind === "file system") return [];
+  if (kind !== "subnet" && kind !== "security group") {
+    return [
+      referenceTo(
+        thing,
+        mapFact(await LOOK_UPS[kind](calls, id, facts), (found) => found !== null),
+      ),
+    ];
+  }
+  const listing = kind === "subnet" ? facts.subnets : facts.securityGroups;
+  if (listing?.items.some((item) => item.id === id)) return [referenceTo(thing, true)];
+  const vpc = await vpcOf(calls, thing);
+  return [
+    {
+      ...referenceTo(
+        thing,
+        mapFact(vpc, (found) => found !== null),
+      ),
+      vpc: known(vpc) ?? undefined,
+    },
+  ];
+}
+
+type LookUp = (calls: Calls, id: string, facts: Facts) => Promise<Fact<unknown>>;
+
+/** Those that were read already cost no further call. */
+const LOOK_UPS: Record<Exclude<BroughtKind, "key" | "file system" | "subnet" | "security group">, LookUp> = {
+  cluster: describeOnce,
+  role: describeRole,
+  principal: describeRole,
+  "instance profile": readProfile,
+  policy: readPolicy,
+  AMI: describeImage,
+  VPC: async (_, id, { vpcs }) => {
+    const vpc = itemsOf(vpcs).find((item) => item.id === id);
+    return vpc?.missing ? null : vpc?.cidrs?.complete;
+  },
+  "key pair": async (calls, id) => {
+    const ec2 = await calls.aws.ec2();
+    return calls.lookUp(
+      "ec2:DescribeKeyPairs",
+      async () => (await ec2.describeKeyPairs({ KeyNames: [id] })).KeyPairs?.[0],
+    );
+  },
+  "instance type": async (calls, id) => {
+    const ec2 = await calls.aws.ec2();
+    // Asked for by name, an unknown type would be an error like any other. A filter just matches nothing.
+    const Filters = [{ Name: "instance-type", Values: [id] }];
+    const types = await calls.ask("ec2:DescribeInstanceTypes", () =>
+      allPages(
+        (NextToken) => ec2.describeInstanceTypes({ Filters, NextToken }),
+        (page) => page.InstanceTypes,
+      ),
+    );
+    return types instanceof Unknown ? types : (types[0] ?? null);
+  },
+};
+
+async function vpcOf(calls: Calls, { kind, id }: Brought): Promise<Answer<string | null>> {
+  const ec2 = await calls.aws.ec2();
+  if (kind === "subnet") {
+    return calls.lookUp(
+      "ec2:DescribeSubnets",
+      async () => (await ec2.describeSubnets({ SubnetIds: [id] })).Subnets?.[0]?.VpcId,
+    );
+  }
+  return calls.lookUp(
+    "ec2:DescribeSecurityGroups",
+    async () => (await ec2.describeSecurityGroups({ GroupIds: [id] })).SecurityGroups?.[0]?.VpcId,
+  );
+}

@@ -1,0 +1,72 @@
+import type * as sdk from "@aws-sdk/client-eks";
+import { all, type Facts, itemsOf, known, type StorageClass } from "../../facts/index.ts";
+import { type Calls, distinct } from "./calls.ts";
+import { readNetwork } from "./ec2-network.ts";
+import { readFileSystem } from "./efs.ts";
+import { clusterOf, readAccessEntries, readAddons, readFargateProfiles, readPodIdentities } from "./eks.ts";
+import { listRoles, readOidcProviders } from "./iam.ts";
+import { readKey } from "./kms.ts";
+import { readKubernetes } from "./kubernetes.ts";
+import { readLeftovers } from "./leftovers.ts";
+import { readNodeGroups } from "./node-groups.ts";
+import { readRoles } from "./roles.ts";
+
+/** Reads in two rounds: all that hangs from the cluster, then the roles, keys and file systems that those things name. */
+export async function readCluster(calls: Calls, described: sdk.Cluster): Promise<Facts> {
+  const cluster = clusterOf(described);
+  const inside = readKubernetes(calls, described);
+  const network = readNetwork(calls, known(cluster.vpc) ?? "");
+  const both = Promise.all([inside, network]).then(([{ facts, owners }, vpc]) => ({ ...facts, ...vpc, owners }));
+  const [nodeGroups, fargateProfiles, addons, accessEntries, podIdentities, oidcProviders, leftovers, listedRoles] =
+    await Promise.all([
+      readNodeGroups(calls, cluster, both),
+      readFargateProfiles(calls, cluster.name),
+      readAddons(calls, cluster),
+      readAccessEntries(calls, cluster),
+      readPodIdentities(calls, cluster.name),
+      readOidcProviders(calls, cluster.issuer),
+      readLeftovers(calls, cluster, both),
+      listRoles(calls),
+    ]);
+  const facts: Facts = {
+    ...(await inside).facts,
+    ...(await network),
+    region: calls.aws.region,
+    account: calls.caller.account,
+    cluster,
+    nodeGroups,
+    fargateProfiles,
+    addons,
+    accessEntries,
+    podIdentities,
+    oidcProviders,
+    leftovers,
+  };
+  const [roles, keys, fileSystems] = await Promise.all([
+    readRoles(calls, facts, listedRoles),
+    Promise.all(keysOf(facts).map((key) => readKey(calls, key))),
+    Promise.all(fileSystemsOf(facts).map((id) => readFileSystem(calls, id))),
+  ]);
+  return { ...facts, roles, keys: all(keys), fileSystems: all(fileSystems) };
+}
+
+function parametersOf(classes: readonly StorageClass[], provisioner: string, name: string): string[] {
+  const provisioned = classes.filter((storageClass) => storageClass.provisioner === provisioner);
+  return distinct(provisioned.map(({ parameters }) => known(parameters)?.[name]));
+}
+
+function keysOf({ cluster, nodeGroups, storageClasses }: Facts): string[] {
+  const uses = [known(cluster?.secretsKey), ...itemsOf(nodeGroups).flatMap(({ volumeKeys }) => known(volumeKeys))];
+  return distinct([
+    ...uses.map((use) => use?.key),
+    ...parametersOf(itemsOf(storageClasses), "ebs.csi.aws.com", "kmsKeyId"),
+  ]);
+}
+
+function fileSystemsOf({ storageClasses }: Facts): string[] {
+  // A class with this secret mounts a file system of another account.
+  const local = itemsOf(storageClasses).filter(
+    ({ parameters }) => !known(parameters)?.["csi.storage.k8s.io/provisioner-secret-name"],
+  );
+  return parametersOf(local, "efs.csi.aws.com", "fileSystemId");
+}

@@ -1,0 +1,48 @@
+import type { Role as IamRole } from "@aws-sdk/client-iam";
+import { type Facts, itemsOf, known, type Listing, type Role, Unknown } from "../../facts/index.ts";
+import { withoutRolePath } from "../../values/arn.ts";
+import { type Answer, type Calls, distinct } from "./calls.ts";
+import { readRole, trustOnly } from "./iam.ts";
+
+/**
+ * The roles that something in the cluster uses, whole. Of the account's others, those that trust the cluster's issuer
+ * or that it lets in, with their trust alone: it comes with the listing, where policies cost calls for each role.
+ */
+export async function readRoles(
+  calls: Calls,
+  facts: Facts,
+  listed: Answer<readonly IamRole[]>,
+): Promise<Listing<Role>> {
+  const used = await Promise.all(rolesInUse(facts).map((arn) => readRole(calls, arn)));
+  const issuer = known(facts.cluster?.issuer);
+  const admitted = new Set(principalsOf(facts).map(comparable));
+  const others = (known(listed) ?? [])
+    .map(trustOnly)
+    .filter(
+      ({ id, trust }) => admitted.has(comparable(id)) || (issuer && JSON.stringify(trust ?? "").includes(issuer)),
+    );
+  const byArn = new Map([...others, ...used].map((role) => [role.id, role]));
+  return { items: [...byArn.values()], complete: listed instanceof Unknown ? listed : true };
+}
+
+function comparable(arn: string): string {
+  return withoutRolePath(arn).toLowerCase();
+}
+
+function rolesInUse(facts: Facts): string[] {
+  const { nodeGroups, fargateProfiles, addons, podIdentities, serviceAccounts } = facts;
+  const users = [nodeGroups, fargateProfiles, addons, podIdentities, serviceAccounts].flatMap((it) => [
+    ...(it?.items ?? []),
+  ]);
+  const arns = [
+    facts.cluster?.role,
+    ...users.map(({ role }) => role),
+    ...itemsOf(facts.pods).map((pod) => pod.injectedRole),
+  ];
+  return distinct(arns).filter((arn) => /^arn:[\w-]+:iam::\d{12}:role\//.test(arn));
+}
+
+function principalsOf({ accessEntries, awsAuth }: Facts): string[] {
+  const rows = itemsOf(awsAuth).flatMap(({ mapRoles }) => known(mapRoles)?.rows ?? []);
+  return distinct([...itemsOf(accessEntries).map(({ principal }) => principal), ...rows.map(({ arn }) => arn)]);
+}
