@@ -24,6 +24,10 @@ export interface PolicyDocument {
   readonly Statement: readonly Statement[];
 }
 
+/** A document with the name by which a verdict cites it, or the reason why it could not be read. */
+export type Policy =
+  { readonly name: string; readonly document: PolicyDocument } | { readonly name: string; readonly unreadable: string };
+
 export function policyOf(statements: readonly Statement[]): PolicyDocument {
   return { Version: "2012-10-17", Statement: statements };
 }
