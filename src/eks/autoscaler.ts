@@ -1,0 +1,116 @@
+import type { JsonObject } from "../values/json.ts";
+import type { KubeObject } from "../values/wanted-state.ts";
+import { autoscalerRbac } from "./autoscaler-rbac.ts";
+import type { Taint } from "./labels.ts";
+
+const NAME = "cluster-autoscaler";
+const TAG = "k8s.io/cluster-autoscaler";
+const REPOSITORY = "registry.k8s.io/autoscaling/cluster-autoscaler";
+
+/** The newest patch known for each minor. A newer minor gets its first release. */
+const PATCHES: Readonly<Record<string, number>> = { "1.32": 7, "1.33": 6, "1.34": 5, "1.35": 2, "1.36": 1 };
+
+export interface AutoscalerSettings {
+  readonly clusterName: string;
+  readonly region: string;
+  readonly image: string;
+  /** A ConfigMap in its namespace that holds the proxy's variables. */
+  readonly proxyConfigMap?: string;
+}
+
+export interface AutoscalerInstall extends AutoscalerSettings {
+  readonly namespace: string;
+  /** By name, without the dashes. They override Hawser's own. */
+  readonly flags?: Readonly<Record<string, string>>;
+}
+
+/** The autoscaler simulates the scheduler, so its minor must be the cluster's. */
+export function autoscalerImage(minor: string, repository = REPOSITORY): string {
+  return `${repository}:v${minor}.${PATCHES[minor] ?? 0}`;
+}
+
+/** How the autoscaler finds a group, and what it takes the nodes of an empty one to be like. */
+export function autoscalerTags(group: {
+  readonly clusterName: string;
+  readonly labels: Readonly<Record<string, string>>;
+  readonly taints: readonly Taint[];
+}): Record<string, string> {
+  return Object.fromEntries([
+    [`${TAG}/enabled`, "true"],
+    [`${TAG}/${group.clusterName}`, "owned"],
+    ...Object.entries(group.labels).map(([key, value]) => [`${TAG}/node-template/label/${key}`, value]),
+    ...group.taints.map(({ key, value, effect }) => [`${TAG}/node-template/taint/${key}`, `${value}:${effect}`]),
+  ]);
+}
+
+/** Its RBAC and its Deployment. The Namespace and the ServiceAccount come with its identity. */
+export function autoscalerObjects(install: AutoscalerInstall): KubeObject[] {
+  return [...autoscalerRbac(NAME, install.namespace), deployment(install)];
+}
+
+function deployment(install: AutoscalerInstall): KubeObject {
+  const labels = { "app.kubernetes.io/name": NAME };
+  const pod = {
+    serviceAccountName: NAME,
+    priorityClassName: "system-cluster-critical",
+    nodeSelector: { "kubernetes.io/os": "linux" },
+    tolerations: [{ key: "CriticalAddonsOnly", operator: "Exists" }],
+    securityContext: {
+      runAsNonRoot: true,
+      runAsUser: 65534,
+      fsGroup: 65534,
+      seccompProfile: { type: "RuntimeDefault" },
+    },
+    containers: [container(install)],
+  };
+  const annotations = { "cluster-autoscaler.kubernetes.io/safe-to-evict": "false" };
+  return {
+    apiVersion: "apps/v1",
+    kind: "Deployment",
+    metadata: { name: NAME, namespace: install.namespace, labels },
+    spec: {
+      replicas: 1,
+      selector: { matchLabels: labels },
+      template: { metadata: { labels, annotations }, spec: pod },
+    },
+  };
+}
+
+function container({ clusterName, region, namespace, image, flags, proxyConfigMap }: AutoscalerInstall): JsonObject {
+  const all = {
+    "cloud-provider": "aws",
+    namespace,
+    "node-group-auto-discovery": `asg:tag=${TAG}/enabled,${TAG}/${clusterName}`,
+    expander: "least-waste",
+    "balance-similar-node-groups": "true",
+    ...flags,
+  };
+  return {
+    name: NAME,
+    image,
+    // Kubernetes would expand `$(NAME)` in an argument.
+    command: [
+      "./cluster-autoscaler",
+      ...Object.entries(all).map(([flag, value]) => `--${flag}=${value.replace(/\$(?=[$(])/g, "$$$$")}`),
+    ],
+    // Pods cannot reach instance metadata, so it cannot look the region up.
+    env: [{ name: "AWS_REGION", value: region }],
+    ...(proxyConfigMap && { envFrom: [{ configMapRef: { name: proxyConfigMap } }] }),
+    resources: { requests: { cpu: "100m", memory: "600Mi" } },
+    livenessProbe: { httpGet: { path: "/health-check", port: 8085 } },
+    securityContext: { allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: { drop: ["ALL"] } },
+  };
+}
+
+/** For the upstream chart, with the ServiceAccount that Hawser makes. */
+export function autoscalerHelmValues({ clusterName, region, image, proxyConfigMap }: AutoscalerSettings): JsonObject {
+  const [, repository, tag] = /^(.*):([^/]*)$/s.exec(image) ?? [];
+  return {
+    cloudProvider: "aws",
+    awsRegion: region,
+    autoDiscovery: { clusterName },
+    image: { repository, tag },
+    rbac: { serviceAccount: { create: false, name: NAME } },
+    ...(proxyConfigMap && { envFromConfigMap: proxyConfigMap }),
+  };
+}
