@@ -54,6 +54,8 @@ export interface Collection<Kind extends string = string> {
   readonly kind: Kind;
   /** Needed only for a kind that is not among `Kinds`. */
   readonly apiVersion?: string;
+  /** Needed only for a custom kind whose plural is irregular. */
+  readonly plural?: string;
   readonly namespace?: string;
 }
 
@@ -87,7 +89,7 @@ export function apiPath(apiVersion: string): string {
 
 export function collectionPath(collection: Collection): string {
   const scope = collection.namespace ? `/namespaces/${encodeURIComponent(collection.namespace)}` : "";
-  return `${apiPath(apiVersionOf(collection))}${scope}/${pluralOf(collection.kind)}`;
+  return `${apiPath(apiVersionOf(collection))}${scope}/${collection.plural ?? pluralOf(collection.kind)}`;
 }
 
 export function objectPath(ref: ObjectRef): string {

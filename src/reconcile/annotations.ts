@@ -1,0 +1,30 @@
+import { type Live, refOf, subjectOf } from "../clients/kube/index.ts";
+import { transition } from "./change.ts";
+import type { AnnotationClaim } from "./claims.ts";
+import type { Pass } from "./pass.ts";
+
+type Annotated = Pick<Live, "apiVersion" | "kind" | "metadata">;
+
+/** Sets annotations on someone else's object, and records what they were. One that is already right is not claimed. */
+export async function annotate(pass: Pass, live: Annotated, wanted: Readonly<Record<string, string>>): Promise<void> {
+  for (const [key, value] of Object.entries(wanted)) {
+    const current = live.metadata.annotations?.[key];
+    const claim: AnnotationClaim = { type: "annotation", ...refOf(live), key, value };
+    const earlier = pass.inventory.earlier(claim);
+    if (current === value && !earlier) continue;
+    await pass.claim({ ...claim, previous: earlier ? earlier.previous : current });
+    if (current !== value) await write(pass, claim, current, value);
+  }
+}
+
+/** Puts back the earlier value, unless someone has set a third since. */
+export async function releaseAnnotation(pass: Pass, claim: AnnotationClaim): Promise<void> {
+  const current = (await pass.kube.get(claim))?.metadata.annotations?.[claim.key];
+  if (current === claim.value && current !== claim.previous) await write(pass, claim, current, claim.previous);
+}
+
+function write(pass: Pass, claim: AnnotationClaim, from: string | undefined, to: string | undefined): Promise<void> {
+  return pass.make({ action: "update", subject: subjectOf(claim), details: [transition(claim.key, from, to)] }, () =>
+    pass.kube.patch(claim, { metadata: { annotations: { [claim.key]: to ?? null } } }),
+  );
+}

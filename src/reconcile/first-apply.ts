@@ -1,0 +1,22 @@
+import type { WantedState } from "../values/wanted-state.ts";
+import { AWS_AUTH_SUBJECT } from "./aws-auth/config-map.ts";
+import { claimsFor, mergeRows } from "./aws-auth/merge.ts";
+import type { Change } from "./change.ts";
+import { withDefaultMark } from "./default-class.ts";
+import { environmentChange } from "./environment.ts";
+import { creationOf, inApplyOrder } from "./objects.ts";
+
+const BUILT_IN_NAMESPACES = ["default", "kube-system", "kube-public", "kube-node-lease"];
+
+/** The plan for a cluster that does not exist yet. */
+export function planFirstApply(wanted: WantedState): Change[] {
+  const { details } = mergeRows({}, { wanted: claimsFor(wanted.awsAuth), own: [], others: [], prune: false });
+  const objects = inApplyOrder(wanted.objects).filter(
+    ({ kind, metadata }) => kind !== "Namespace" || !BUILT_IN_NAMESPACES.includes(metadata.name),
+  );
+  return [
+    ...(details.length > 0 ? [{ action: "create", subject: AWS_AUTH_SUBJECT, details } as const] : []),
+    ...objects.map((object) => creationOf(withDefaultMark(object, wanted))),
+    ...(wanted.patches ?? []).map(environmentChange),
+  ];
+}
