@@ -18,6 +18,9 @@ import { designProxy } from "./proxy.ts";
 import type { NewRole } from "./roles.ts";
 import { designStorage } from "./storage.ts";
 
+/** On all that Hawser makes in AWS. By it, something that an interrupted run made is told from a stranger's. */
+export const CLUSTER_TAG = "hawser:cluster";
+
 export interface Backend {
   readonly type: string;
   readonly settings: JsonObject;
@@ -69,7 +72,7 @@ export function design(spec: ClusterSpec, lock: Lock = {}): Design {
     partition: context.partition,
     account: spec.account,
     version: context.version,
-    tags: spec.tags ?? {},
+    tags: { ...spec.tags, [CLUSTER_TAG]: spec.name },
     backend: backendOf(spec),
     network,
     controlPlane: spec.existing ? undefined : designControlPlane(context),

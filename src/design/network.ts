@@ -32,7 +32,7 @@ export interface NewVpc {
 /** An existing cluster's VPC has no `id` here: it is read from the cluster. */
 export type Network = NewVpc | { readonly brought: true; readonly id?: string };
 
-const DEFAULT_ZONE_COUNT = 3;
+export const DEFAULT_ZONE_COUNT = 3;
 
 /** The AWS services that each controller calls and that have a regional VPC endpoint. */
 const PRESET_SERVICES: Readonly<Record<string, readonly string[]>> = {

@@ -27,15 +27,7 @@ const NOTHING: Transient = { adopt: [], forget: [] };
 export function renderRoot(design: Design, transient: Transient = NOTHING): Files {
   const printer = new Printer((reference) => resolveReference(design, reference));
   const files = printFiles(printer, [
-    ["main.tf", [...mainBlocks(design), ...ownerBlocks(design)]],
-    ["network.tf", networkBlocks(design)],
-    ["control-plane.tf", controlPlaneBlocks(design)],
-    ["access.tf", accessBlocks(design)],
-    ["identities.tf", identityBlocks(design)],
-    ["addons.tf", addonBlocks(design)],
-    ["gate.tf", gateBlocks(design)],
-    ...design.groups.map((group) => [`nodes-${group.name}.tf`, groupBlocks(design, group)] as const),
-    ["storage.tf", storageBlocks(design)],
+    ...resourceFiles(design),
     ["outputs.tf", outputBlocks(design)],
     ["this-run.tf", transientBlocks(transient)],
   ]);
@@ -57,6 +49,20 @@ export function renderEmptyRoot(design: Design, transient: Transient = NOTHING):
 }
 
 type BlockFile = readonly [name: string, blocks: readonly Block[]];
+
+export function resourceFiles(design: Design): BlockFile[] {
+  return [
+    ["main.tf", [...mainBlocks(design), ...ownerBlocks(design)]],
+    ["network.tf", networkBlocks(design)],
+    ["control-plane.tf", controlPlaneBlocks(design)],
+    ["access.tf", accessBlocks(design)],
+    ["identities.tf", identityBlocks(design)],
+    ["addons.tf", addonBlocks(design)],
+    ["gate.tf", gateBlocks(design)],
+    ...design.groups.map((group) => [`nodes-${group.name}.tf`, groupBlocks(design, group)] as const),
+    ["storage.tf", storageBlocks(design)],
+];
+}
 
 function printFiles(printer: Printer, files: readonly BlockFile[]): Array<[string, string]> {
   return files

@@ -2,8 +2,8 @@ import type { Disk, NodeGroup } from "../../design/nodes.ts";
 import { placeholder, referencesIn, splitPlaceholders } from "../../values/placeholder.ts";
 import * as at from "../addresses.ts";
 import { templateText } from "../hcl/text.ts";
-import { type Block, block, call, code, declare, type Expression, ref, unlessEmpty } from "../hcl/tree.ts";
-import { variableName } from "./references.ts";
+import { type Block, block, call, declare, type Expression, ref, unlessEmpty } from "../hcl/tree.ts";
+import { MODULE_PATH, variableName } from "./references.ts";
 
 export function userDataPath(group: NodeGroup): string {
   return `user-data/${group.name}.tftpl`;
@@ -61,7 +61,7 @@ function imageId({ name, managed, image }: NodeGroup): Expression | undefined {
 function userData(group: NodeGroup): Expression | undefined {
   if (group.userData === undefined) return undefined;
   const variables = referencesIn(group.userData).map((reference) => [variableName(reference), placeholder(reference)]);
-  const path = call("format", `%s/${userDataPath(group)}`, code`path.module`);
+  const path = `${MODULE_PATH}/${userDataPath(group)}`;
   return call("base64encode", call("templatefile", path, Object.fromEntries(variables)));
 }
 

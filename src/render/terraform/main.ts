@@ -1,10 +1,9 @@
 import type { Backend, Design } from "../../design/design.ts";
 import { isJsonObject } from "../../values/json.ts";
 import * as at from "../addresses.ts";
-import { type Block, block, commented, declare, type Fields, labelled, unlessEmpty } from "../hcl/tree.ts";
+import { type Block, block, commented, declare, type Fields, labelled } from "../hcl/tree.ts";
 
 export function mainBlocks(design: Design): Block[] {
-  const tags = unlessEmpty(design.tags);
   return [
     block(
       "terraform",
@@ -17,7 +16,7 @@ export function mainBlocks(design: Design): Block[] {
       "provider",
       "aws",
       { region: design.region, allowed_account_ids: design.account ? [design.account] : undefined },
-      tags && block("default_tags", { tags }),
+      block("default_tags", { tags: design.tags }),
     ),
   ];
 }

@@ -4,7 +4,7 @@ import type { Endpoint, NewVpc, Tier } from "../../design/network.ts";
 import { subnetTag } from "../../eks/tags.ts";
 import { VPC } from "../addresses.ts";
 import { type Block, type Code, call, code, declare, type Fields, ref } from "../hcl/tree.ts";
-import { subnetIds } from "./references.ts";
+import { EACH_KEY, subnetIds } from "./references.ts";
 import { openToRanges, securityGroup } from "./security-groups.ts";
 
 const ANYWHERE = "0.0.0.0/0";
@@ -44,7 +44,7 @@ export function wayOut({ network }: Design): Code[] {
 }
 
 function zoneName(cluster: string, thing: string): Fields {
-  return { Name: call("format", "%s-%s", `${cluster}-${thing}`, code`each.key`) };
+  return { Name: `${cluster}-${thing}-${EACH_KEY}` };
 }
 
 function subnets(cluster: string, network: NewVpc, tier: Tier): Block {

@@ -14,6 +14,8 @@ export interface StateRecord {
   /** Written `region/name`. */
   readonly cluster: string;
   readonly asked_sizes: Readonly<Record<string, number | undefined>>;
+  /** The SSM parameter that each group's stock image came from, by which a lost lock is rebuilt. */
+  readonly images: Readonly<Record<string, string | undefined>>;
 }
 
 function output(name: string, description: string, value: Expression | undefined): Block[] {
@@ -39,6 +41,7 @@ export function outputBlocks(design: Design): Block[] {
     format: STATE_FORMAT,
     cluster: `${design.region}/${design.name}`,
     asked_sizes: Object.fromEntries(groups.map(({ name, askedSize }) => [name, askedSize])),
+    images: Object.fromEntries(groups.map(({ name, image }) => [name, image.parameters?.id])),
   };
   return [
     ...output("cluster_name", "The cluster's name.", cluster(design, "name")),

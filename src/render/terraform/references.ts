@@ -2,9 +2,13 @@ import type { Design } from "../../design/design.ts";
 import type { LaterKind } from "../../design/later.ts";
 import type { Subnets } from "../../design/network.ts";
 import { nameInArn } from "../../values/arn.ts";
-import type { Reference } from "../../values/placeholder.ts";
+import { placeholder, type Reference } from "../../values/placeholder.ts";
 import * as at from "../addresses.ts";
 import { type Code, call, code, type Expression, ref } from "../hcl/tree.ts";
+
+/** For the inside of a text, where the tree takes no code. */
+export const EACH_KEY = placeholder({ kind: "each_key", name: "" });
+export const MODULE_PATH = placeholder({ kind: "module_path", name: "" });
 
 export function cluster(design: Design, attribute: string): Code {
   return ref(design.controlPlane ? at.CLUSTER : at.EXISTING_CLUSTER, attribute);
@@ -28,7 +32,9 @@ export function variableName({ kind, name }: Reference): string {
 export function resolveReference(design: Design, { kind, name }: Reference): Expression {
   const serviceCidr = cluster(design, "kubernetes_network_config[0].service_ipv4_cidr");
   const vpcCidrs = ref("data.aws_vpc.this", "cidr_block_associations[*].cidr_block");
-  const expressions: Record<LaterKind, Expression> = {
+  const expressions: Record<LaterKind | "each_key" | "module_path", Expression> = {
+ each_key: code`each.key`,
+ module_path: code`path.module`,
     account: ref("data.aws_caller_identity.current", "account_id"),
     owner: ref("local.owner"),
     proxy_url: ref("var.proxy_url"),

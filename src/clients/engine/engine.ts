@@ -1,0 +1,150 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { basename, resolve } from "node:path";
+import { createInterface } from "node:readline";
+import { text } from "node:stream/consumers";
+import { fileURLToPath } from "node:url";
+import which from "which";
+import { HawserError } from "../../values/failure.ts";
+import { type Diagnostic, engineFailure, type Message, parseMessage, type ResourceName } from "./messages.ts";
+import { type AttributeChange, attributeChanges } from "./plan-details.ts";
+import { State } from "./state.ts";
+
+export type Action = "create" | "update" | "replace" | "delete" | "adopt" | "forget";
+
+export interface PlannedChange {
+  readonly address: string;
+  readonly type: string;
+  readonly label: string;
+  readonly action: Action;
+}
+
+export interface EnginePlan {
+  readonly changes: readonly PlannedChange[];
+  /** True also where only outputs change. */
+  readonly needsApply: boolean;
+}
+
+export interface PlanRequest {
+  readonly targets?: readonly string[];
+  readonly destroy?: boolean;
+}
+
+export interface EngineSettings {
+  readonly program: string;
+  readonly directory: string;
+  readonly env: NodeJS.ProcessEnv;
+  /** Told the id of the process that lives as long as the engine does. */
+  readonly onStart?: (pid: number) => void;
+}
+
+interface Run {
+  readonly signal?: AbortSignal;
+  readonly onMessage?: (message: Message) => void;
+}
+
+const PLAN_FILE = "hawser.tfplan";
+const CHANGES_FOUND = 2;
+
+/** OpenTofu calls `forget` what Terraform calls `remove`. */
+const ACTIONS: Readonly<Record<string, Action>> = {
+  create: "create",
+  update: "update",
+  replace: "replace",
+  delete: "delete",
+  import: "adopt",
+  remove: "forget",
+  forget: "forget",
+};
+
+export async function findEngine(path: string | undefined): Promise<string> {
+  const found = await Promise.all((path ? [path] : ["tofu", "terraform"]).map((name) => which(name, { nothrow: true })));
+  const program = found.find((one) => one !== null);
+  if (program) return resolve(program);
+  if (path) throw new HawserError("input", `--engine ${path} is no program that can be run: give the path of tofu or terraform.`);
+  throw new HawserError(
+    "operation",
+    "Neither tofu nor terraform is on PATH: install OpenTofu (https://opentofu.org/docs/intro/install/), or pass --engine PATH.",
+  );
+}
+
+/** OpenTofu or Terraform, on one root. Each start of the provider costs seconds, so callers call it sparingly. */
+export class Engine {
+  private readonly settings: EngineSettings;
+
+  constructor(settings: EngineSettings) {
+    this.settings = settings;
+  }
+
+  /** What a user types to run the engine on this root. */
+  get command(): string {
+    return `${basename(this.settings.program)} -chdir=${this.settings.directory}`;
+  }
+
+  async init(options: { readonly upgrade: boolean; readonly signal?: AbortSignal }): Promise<void> {
+    await this.run(["init", "-input=false", "-no-color", "-reconfigure", ...(options.upgrade ? ["-upgrade"] : [])], options);
+  }
+
+  async pullState(): Promise<State> {
+    return new State((await this.run(["state", "pull"])).output);
+  }
+
+  async pushState(file: string): Promise<void> {
+    await this.run(["state", "push", file]);
+  }
+
+  async untaint(address: string): Promise<void> {
+    await this.run(["untaint", "-no-color", address]);
+  }
+
+  /** Saves a plan, for `details` and `apply`. */
+  async plan(request: PlanRequest, signal?: AbortSignal): Promise<EnginePlan> {
+    const changes: PlannedChange[] = [];
+    const onMessage = ({ type, change }: Message): void => {
+      const action = type === "planned_change" && change && (change.importing && change.action !== "replace" ? "adopt" : ACTIONS[change.action]);
+      if (action) changes.push({ ...named(change.resource), action });
+    };
+    const flags = [...(request.destroy ? ["-destroy"] : []), ...(request.targets ?? []).map((target) => `-target=${target}`)];
+    const { code } = await this.run(["plan", "-json", "-input=false", "-detailed-exitcode", `-out=${PLAN_FILE}`, ...flags], { signal, onMessage });
+    return { changes: changes.toSorted((a, b) => (a.address < b.address ? -1 : 1)), needsApply: code === CHANGES_FOUND };
+  }
+
+  async details(signal?: AbortSignal): Promise<Map<string, AttributeChange[]>> {
+    return attributeChanges((await this.run(["show", "-json", PLAN_FILE], { signal })).output);
+  }
+
+  /** On the signal the engine stops starting things, and saves its state before this throws. */
+  async apply(onMessage: (message: Message) => void, signal?: AbortSignal): Promise<void> {
+    await this.run(["apply", "-json", "-input=false", PLAN_FILE], { signal, onMessage });
+  }
+
+  private async run(args: readonly string[], { signal, onMessage }: Run = {}): Promise<{ code: number; output: string }> {
+    signal?.throwIfAborted();
+    const { program, directory, env, onStart } = this.settings;
+    const keeper = fileURLToPath(import.meta.resolve("#engine-keeper"));
+    // In a process group of its own, so that a Ctrl-C in the terminal does not reach the engine a second time.
+    const child = spawn(process.execPath, [keeper, program, ...args], { cwd: directory, env, detached: true });
+    if (child.pid) onStart?.(child.pid);
+    const stop = (): void => void child.stdin.end();
+    signal?.addEventListener("abort", stop);
+    const diagnostics: Diagnostic[] = [];
+    const lines: string[] = [];
+    createInterface({ input: child.stdout }).on("line", (line) => {
+      const message = onMessage && parseMessage(line);
+      if (message?.diagnostic) diagnostics.push(message.diagnostic);
+      if (message) onMessage(message);
+      else lines.push(line);
+    });
+    const [errors, [code]] = await Promise.all([text(child.stderr), once(child, "close")]);
+    signal?.removeEventListener("abort", stop);
+    if (code === 0 || (code === CHANGES_FOUND && args.includes("-detailed-exitcode") && !errors.includes("panic"))) {
+      return { code, output: lines.join("\n") };
+    }
+    signal?.throwIfAborted();
+    throw engineFailure(this.command, diagnostics, errors);
+  }
+}
+
+export function named(resource: ResourceName): Omit<PlannedChange, "action"> {
+  return { address: resource.addr, type: resource.resource_type, label: resource.resource_name };
+}

@@ -1,0 +1,96 @@
+import { isJsonObject, type JsonObject } from "../../values/json.ts";
+
+interface StateFile {
+  readonly lineage?: string;
+  readonly serial?: number;
+  readonly outputs?: Readonly<Record<string, { readonly value: unknown }>>;
+  readonly resources?: ReadonlyArray<{
+    readonly module?: string;
+    readonly mode: string;
+    readonly type: string;
+    readonly name: string;
+    readonly instances: ReadonlyArray<{
+      readonly index_key?: string | number;
+      readonly status?: string;
+      readonly deposed?: string;
+      readonly attributes?: JsonObject;
+    }>;
+  }>;
+}
+
+export function instanceAddress(resource: string, key: string | number | null | undefined): string {
+  return key === undefined || key === null ? resource : `${resource}[${JSON.stringify(key)}]`;
+}
+
+export class StateResource {
+  readonly address: string;
+  readonly type: string;
+  readonly label: string;
+  readonly key: string | number | undefined;
+  readonly tainted: boolean;
+  private readonly attributes: JsonObject;
+
+  constructor(type: string, label: string, instance: NonNullable<StateFile["resources"]>[number]["instances"][number]) {
+    this.address = instanceAddress(`${type}.${label}`, instance.index_key);
+    this.type = type;
+    this.label = label;
+    this.key = instance.index_key;
+    this.tainted = instance.status === "tainted";
+    this.attributes = instance.attributes ?? {};
+  }
+
+  /** The attribute at a dotted path, such as `vpc_config.0.vpc_id`. */
+  value(path: string): unknown {
+    const step = (value: unknown, key: string): unknown => (Array.isArray(value) ? value[Number(key)] : isJsonObject(value) ? value[key] : undefined);
+    return path.split(".").reduce(step, this.attributes);
+  }
+
+  /** The engine writes an unset text as an empty one. */
+  text(path: string): string | undefined {
+    const value = this.value(path);
+    return typeof value === "string" && value !== "" ? value : undefined;
+  }
+}
+
+/** What the engine manages in the root module. */
+export class State {
+  readonly json: string;
+  readonly lineage: string | undefined;
+  readonly serial: number;
+  readonly resources: readonly StateResource[];
+  /** Counts modules and resources that wait to be deleted, too. */
+  readonly isEmpty: boolean;
+  private readonly outputs: NonNullable<StateFile["outputs"]>;
+  private readonly byAddress: ReadonlyMap<string, StateResource>;
+
+  constructor(json = "") {
+    const file: StateFile = json.trim() === "" ? {} : JSON.parse(json);
+    const managed = (file.resources ?? []).filter(({ mode, instances }) => mode === "managed" && instances.length > 0);
+    this.json = json;
+    this.lineage = file.lineage;
+    this.serial = file.serial ?? 0;
+    this.isEmpty = managed.length === 0;
+    this.outputs = file.outputs ?? {};
+    this.resources = managed
+      .filter(({ module }) => !module)
+      .flatMap(({ type, name, instances }) => instances.filter(({ deposed }) => !deposed).map((one) => new StateResource(type, name, one)));
+    this.byAddress = new Map(this.resources.map((resource) => [resource.address, resource]));
+  }
+
+  get(address: string): StateResource | undefined {
+    return this.byAddress.get(address);
+  }
+
+  ofType(...types: string[]): StateResource[] {
+    return this.resources.filter(({ type }) => types.includes(type));
+  }
+
+  /** One attribute of every resource of a type. */
+  texts(type: string, path: string): string[] {
+    return this.ofType(type).flatMap((resource) => resource.text(path) ?? []);
+  }
+
+  output(name: string): unknown {
+    return this.outputs[name]?.value;
+  }
+}

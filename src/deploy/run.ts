@@ -1,0 +1,93 @@
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import type { Aws } from "../clients/aws/session.ts";
+import { Engine, findEngine } from "../clients/engine/engine.ts";
+import { HawserError } from "../values/failure.ts";
+import { connectAccount } from "./account.ts";
+import type { DeployEvent, Emit } from "./events.ts";
+import type { Project } from "./project/project.ts";
+import { takeRunLock } from "./project/run-lock.ts";
+import { Workspace } from "./project/workspace.ts";
+import { writeIfChanged } from "./project/write-files.ts";
+import { Journal } from "./recovery/journal.ts";
+
+export interface RunOptions {
+  /** The path of `tofu` or `terraform`. @default the first of them on PATH */
+  readonly engine?: string;
+  /** @default the AWS SDK's usual chain */
+  readonly profile?: string;
+  readonly onEvent?: (event: DeployEvent) => void;
+  /** Stops the run with its state saved. The same call then resumes it. */
+  readonly signal?: AbortSignal;
+}
+
+/** What every part of a plan, an apply or a destroy works with. */
+export interface Run {
+  readonly project: Project;
+  readonly aws: Aws;
+  readonly workspace: Workspace;
+  readonly journal: Journal;
+  readonly emit: Emit;
+  readonly signal: AbortSignal | undefined;
+}
+
+/** How to start this very Hawser, wherever it is installed. */
+export function ownCommand(): string[] {
+  return [process.execPath, fileURLToPath(import.meta.resolve("#cli"))];
+}
+
+export async function withRun<T>(
+  project: Project,
+  command: string,
+  options: RunOptions & { readonly gate?: boolean },
+  work: (run: Run) => Promise<T>,
+): Promise<T> {
+  const { signal, onEvent: emit = (): void => {} } = options;
+  return asInterruptible(signal, async () => {
+    const program = await findEngine(options.engine);
+    const aws = await connectAccount(project, options.profile);
+    const onWait = (): void => emit({ type: "note", message: "The engine of the last run is still saving its state. Waiting for it." });
+    const lock = await takeRunLock(project.workDirectory, command, onWait, signal);
+    try {
+      writeIfChanged(join(project.workDirectory, ".gitignore"), "*\n");
+      const directory = join(project.workDirectory, "terraform");
+      const engine = new Engine({ program, directory, env: engineEnvironment(project, options), onStart: lock.noteEngine });
+      const journal = new Journal(join(project.workDirectory, "journal.jsonl"));
+      return await work({ project, aws, workspace: new Workspace(engine, directory, program), journal, emit, signal });
+    } finally {
+      lock.release();
+    }
+  });
+}
+
+/** Whatever a signal made fail, the failure is the interruption. */
+export async function asInterruptible<T>(signal: AbortSignal | undefined, work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    if (!signal?.aborted) throw error;
+    throw new HawserError("interrupted", "Interrupted. The state is saved, and the same command resumes.", { cause: error });
+  }
+}
+
+function engineEnvironment({ spec }: Project, { profile, gate = true }: RunOptions & { gate?: boolean }): NodeJS.ProcessEnv {
+  // The provider prefers keys in the environment to AWS_PROFILE, and the SDK does not. Both halves must be one caller.
+  const chosen = profile ?? process.env.AWS_PROFILE;
+  const credentials = chosen && { AWS_PROFILE: chosen, AWS_ACCESS_KEY_ID: undefined, AWS_SECRET_ACCESS_KEY: undefined, AWS_SESSION_TOKEN: undefined };
+  return {
+    ...process.env,
+    ...credentials,
+    TF_IN_AUTOMATION: "1",
+    CHECKPOINT_DISABLE: "1",
+    // These would send the state elsewhere than Hawser reads it.
+    TF_WORKSPACE: undefined,
+    TF_DATA_DIR: undefined,
+    TF_VAR_gate: String(gate),
+    TF_VAR_hawser_command: hclList(ownCommand()),
+    TF_VAR_proxy_url: spec.network?.proxy?.url,
+  };
+}
+
+function hclList(items: readonly string[]): string {
+  return JSON.stringify(items).replace(/[$%]/g, (opener) => `\\u00${opener.charCodeAt(0).toString(16)}`);
+}
