@@ -71,9 +71,8 @@ export async function asInterruptible<T>(signal: AbortSignal | undefined, work: 
 }
 
 function engineEnvironment({ spec }: Project, { profile, gate = true }: RunOptions & { gate?: boolean }): NodeJS.ProcessEnv {
-  // The provider prefers keys in the environment to AWS_PROFILE, and the SDK does not. Both halves must be one caller.
-  const chosen = profile ?? process.env.AWS_PROFILE;
-  const credentials = chosen && { AWS_PROFILE: chosen, AWS_ACCESS_KEY_ID: undefined, AWS_SECRET_ACCESS_KEY: undefined, AWS_SESSION_TOKEN: undefined };
+  // The provider prefers keys in the environment to AWS_PROFILE, and both halves must be the same caller.
+  const credentials = profile && { AWS_PROFILE: profile, AWS_ACCESS_KEY_ID: undefined, AWS_SECRET_ACCESS_KEY: undefined, AWS_SESSION_TOKEN: undefined };
   return {
     ...process.env,
     ...credentials,

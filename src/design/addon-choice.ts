@@ -33,8 +33,8 @@ export function chooseAddons({ spec, lock }: Context): WantedAddon[] {
   });
 }
 
-/** An existing cluster has nodes of its own. */
-export function hasNodeFor(spec: ClusterSpec, addon: string): boolean {
+/** With no add-on named, for any pod. An existing cluster has nodes of its own. */
+export function hasNodeFor(spec: ClusterSpec, addon = ""): boolean {
   if (spec.existing) return true;
   const given = spec.addons?.[addon];
   const ownTolerations = typeof given === "object" && JSON.stringify(given.config ?? {}).includes('"tolerations"');

@@ -4,7 +4,7 @@ import type { ClusterSpec } from "../spec/schema/cluster.ts";
 import type { JsonObject } from "../values/json.ts";
 import type { WantedState } from "../values/wanted-state.ts";
 import { designAccess } from "./access.ts";
-import { chooseAddons } from "./addon-choice.ts";
+import { chooseAddons, hasNodeFor } from "./addon-choice.ts";
 import { designAddons } from "./addons.ts";
 import { designAutoscaler } from "./autoscaler.ts";
 import { type Context, contextOf } from "./context.ts";
@@ -43,6 +43,8 @@ export interface Design extends Parts {
   readonly oidcProvider?: "create" | "reuse";
   /** Add-ons that wait for a node that can run them. */
   readonly putOff: readonly string[];
+  /** Whether some node starts that takes pods with no toleration. */
+  readonly hasGeneralNodes: boolean;
   readonly kubernetes: WantedState;
   readonly gate?: WantedState;
 }
@@ -78,6 +80,7 @@ export function design(spec: ClusterSpec, lock: Lock = {}): Design {
     controlPlane: spec.existing ? undefined : designControlPlane(context),
     oidcProvider: oidcProviderFor(context, identities),
     putOff: wantedAddons.filter(({ putOff }) => putOff).map(({ name }) => name),
+    hasGeneralNodes: hasNodeFor(spec),
     kubernetes: designKubernetes(parts),
     gate: designGate(parts),
   };

@@ -1,0 +1,82 @@
+import type { Design } from "../../design/design.ts";
+import { HawserError } from "../../values/failure.ts";
+import type { Finding } from "../../values/finding.ts";
+import type { Run } from "../run.ts";
+
+/** Healthy nodes take a minute or two, but the rules need no symptom: an early look costs only some reads. */
+const FIRST_LOOK_MS = 15_000;
+const SECOND_LOOK_MS = 10_000;
+const LATER_LOOKS_MS = 60_000;
+
+/** Rules whose errors do not keep a node or an add-on from becoming healthy. */
+const NO_CAUSE_OF_DELAY: ReadonlySet<string> = new Set([
+  "autoscaler-tags-missing",
+  "cluster-tag-on-two-sgs",
+  "control-plane-to-pod-blocked",
+  "destroy-orphans",
+  "drain-blocked",
+  "efs-unreachable",
+  "ip-exhaustion",
+  "no-admin-access",
+  "storage-class-broken",
+  "addon-cannot-schedule",
+]);
+
+function keyOf({ rule, subject }: Finding): string {
+  return `${rule} ${subject}`;
+}
+
+/** Runs the live checks while something is late, so that the user reads the cause and not a time-out. */
+export class Diagnostician {
+  private readonly run: Run;
+  private readonly design: Design;
+  private readonly ignore: readonly string[];
+  private readonly told = new Set<string>();
+  private suspects = new Set<string>();
+  private nextLook: number | undefined;
+
+  constructor(run: Run, design: Design, ignore: readonly string[]) {
+    this.run = run;
+    this.design = design;
+    this.ignore = [...(run.project.spec.ignore ?? []), ...ignore];
+  }
+
+  /**
+   * `late` names the groups and add-ons that are awaited. Each error is told once, at once. This throws only when two
+   * looks in a row find the same cause, since a cluster that is half built can look broken for a moment.
+   */
+  async consider(late: readonly string[]): Promise<void> {
+    this.nextLook = late.length === 0 ? undefined : (this.nextLook ?? Date.now() + FIRST_LOOK_MS);
+    if (this.nextLook === undefined || Date.now() < this.nextLook) return;
+    // Only a diagnosis may stop an apply, never a read that failed.
+    const causes = (await this.errors().catch(() => [])).filter((finding) => !NO_CAUSE_OF_DELAY.has(finding.rule) && this.concerns(finding, late));
+    this.tell(causes);
+    const confirmed = causes.find((finding) => this.suspects.has(keyOf(finding)));
+    this.suspects = new Set(causes.map(keyOf));
+    this.nextLook = Date.now() + (causes.length > 0 ? SECOND_LOOK_MS : LATER_LOOKS_MS);
+    if (!confirmed) return;
+    const next = "What was made is kept: mend the cause, and apply again.";
+    throw new HawserError("operation", `Stopped waiting for ${late.join(", ")}: ${confirmed.message} [${confirmed.rule}]\n${next}`);
+  }
+
+  async errors(): Promise<Finding[]> {
+    const { diagnose } = await import("../doctor.ts");
+    const { findings } = await diagnose(this.run.aws, this.design.name, { ignore: this.ignore });
+    return findings.filter(({ severity }) => severity === "error");
+  }
+
+  tell(findings: readonly Finding[]): void {
+    for (const finding of findings.filter((one) => !this.told.has(keyOf(one)))) {
+      this.told.add(keyOf(finding));
+      this.run.emit({ type: "finding", finding });
+    }
+  }
+
+  /** A fault of someone else's group or workload must not stop this apply. */
+  private concerns({ subject }: Finding, late: readonly string[]): boolean {
+    const { groups, identities, name } = this.design;
+    const ofGroups = groups.filter((group) => late.includes(group.name)).flatMap(({ awsName, namePrefix }) => [awsName, ` ${namePrefix}`]);
+    const ofAddons = identities.flatMap((identity) => (identity.addon ? [identity.addon, `${identity.namespace}/${identity.name}`] : []));
+    return subject === `cluster ${name}` || [...ofGroups, ...ofAddons, ...late, "aws-auth", "VPC", "kube-proxy"].some((word) => subject.includes(word));
+  }
+}

@@ -1,0 +1,39 @@
+import type { Aws } from "../../clients/aws/session.ts";
+import type { Kube } from "../../clients/kube/index.ts";
+import type { NodeGroup } from "../../design/nodes.ts";
+import { GROUP_LABEL } from "../../eks/labels.ts";
+
+export interface GroupReadiness {
+  readonly name: string;
+  readonly nodes: number;
+  /** The Ready nodes by their weights, in which a group's size is counted. */
+  readonly units: number;
+}
+
+export async function readyNodes(kube: Kube, groups: readonly NodeGroup[]): Promise<GroupReadiness[]> {
+  const all = groups.length === 0 ? [] : await kube.list({ kind: "Node", labelSelector: GROUP_LABEL });
+  const ready = all.filter(({ status }) => status?.conditions?.some(({ type, status: is }) => type === "Ready" && is === "True"));
+  return groups.map(({ name, instanceTypes }) => {
+    const labels = ready.map(({ metadata }) => metadata.labels ?? {}).filter((ofNode) => ofNode[GROUP_LABEL] === name);
+    const weights = labels.map((ofNode) => instanceTypes.find(({ type }) => type === ofNode["node.kubernetes.io/instance-type"])?.weight ?? 1);
+    return { name, nodes: weights.length, units: weights.reduce((sum, weight) => sum + weight, 0) };
+  });
+}
+
+export interface AddonHealth {
+  readonly name: string;
+  readonly status: string;
+  readonly version: string;
+  readonly issues: readonly string[];
+}
+
+export async function addonHealth(aws: Aws, clusterName: string, names: readonly string[]): Promise<AddonHealth[]> {
+  const eks = await aws.eks();
+  return Promise.all(
+    names.map(async (name) => {
+      const { addon } = await eks.describeAddon({ clusterName, addonName: name });
+      const issues = (addon?.health?.issues ?? []).flatMap(({ message }) => message ?? []);
+      return { name, status: addon?.status ?? "UNKNOWN", version: addon?.addonVersion ?? "", issues };
+    }),
+  );
+}

@@ -1,0 +1,83 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { PlannedChange } from "../../clients/engine/engine.ts";
+import { addressOf, connectKube, type Kube, KubeUnreachable } from "../../clients/kube/index.ts";
+import type { Design } from "../../design/design.ts";
+import { CLUSTER, nameOfLabel } from "../../render/addresses.ts";
+import { describeCluster } from "../account.ts";
+import { APPLY_FROM_INSIDE } from "../gate.ts";
+import { groupStep } from "../planning/steps.ts";
+import type { Run } from "../run.ts";
+import type { Diagnostician } from "./diagnostician.ts";
+import { applySavedPlan } from "./engine-steps.ts";
+import { readyNodes } from "./readiness.ts";
+
+const PAUSE_MS = 2000;
+
+/** Applies the saved plan while watching its nodes join, and stops the engine if they never can. */
+export async function applyWatched(run: Run, design: Design, changes: readonly PlannedChange[], diagnostician: Diagnostician): Promise<void> {
+  const watch = new Watch(run, design, diagnostician);
+  const [stopEngine, stopWatch] = [new AbortController(), new AbortController()];
+  const watching = watch.until(stopWatch.signal).catch((cause: unknown) => {
+    if (!stopWatch.signal.aborted) stopEngine.abort(cause);
+  });
+  try {
+    await applySavedPlan(run, changes, { signal: stopEngine.signal, onResource: (...event) => watch.notice(...event) });
+  } finally {
+    stopWatch.abort();
+    await watching;
+  }
+}
+
+class Watch {
+  private readonly run: Run;
+  private readonly design: Design;
+  private readonly diagnostician: Diagnostician;
+  private readonly joining = new Set<string>();
+  private readonly installing = new Set<string>();
+  private clusterChanged = false;
+  private kube: Kube | undefined;
+  private toldUnreachable = false;
+
+  constructor(run: Run, design: Design, diagnostician: Diagnostician) {
+    this.run = run;
+    this.design = design;
+    this.diagnostician = diagnostician;
+  }
+
+  notice({ type, label, address }: Omit<PlannedChange, "action">, action: string, phase: "start" | "end"): void {
+    if (action === "delete") return;
+    const name = nameOfLabel(label);
+    if (address === CLUSTER && phase === "end") this.clusterChanged = true;
+    if (type === "aws_eks_addon") this.installing[phase === "start" ? "add" : "delete"](name);
+    // The engine is done with a self-managed group when its instances run, long before they have joined.
+    if (type === "aws_autoscaling_group" && action === "create") this.joining.add(name);
+    if (type === "aws_eks_node_group") this.joining[phase === "start" ? "add" : "delete"](name);
+  }
+
+  async until(signal: AbortSignal): Promise<void> {
+    for (;;) {
+      await sleep(PAUSE_MS, undefined, { signal });
+      if (this.clusterChanged || this.joining.size > 0) await this.look(signal).catch((error: unknown) => this.excuse(error));
+      await this.diagnostician.consider([...this.joining, ...this.installing]);
+    }
+  }
+
+  private async look(signal: AbortSignal): Promise<void> {
+    this.clusterChanged = false;
+    if (this.toldUnreachable) return;
+    this.kube ??= connectKube(this.run.aws, addressOf((await describeCluster(this.run.aws, this.design.name)) ?? {})).until(signal);
+    const groups = this.design.groups.filter(({ name }) => this.joining.has(name));
+    if (groups.length === 0) await this.kube.request({ method: "GET", path: "/api" });
+    for (const [index, { name, nodes, units }] of (await readyNodes(this.kube, groups)).entries()) {
+      const group = groups[index];
+      this.run.emit({ type: "progress", step: groupStep(name), detail: `${nodes} Ready` });
+      if (group && !group.managed && units >= group.size.desired) this.joining.delete(name);
+    }
+  }
+
+  private excuse(error: unknown): void {
+    if (!(error instanceof KubeUnreachable)) return;
+    this.toldUnreachable = true;
+    this.run.emit({ type: "note", message: `${error.message} The AWS half goes on as far as it can, and is kept. ${APPLY_FROM_INSIDE}` });
+  }
+}

@@ -1,0 +1,16 @@
+import { checkInProject } from "./check-spec.ts";
+import type { Plan } from "./planning/plan-model.ts";
+import { type PlanOptions, prepare, stopOnError } from "./planning/prepare.ts";
+import { designProject } from "./project/design-project.ts";
+import type { Project } from "./project/project.ts";
+import { withRun } from "./run.ts";
+
+/** What is wrong with the spec itself is said before an engine or credentials are asked for. */
+export async function checkOffline(project: Project, options: PlanOptions): Promise<void> {
+  stopOnError((await checkInProject(project, designProject(project), options)).findings);
+}
+
+export async function planProject(project: Project, options: PlanOptions = {}): Promise<Plan> {
+  await checkOffline(project, options);
+  return withRun(project, "plan", options, async (run) => (await prepare(run, options)).plan);
+}

@@ -1,0 +1,45 @@
+import type { Cluster } from "@aws-sdk/client-eks";
+import type { Aws } from "../../clients/aws/session.ts";
+import { instanceAddress, type State } from "../../clients/engine/state.ts";
+import type { Design } from "../../design/design.ts";
+import * as at from "../../render/addresses.ts";
+import type { Adoption } from "../../render/terraform/transient.ts";
+import { listEntries } from "../lookups/existing-cluster.ts";
+import { findFileSystem, resolveValues } from "../values.ts";
+
+/**
+ * Entries that the root wants and that EKS has made itself: the creator's, and those that come with a change of mode.
+ * Creating one again would fail.
+ */
+export async function entriesToAdopt(aws: Aws, design: Design, state: State, cluster: Cluster | undefined): Promise<Adoption[]> {
+  if (!cluster || !design.controlPlane) return [];
+  const missing = [
+    ...design.access.entries.map(({ arn }) => ({ address: at.PRINCIPAL_ENTRIES, key: arn, arn })),
+    ...design.access.nodeEntries.map((group) => ({ address: at.NODE_ENTRIES, key: at.nodeEntryKey(group), arn: group.role.arn })),
+  ].filter(({ address, key }) => !state.get(instanceAddress(address, key)));
+  if (missing.length === 0) return [];
+  const live = await listEntries(aws, cluster);
+  const wanted = await resolveValues(missing, { aws, design, cluster, state });
+  return wanted.filter(({ arn }) => live.includes(arn)).map(({ address, key, arn }) => ({ address, key, id: `${cluster.name}:${arn}` }));
+}
+
+/** A class that comes back gets the file system that was kept when it left. */
+export async function fileSystemsToAdopt(aws: Aws, design: Design, state: State): Promise<Adoption[]> {
+  const missing = design.storage.fileSystems.filter((fileSystem) => fileSystem.create && !state.get(at.fileSystemAddress(fileSystem)));
+  const found = await Promise.all(
+    missing.map(async (fileSystem) => {
+      const id = await findFileSystem(aws, fileSystem.awsName);
+      return id ? [{ address: at.fileSystemAddress(fileSystem), id }] : [];
+    }),
+  );
+  return found.flat();
+}
+
+/** The file systems in the state that this design, or no design at all, leaves without a class. */
+export function fileSystemsLeft(state: State, design: Design | undefined): string[] {
+  const wanted = (design?.storage.fileSystems ?? []).map(at.fileSystemAddress);
+  return state
+    .ofType("aws_efs_file_system")
+    .map(({ address }) => address)
+    .filter((address) => !wanted.includes(address));
+}

@@ -1,0 +1,67 @@
+import type { Aws } from "../../clients/aws/session.ts";
+import type { PlannedChange } from "../../clients/engine/engine.ts";
+import type { State } from "../../clients/engine/state.ts";
+import type { Design } from "../../design/design.ts";
+import type { NodeGroup } from "../../design/nodes.ts";
+import { groupAddress, templateAddress } from "../../render/addresses.ts";
+import { type AppliedGroup, groupsInState, liveSizes } from "../live-groups.ts";
+import { outdatedInstances } from "../nodes/outdated.ts";
+import { recordOf } from "../project/workspace.ts";
+import type { PlanChange } from "./plan-model.ts";
+import { groupStep } from "./steps.ts";
+
+export interface Resize {
+  readonly group: NodeGroup;
+  readonly applied: AppliedGroup;
+  readonly from: number;
+  readonly to: number;
+}
+
+/** What Hawser itself does to nodes, since the engine leaves sizes and running instances alone. */
+export interface NodeWork {
+  readonly resizes: readonly Resize[];
+  /** Self-managed groups whose instances are, or will be, older than their template. */
+  readonly rolls: readonly NodeGroup[];
+  /** Self-managed groups that are to be deleted. EKS drains a managed one itself. */
+  readonly drains: readonly AppliedGroup[];
+}
+
+export async function planNodeWork(aws: Aws, design: Design, state: State, changes: readonly PlannedChange[]): Promise<NodeWork> {
+  const actions = new Map(changes.map(({ address, action }) => [address, action]));
+  const applied = new Map(groupsInState(state).map((group) => [group.address, group]));
+  const sizes = await liveSizes(aws, [...applied.values()]);
+  const staying = design.groups.flatMap((group) => {
+    const address = groupAddress(group);
+    const [now, from] = [applied.get(address), sizes.get(address)];
+    return now && from !== undefined && actions.get(address) !== "replace" ? [{ group, applied: now, from }] : [];
+  });
+  const needsRoll = async ({ group, applied: { autoScalingName }, from }: (typeof staying)[number]): Promise<boolean> =>
+    !group.managed && from > 0 && (actions.has(templateAddress(group.name)) || (await outdatedInstances(aws, autoScalingName)).length > 0);
+  const rolling = await Promise.all(staying.map(needsRoll));
+  return {
+    resizes: staying.map((one) => ({ ...one, to: wantedSize(one.group, one.from, state) })).filter(({ from, to }) => from !== to),
+    rolls: staying.filter((_, index) => rolling[index]).map(({ group }) => group),
+    drains: [...applied.values()].filter(({ address, eksName }) => !eksName && /delete|replace/.test(actions.get(address) ?? "")),
+  };
+}
+
+/** A size that the user has just changed wins. Otherwise the live one stays, as far as the bounds allow. */
+function wantedSize({ name, size, askedSize }: NodeGroup, live: number, state: State): number {
+  const record = recordOf(state);
+  if (askedSize !== undefined && record && askedSize !== record.asked_sizes[name]) return askedSize;
+  return Math.min(Math.max(live, size.min), size.max);
+}
+
+export function describeNodeWork({ resizes, rolls }: NodeWork): PlanChange[] {
+  const change = ({ name }: NodeGroup, action: PlanChange["action"], subject: string, detail: string): PlanChange => ({
+    half: "aws",
+    action,
+    subject: `${subject} of node group ${name}`,
+    step: groupStep(name),
+    details: [detail],
+  });
+  return [
+    ...resizes.map(({ group, from, to }) => change(group, "update", "size", `${from} -> ${to}`)),
+    ...rolls.map((group) => change(group, "replace", "nodes", "one at a time, each drained once its successor is Ready")),
+  ];
+}

@@ -1,0 +1,127 @@
+import type { AttributeChange } from "../../clients/engine/plan-details.ts";
+import type { Design } from "../../design/design.ts";
+import { CLUSTER } from "../../render/addresses.ts";
+import { HawserError } from "../../values/failure.ts";
+import type { Finding } from "../../values/finding.ts";
+import { checkInProject } from "../check-spec.ts";
+import { inStep } from "../events.ts";
+import { refreshLock } from "../lookups/refresh-lock.ts";
+import { designProject } from "../project/design-project.ts";
+import { writeLock } from "../project/lock-file.ts";
+import { keepHealthyTainted } from "../recovery/taints.ts";
+import type { Run, RunOptions } from "../run.ts";
+import { type AwsPlan, describeAwsChanges, planAws, visible } from "./aws-half.ts";
+import { chargesOf } from "./charges.ts";
+import { destructiveFindings } from "./destructive.ts";
+import { refuseOtherAccount, refuseWrongCluster, transitionFindings } from "./guards.ts";
+import { type KubernetesPlan, planKubernetes } from "./kubernetes-half.ts";
+import { describeNodeWork, type NodeWork, planNodeWork } from "./node-work.ts";
+import { gravestFirst, type Plan } from "./plan-model.ts";
+import { readSituation, type Situation } from "./situation.ts";
+
+export interface PlanOptions extends RunOptions {
+  /** Look up the newest images and add-on versions, and the next Kubernetes minor if the spec names none. */
+  readonly upgrade?: boolean;
+  /** The addresses of a cluster, file system or key that may be replaced or deleted. */
+  readonly allowReplace?: readonly string[];
+  /** Delete the file system of a class that leaves the spec. @default false: it is kept */
+  readonly deleteData?: boolean;
+  /** Findings to waive, besides the spec's own, as `RULE` or `RULE:SUBJECT`. */
+  readonly ignore?: readonly string[];
+}
+
+/** A plan, and all that applying it needs. */
+export interface Prepared {
+  readonly plan: Plan;
+  readonly design: Design;
+  readonly situation: Situation;
+  readonly aws: AwsPlan;
+  readonly nodeWork: NodeWork;
+  readonly kubernetes: KubernetesPlan;
+}
+
+/** The checks found an error, so nothing was changed. */
+export class CheckError extends HawserError {
+  override readonly name: string = "CheckError";
+  readonly findings: readonly Finding[];
+
+  constructor(findings: readonly Finding[]) {
+    const errors = findings.filter(({ severity }) => severity === "error");
+    super("operation", `Stopped by ${[...new Set(errors.map(({ rule }) => rule))].join(", ")}. Nothing was changed.`);
+    this.findings = findings;
+  }
+}
+
+export function stopOnError(findings: readonly Finding[]): void {
+  if (findings.some(({ severity }) => severity === "error")) throw new CheckError(findings);
+}
+
+/** Opens the state, and sets right what an earlier run left unfinished in it. */
+export async function openState(run: Run, design: Design, upgrade = false): Promise<Situation> {
+  await run.workspace.open(design, { upgrade, emit: run.emit, signal: run.signal });
+  const situation = await readSituation(run);
+  await refuseOtherAccount(run, situation.state);
+  return situation;
+}
+
+export async function prepare(run: Run, options: PlanOptions & { readonly only?: "aws" }): Promise<Prepared> {
+  const { design, situation, findings } = await inStep(run.emit, "Check", () => check(run, options));
+  return inStep(run.emit, "Plan", async () => {
+    const skipped: KubernetesPlan = { changes: [] };
+    // Settled one by one, so that no failure leaves the engine running.
+    const reading = options.only ? Promise.resolve(skipped) : planKubernetes(run, design, situation);
+    reading.catch(() => {});
+    const aws = await planAws(run, design, situation, { deleteData: options.deleteData });
+    const isReplaced = aws.changes.some(({ address, action }) => address === CLUSTER && action === "replace");
+    const [nodeWork, details, kubernetes] = await Promise.all([
+      planNodeWork(run.aws, design, situation.state, aws.changes),
+      detailsOf(run, aws),
+      isReplaced && !options.only ? planKubernetes(run, design, { ...situation, kube: undefined }) : reading,
+    ]);
+    const plan: Plan = {
+      name: design.name,
+      region: design.region,
+      changes: gravestFirst([...describeAwsChanges(aws, details, situation.state), ...describeNodeWork(nodeWork), ...kubernetes.changes]),
+      charges: chargesOf(situation.state, design, new Date()),
+      findings: [...destructiveFindings(run.project, aws.changes, details, options.allowReplace ?? []), ...findings],
+      notes: notesBefore(design, situation, kubernetes),
+    };
+    return { plan, design, situation, aws, nodeWork, kubernetes };
+  });
+}
+
+async function check(run: Run, options: PlanOptions): Promise<{ design: Design; situation: Situation; findings: Finding[] }> {
+  const { project } = run;
+  const opened = await openState(run, designProject(project), options.upgrade);
+  refuseWrongCluster(run, opened);
+  const situation = (await keepHealthyTainted(run, opened.state)) ? await readSituation(run) : opened;
+  const lock = await refreshLock(run, situation.state, situation.cluster, options.upgrade ?? false);
+  const design = designProject(project, lock);
+  const [transitions, report] = await Promise.all([
+    transitionFindings(run, design, situation),
+    checkInProject(project, design, { ignore: options.ignore, aws: run.aws }),
+  ]);
+  const waived = [...(options.ignore ?? []), ...(project.spec.ignore ?? [])];
+  const findings = [...transitions.filter(({ rule }) => rule === "version-skew" || !waived.includes(rule)), ...report.findings];
+  stopOnError(findings);
+  writeLock(project, lock);
+  return { design, situation, findings };
+}
+
+/** It costs one more start of the provider, so it is skipped where things are only created or deleted. */
+async function detailsOf({ workspace, signal }: Run, plan: AwsPlan): Promise<Map<string, AttributeChange[]>> {
+  const edits = visible(plan.changes).some(({ action }) => action === "update" || action === "replace");
+  return edits ? workspace.engine.details(signal) : new Map();
+}
+
+function notesBefore({ controlPlane, putOff }: Design, { cluster }: Situation, { unread }: KubernetesPlan): string[] {
+  const goesPrivate = controlPlane?.publicAccess === false && cluster?.resourcesVpcConfig?.endpointPublicAccess !== false;
+  const privateNote =
+    "The endpoint will be private, so this machine must be able to reach it, from the VPC or a range in `controlPlane.allowFrom`. " +
+    "If it cannot, the apply says so and keeps what it made: apply again from inside the network.";
+  return [
+    ...(goesPrivate ? [privateNote] : []),
+    ...(unread ? [`The Kubernetes half is not in this plan. ${unread}`] : []),
+    ...(putOff.length > 0 ? [`No node can run ${putOff.join(", ")} yet, so this plan puts that off.`] : []),
+  ];
+}
