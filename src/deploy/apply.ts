@@ -1,3 +1,4 @@
+import { stopOnError } from "../values/check-error.ts";
 import { addressOf, connectKube } from "../clients/kube/index.ts";
 import { notesOn } from "../design/notes.ts";
 import { applyState } from "../reconcile/index.ts";
@@ -9,7 +10,7 @@ import { Stages } from "./applying/stages.ts";
 import { awaitAccess } from "./gate.ts";
 import { checkOffline } from "./plan.ts";
 import type { Plan } from "./planning/plan-model.ts";
-import { type PlanOptions, type Prepared, prepare, stopOnError } from "./planning/prepare.ts";
+import { type PlanOptions, type Prepared, prepare } from "./planning/prepare.ts";
 import { filled, readSituation } from "./planning/situation.ts";
 import type { Project } from "./project/project.ts";
 import { type Run, withRun } from "./run.ts";

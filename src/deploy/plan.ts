@@ -1,6 +1,7 @@
+import { stopOnError } from "../values/check-error.ts";
 import { checkInProject } from "./check-spec.ts";
 import type { Plan } from "./planning/plan-model.ts";
-import { type PlanOptions, prepare, stopOnError } from "./planning/prepare.ts";
+import { type PlanOptions, prepare } from "./planning/prepare.ts";
 import { designProject } from "./project/design-project.ts";
 import type { Project } from "./project/project.ts";
 import { withRun } from "./run.ts";

@@ -1,10 +1,10 @@
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import type { Aws } from "../clients/aws/session.ts";
 import { Engine, findEngine } from "../clients/engine/engine.ts";
 import { HawserError } from "../values/failure.ts";
 import { connectAccount } from "./account.ts";
 import type { DeployEvent, Emit } from "./events.ts";
+import { ownCommand } from "./own-command.ts";
 import type { Project } from "./project/project.ts";
 import { takeRunLock } from "./project/run-lock.ts";
 import { Workspace } from "./project/workspace.ts";
@@ -29,11 +29,6 @@ export interface Run {
   readonly journal: Journal;
   readonly emit: Emit;
   readonly signal: AbortSignal | undefined;
-}
-
-/** How to start this very Hawser, wherever it is installed. */
-export function ownCommand(): string[] {
-  return [process.execPath, fileURLToPath(import.meta.resolve("#cli"))];
 }
 
 export async function withRun<T>(

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { basename, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
-import { fileURLToPath } from "node:url";
+import { createRequire } from "node:module";
 import which from "which";
 import { HawserError } from "../../values/failure.ts";
 import { type Diagnostic, engineFailure, type Message, parseMessage, type ResourceName } from "./messages.ts";
@@ -121,7 +121,7 @@ export class Engine {
   private async run(args: readonly string[], { signal, onMessage }: Run = {}): Promise<{ code: number; output: string }> {
     signal?.throwIfAborted();
     const { program, directory, env, onStart } = this.settings;
-    const keeper = fileURLToPath(import.meta.resolve("#engine-keeper"));
+    const keeper = createRequire(import.meta.url).resolve("#engine-keeper");
     // In a process group of its own, so that a Ctrl-C in the terminal does not reach the engine a second time.
     const child = spawn(process.execPath, [keeper, program, ...args], { cwd: directory, env, detached: true });
     if (child.pid) onStart?.(child.pid);

@@ -1,7 +1,7 @@
 import type { AttributeChange } from "../../clients/engine/plan-details.ts";
 import type { Design } from "../../design/design.ts";
 import { CLUSTER } from "../../render/addresses.ts";
-import { HawserError } from "../../values/failure.ts";
+import { stopOnError } from "../../values/check-error.ts";
 import type { Finding } from "../../values/finding.ts";
 import { checkInProject } from "../check-spec.ts";
 import { inStep } from "../events.ts";
@@ -38,22 +38,6 @@ export interface Prepared {
   readonly aws: AwsPlan;
   readonly nodeWork: NodeWork;
   readonly kubernetes: KubernetesPlan;
-}
-
-/** The checks found an error, so nothing was changed. */
-export class CheckError extends HawserError {
-  override readonly name: string = "CheckError";
-  readonly findings: readonly Finding[];
-
-  constructor(findings: readonly Finding[]) {
-    const errors = findings.filter(({ severity }) => severity === "error");
-    super("operation", `Stopped by ${[...new Set(errors.map(({ rule }) => rule))].join(", ")}. Nothing was changed.`);
-    this.findings = findings;
-  }
-}
-
-export function stopOnError(findings: readonly Finding[]): void {
-  if (findings.some(({ severity }) => severity === "error")) throw new CheckError(findings);
 }
 
 /** Opens the state, and sets right what an earlier run left unfinished in it. */

@@ -1,5 +1,5 @@
 import { basename, dirname, extname, join, resolve } from "node:path";
-import { fileURLToPath } from "node:url";
+import { createRequire } from "node:module";
 import { SpecError } from "../../spec/faults.ts";
 import { sourceOfObject } from "../../spec/object-source.ts";
 import { type ParsedSpec, parseSpec } from "../../spec/parse.ts";
@@ -46,7 +46,7 @@ function projectOf(parsed: ParsedSpec, directory: string, id: string): Project {
 async function runProgram(file: string, text: string): Promise<Source> {
   const { createJiti } = await import("jiti");
   // The alias lets a spec import "hawser" where only the command is installed.
-  const alias = { hawser: fileURLToPath(import.meta.resolve("#library")) };
+  const alias = { hawser: createRequire(import.meta.url).resolve("#library") };
   const jiti = createJiti(import.meta.url, { alias, moduleCache: false, fsCache: false, interopDefault: false });
   const exported = await jiti.import<{ default?: unknown }>(resolve(file)).catch((error: unknown) => {
     const trace = `${messageOf(error)}\n${error instanceof Error ? error.stack : ""}`;

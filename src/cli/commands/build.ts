@@ -1,0 +1,23 @@
+import type { Command } from "commander";
+import { print } from "../terminal.ts";
+import { examples, SPEC_ARGUMENT } from "./deploy.ts";
+
+export function addBuildCommand(program: Command): void {
+  program
+    .command("build")
+    .description("write a Terraform root and Kubernetes manifests")
+    .argument(...SPEC_ARGUMENT)
+    .requiredOption("--out <directory>", "where terraform/ and kubernetes/ go")
+    .addHelpText("after", examples("hawser build --out infra", "tofu -chdir=infra/terraform init"))
+    .action(build);
+}
+
+async function build(file: string | undefined, { out }: { readonly out: string }): Promise<void> {
+  const [{ DEFAULT_SPEC, openProject }, { buildProject }, { paragraphs }] = await Promise.all([
+    import("../../deploy/project/project.ts"),
+    import("../../deploy/build.ts"),
+    import("../paragraphs.ts"),
+  ]);
+  const { files, notes } = buildProject(await openProject(file ?? DEFAULT_SPEC), out);
+  print([files.join("\n"), ...notes.map((text) => paragraphs(text, process.stdout))].join("\n\n"));
+}

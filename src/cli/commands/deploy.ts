@@ -1,0 +1,54 @@
+import { type Command, Option } from "commander";
+import { withAwsOptions } from "../aws-options.ts";
+import type { DeployFlags } from "../deploy/actions.ts";
+
+type Actions = typeof import("../deploy/actions.ts");
+
+export const SPEC_ARGUMENT = ["[spec]", "a YAML, JSON or TypeScript spec (default: hawser.yaml)"] as const;
+
+export function examples(...lines: string[]): string {
+  return `\nExamples:\n${lines.map((line) => `  ${line}`).join("\n")}`;
+}
+
+function collect(value: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, value];
+}
+
+function engineCommand(program: Command, name: string, action: "runPlan" | "runApply" | "runDestroy"): Command {
+  return withAwsOptions(program.command(name))
+    .argument(...SPEC_ARGUMENT)
+    .option("--engine <path>", "tofu or terraform (default: the first on PATH)")
+    .action(async (file: string | undefined, flags: DeployFlags) => {
+      const actions: Actions = await import("../deploy/actions.ts");
+      await actions[action](file, flags);
+    });
+}
+
+function withPlanOptions(command: Command): Command {
+  return command
+    .option("--upgrade", "refresh the lock: images, add-ons, version")
+    .option("--allow-replace <address>", "let this cluster, file system or key be lost", collect)
+    .option("--delete-data", "delete the file system of a removed class")
+    .option("--ignore <rule[:subject]>", "waive a finding", collect);
+}
+
+export function addDeployCommands(program: Command): void {
+  withPlanOptions(engineCommand(program, "plan", "runPlan"))
+    .description("preview the changes to both halves")
+    .option("--detailed-exitcode", "exit with 3 if there are changes")
+    .addHelpText("after", examples("hawser plan", "hawser plan prod.yaml --detailed-exitcode", "hawser plan --upgrade"));
+  withPlanOptions(engineCommand(program, "apply", "runApply"))
+    .description("check, plan, ask, apply both halves, and prove it")
+    .option("-y, --yes", "do not ask")
+    .addOption(new Option("--only <half>", "apply one half").choices(["aws", "kubernetes"]))
+    .addHelpText("after", examples("hawser apply --sandbox    # try it with no AWS account", "hawser apply prod.yaml --profile prod --yes"));
+  engineCommand(program, "destroy", "runDestroy")
+    .description("remove what the spec made")
+    .option("-y, --yes", "do not ask")
+    .option("--delete-data", "delete file systems and claims' volumes too")
+    .addHelpText("after", examples("hawser destroy", "hawser destroy --sandbox --yes --delete-data"));
+  program
+    .command("gate", { hidden: true })
+    .description("put what nodes need into Kubernetes; a built root calls this")
+    .action(async () => (await import("../../deploy/gate.ts")).runGate(process.env.HAWSER_GATE_ORDER));
+}

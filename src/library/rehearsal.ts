@@ -1,0 +1,28 @@
+import { dirname, join, relative } from "node:path";
+import { designProject } from "../deploy/project/design-project.ts";
+import { LOCK_FILE, type Project } from "../deploy/project/project.ts";
+import type { Sandbox } from "../sandbox/index.ts";
+import type { ClusterSpec } from "../spec/schema/cluster.ts";
+import { standInsFor } from "./stand-ins.ts";
+
+/** The same spec with a state and a lock of the sandbox's own, so that a rehearsal never touches the real ones. */
+export function projectInSandbox(project: Project, sandbox: Sandbox): Project {
+  const home = join(sandbox.directory, ".hawser", "sandbox");
+  const id = encodeURIComponent(relative(sandbox.directory, join(dirname(project.lockFile), project.id))).replaceAll("%", "_");
+  return { ...project, spec: withSandboxState(project.spec), id, lockFile: join(home, LOCK_FILE), workDirectory: join(home, "specs", id) };
+}
+
+/** The sandbox has an S3. Any other backend, or an endpoint or role given for S3, would be a real one. */
+function withSandboxState(spec: ClusterSpec): ClusterSpec {
+  const s3 = spec.state?.s3;
+  return { ...spec, state: s3 && { s3: { bucket: s3.bucket, key: s3.key } } };
+}
+
+/** Makes what the spec brings, and returns a sentence on what was made, if anything was. */
+export async function makeStandIns(project: Project, sandbox: Sandbox): Promise<string | undefined> {
+  const things = standInsFor(project.spec, designProject(project));
+  const made = things.length === 0 ? [] : await sandbox.makeStandIns({ region: project.spec.region, things });
+  if (made.length === 0) return undefined;
+  const ids = made.map((id) => `  ${id.replace(/\/\/.*@/, "//***@")}`);
+  return ["The sandbox made healthy stand-ins for what the spec names. The real ones are not tested:", ...ids].join("\n");
+}

@@ -1,0 +1,58 @@
+import type { Kubeconfig } from "../deploy/kubeconfig.ts";
+import type { Project } from "../deploy/project/project.ts";
+import type { Sandbox } from "../sandbox/index.ts";
+
+export interface TargetOptions {
+  readonly sandbox?: boolean;
+  readonly profile?: string;
+  readonly engine?: string;
+}
+
+/** A project, aimed at an AWS account or at the sandbox. */
+export interface Target {
+  readonly project: Project;
+  readonly options: Omit<TargetOptions, "sandbox">;
+  readonly sandbox?: Sandbox;
+}
+
+/** Starts the current directory's sandbox if need be, and points this process and its children at it. */
+export async function enterSandbox(onProgress: (message: string) => void): Promise<Sandbox> {
+  const { startSandbox } = await import("../sandbox/index.ts");
+  const sandbox = await startSandbox({ directory: process.cwd(), onProgress });
+  for (const [name, value] of Object.entries(sandbox.env)) {
+    if (value === undefined) delete process.env[name];
+    else process.env[name] = value;
+  }
+  return sandbox;
+}
+
+export async function aim(real: Project, options: TargetOptions, onNote: (message: string) => void): Promise<Target> {
+  const { profile, engine } = options;
+  if (!options.sandbox) return { project: real, options: { profile, engine } };
+  const { makeStandIns, projectInSandbox } = await import("./rehearsal.ts");
+  const sandbox = await enterSandbox(onNote);
+  const project = projectInSandbox(real, sandbox);
+  const made = await makeStandIns(project, sandbox);
+  if (made) onNote(made);
+  return { project, options: { profile: undefined, engine: engine ?? sandbox.engine }, sandbox };
+}
+
+export async function kubeconfigOf({ project, options, sandbox }: Target): Promise<Kubeconfig> {
+  const [{ connectAccount, requireCluster }, { kubeconfigFor }, { ownCommand }, { addressOf }] = await Promise.all([
+    import("../deploy/account.ts"),
+    import("../deploy/kubeconfig.ts"),
+    import("../deploy/own-command.ts"),
+    import("../clients/kube/cluster.ts"),
+  ]);
+  const { name, region } = project.spec;
+  const cluster = await requireCluster(await connectAccount(project, options.profile), name, "Make it with `hawser apply`.");
+  // kubectl may run in any shell, so a sandbox's context brings the keys that it signs with.
+  const keys = Object.entries(sandbox?.env ?? {}).filter(([key]) => /^AWS_(ACCESS|SECRET|SESSION|ENDPOINT_URL$|PROFILE)/.test(key));
+  return kubeconfigFor({
+    cluster: { ...addressOf(cluster), arn: cluster.arn ?? name },
+    region,
+    profile: options.profile ?? (process.env.AWS_ACCESS_KEY_ID ? undefined : process.env.AWS_PROFILE),
+    command: ownCommand(),
+    env: Object.fromEntries(keys.map(([key, value]) => [key, value ?? ""])),
+  });
+}

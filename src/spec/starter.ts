@@ -1,0 +1,27 @@
+import { toYaml } from "../eks/yaml.ts";
+import type { ClusterSpec } from "./schema/cluster.ts";
+
+/** The spec that `hawser init` writes. It stays valid when any commented section is switched on. */
+export function starterSpec({ name, region }: Pick<ClusterSpec, "name" | "region">): string {
+  return `# yaml-language-server: $schema=node_modules/hawser/dist/schema.json
+${toYaml({ name, region })}
+# By default: a new VPC in three zones, the core add-ons, and you as administrator.
+
+nodes:
+  default:
+    instanceTypes: [m6i.large]
+    size: { min: 2, max: 4 }
+
+# access:
+#   admins: [arn:aws:iam::123456789012:role/platform-admin]
+
+# autoscaler: true
+
+# storage:
+#   gp3: { type: ebs, default: true }
+
+# identities:
+#   shop/checkout:                     # namespace/ServiceAccount
+#     policies: [arn:aws:iam::aws:policy/AmazonS3ReadOnlyAccess]
+`;
+}
