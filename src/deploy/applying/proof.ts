@@ -3,12 +3,11 @@ import type { Design } from "../../design/design.ts";
 import { AUTOSCALER_SERVICE_ACCOUNT } from "../../design/identities.ts";
 import { HawserError } from "../../values/failure.ts";
 import { inStep } from "../events.ts";
-import { groupsInState, liveSizes } from "../live-groups.ts";
 import { filled, type Situation } from "../planning/situation.ts";
 import type { Run } from "../run.ts";
 import { waitFor } from "../wait.ts";
 import type { Diagnostician } from "./diagnostician.ts";
-import { addonHealth, readyNodes } from "./readiness.ts";
+import { addonHealth, lateGroups } from "./readiness.ts";
 
 /** What an apply saw at its end. */
 export interface Proof {
@@ -47,18 +46,15 @@ export function prove(run: Run, design: Design, situation: Situation, kube: Kube
 }
 
 async function look({ aws }: Run, design: Design, { state }: Situation, kube: Kube): Promise<Look> {
-  const applied = groupsInState(state);
-  const [groups, sizes, addons, autoscaler] = await Promise.all([
-    readyNodes(kube, design.groups),
-    liveSizes(aws, applied),
+  const [groups, addons, autoscaler] = await Promise.all([
+    lateGroups(aws, kube, design.groups, state),
     addonHealth(aws, design.name, design.addons.map(({ name }) => name)),
     isAutoscalerLate(design, kube),
   ]);
-  const wanted = new Map(applied.map(({ name, address }) => [name, sizes.get(address) ?? 0]));
   // With no node to run them, add-ons that were kept are degraded, and that is as the spec says.
   const canRun = design.hasGeneralNodes;
   const late = new Map<string, string>([
-    ...groups.filter(({ name, units }) => units < (wanted.get(name) ?? 0)).map(({ name, units }) => [name, `${units} of ${wanted.get(name)} Ready`] as const),
+    ...groups.late,
     ...addons
       .filter(({ status }) => status !== "ACTIVE" && (canRun || status !== "DEGRADED"))
       .map(({ name, status, issues }) => [name, [status, ...issues].join(", ")] as const),
@@ -66,7 +62,7 @@ async function look({ aws }: Run, design: Design, { state }: Situation, kube: Ku
   ]);
   return {
     late,
-    groups: groups.map(({ name, nodes }) => ({ name, readyNodes: nodes })),
+    groups: groups.ready.map(({ name, nodes }) => ({ name, readyNodes: nodes })),
     addons: addons.filter(({ status }) => status === "ACTIVE").map(({ name, version }) => ({ name, version })),
   };
 }

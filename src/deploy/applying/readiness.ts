@@ -2,6 +2,10 @@ import type { Aws } from "../../clients/aws/session.ts";
 import type { Kube } from "../../clients/kube/index.ts";
 import type { NodeGroup } from "../../design/nodes.ts";
 import { GROUP_LABEL } from "../../eks/labels.ts";
+import type { State } from "../../clients/engine/state.ts";
+import { groupAddress } from "../../render/addresses.ts";
+import { groupsInState, liveSizes } from "../live-groups.ts";
+import { isReady } from "../nodes/instances.ts";
 
 export interface GroupReadiness {
   readonly name: string;
@@ -12,12 +16,25 @@ export interface GroupReadiness {
 
 export async function readyNodes(kube: Kube, groups: readonly NodeGroup[]): Promise<GroupReadiness[]> {
   const all = groups.length === 0 ? [] : await kube.list({ kind: "Node", labelSelector: GROUP_LABEL });
-  const ready = all.filter(({ status }) => status?.conditions?.some(({ type, status: is }) => type === "Ready" && is === "True"));
+  const ready = all.filter(isReady);
   return groups.map(({ name, instanceTypes }) => {
     const labels = ready.map(({ metadata }) => metadata.labels ?? {}).filter((ofNode) => ofNode[GROUP_LABEL] === name);
     const weights = labels.map((ofNode) => instanceTypes.find(({ type }) => type === ofNode["node.kubernetes.io/instance-type"])?.weight ?? 1);
     return { name, nodes: weights.length, units: weights.reduce((sum, weight) => sum + weight, 0) };
   });
+}
+
+/** Compares each group's Ready nodes with its live size. `late` says how each group that falls short stands. */
+export async function lateGroups(
+  aws: Aws,
+  kube: Kube,
+  groups: readonly NodeGroup[],
+  state: State,
+): Promise<{ readonly ready: readonly GroupReadiness[]; readonly late: ReadonlyMap<string, string> }> {
+  const [ready, sizes] = await Promise.all([readyNodes(kube, groups), liveSizes(aws, groupsInState(state))]);
+  const wanted = new Map(groups.map((group) => [group.name, sizes.get(groupAddress(group)) ?? 0]));
+  const short = ready.filter(({ name, units }) => units < (wanted.get(name) ?? 0));
+  return { ready, late: new Map(short.map(({ name, units }) => [name, `${units} of ${wanted.get(name)} Ready`])) };
 }
 
 export interface AddonHealth {

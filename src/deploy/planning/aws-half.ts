@@ -2,6 +2,8 @@ import type { EnginePlan, PlannedChange, PlanRequest } from "../../clients/engin
 import type { AttributeChange } from "../../clients/engine/plan-details.ts";
 import { instanceAddress, type State } from "../../clients/engine/state.ts";
 import type { Design } from "../../design/design.ts";
+import { OIDC_PROVIDER } from "../../render/addresses.ts";
+import { isProviderShared } from "../destroying/shared-provider.ts";
 import { renderRoot } from "../../render/root.ts";
 import type { Adoption } from "../../render/terraform/transient.ts";
 import { findOrphans } from "../recovery/orphans.ts";
@@ -27,7 +29,9 @@ export async function planAws(run: Run, design: Design, { state, cluster }: Situ
     fileSystemsToAdopt(run.aws, design, state),
   ]);
   const adoptions = found.flat();
-  run.workspace.write(renderRoot(design, { adopt: adoptions, forget: request.deleteData ? [] : fileSystemsLeft(state, design) }));
+  const keepsProvider = design.oidcProvider !== "create" && (await isProviderShared(run.aws, design, state));
+  const forget = [...(request.deleteData ? [] : fileSystemsLeft(state, design)), ...(keepsProvider ? [OIDC_PROVIDER] : [])];
+  run.workspace.write(renderRoot(design, { adopt: adoptions, forget }));
   return { ...(await run.workspace.engine.plan(request, run.signal)), adoptions };
 }
 
@@ -56,8 +60,13 @@ export function describeAwsChanges(
   }));
 }
 
-function keptNote(id: string | undefined): string {
-  return `${id} stays in AWS with its data, and is still billed; --delete-data would delete it`;
+export function keptNote(id: string | undefined): string {
+  return id?.startsWith("arn:") ? `${id} is kept, since other roles trust it` : `${id} is kept with its data, and is still billed`;
+}
+
+export function dataNotes(changes: readonly PlanChange[]): string[] {
+  const keepsData = changes.some(({ action, subject }) => action === "keep" && subject !== OIDC_PROVIDER);
+  return keepsData ? ["Data is kept unless --delete-data is given."] : [];
 }
 
 function describeAttribute({ name, values, forcesReplacement }: AttributeChange): string {

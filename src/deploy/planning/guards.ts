@@ -9,7 +9,7 @@ import type { Path } from "../../spec/source.ts";
 import { parseArn, principalOfCaller, samePrincipal } from "../../values/arn.ts";
 import { HawserError } from "../../values/failure.ts";
 import type { Finding } from "../../values/finding.ts";
-import { rowsWithoutEntry } from "../auth/uncovered.ts";
+import { rowsWithoutEntry } from "./uncovered.ts";
 import { zonesInState } from "../lookups/network.ts";
 import { clusterKey } from "../project/lock-file.ts";
 import type { Run } from "../run.ts";
@@ -78,13 +78,13 @@ function refuseOtherZones(run: Run, { network, region }: Design, state: State): 
   stop(run, ["network", "zones"], `The cluster is in ${built.join(", ")}, and EKS never changes a cluster's zones. Put them back.`);
 }
 
-async function modeFindings(run: Run, { access, name }: Design, { cluster, kube }: Situation): Promise<Finding[]> {
+async function modeFindings(run: Run, { access }: Design, { cluster, kube }: Situation): Promise<Finding[]> {
   const live = accessModeOf(cluster?.accessConfig?.authenticationMode);
   const move = MODES_IN_ORDER.indexOf(access.mode) - MODES_IN_ORDER.indexOf(live);
   const path = ["access", "mode"];
   if (move < 0) stop(run, path, `The cluster's mode is ${live}, and EKS never goes back to ${access.mode}. Set \`mode: ${live}\`.`);
   if (move > 1) stop(run, path, "EKS goes from aws-auth to entries only through both. Apply `mode: both` first, then `mode: entries`.");
-  const dropped = move === 1 && access.mode === "entries" && kube ? await rowsWithoutEntry(run.aws, kube, name) : [];
+  const dropped = move === 1 && access.mode === "entries" && kube && cluster ? await rowsWithoutEntry(run.aws, kube, cluster) : [];
   if (dropped.length === 0) return [];
   const fix = "List them under `access` and apply with `mode: both`, or remove their rows with `hawser auth remove`.";
   return finding(run, "aws-auth-ownership", path, `Only aws-auth lets in ${dropped.join(", ")}, who would be locked out.`, fix);

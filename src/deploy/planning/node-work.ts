@@ -4,8 +4,8 @@ import type { State } from "../../clients/engine/state.ts";
 import type { Design } from "../../design/design.ts";
 import type { NodeGroup } from "../../design/nodes.ts";
 import { groupAddress, templateAddress } from "../../render/addresses.ts";
-import { type AppliedGroup, groupsInState, liveSizes } from "../live-groups.ts";
-import { outdatedInstances } from "../nodes/outdated.ts";
+import { type AppliedGroup, describeGroups, groupsInState } from "../live-groups.ts";
+import { outdatedInstances } from "../nodes/instances.ts";
 import { recordOf } from "../project/workspace.ts";
 import type { PlanChange } from "./plan-model.ts";
 import { groupStep } from "./steps.ts";
@@ -29,19 +29,23 @@ export interface NodeWork {
 export async function planNodeWork(aws: Aws, design: Design, state: State, changes: readonly PlannedChange[]): Promise<NodeWork> {
   const actions = new Map(changes.map(({ address, action }) => [address, action]));
   const applied = new Map(groupsInState(state).map((group) => [group.address, group]));
-  const sizes = await liveSizes(aws, [...applied.values()]);
+  const described = await describeGroups(aws, [...applied.values()].map(({ autoScalingName }) => autoScalingName));
+  const liveGroups = new Map(described.map((live) => [live.AutoScalingGroupName, live]));
   const staying = design.groups.flatMap((group) => {
-    const address = groupAddress(group);
-    const [now, from] = [applied.get(address), sizes.get(address)];
-    return now && from !== undefined && actions.get(address) !== "replace" ? [{ group, applied: now, from }] : [];
+    const now = applied.get(groupAddress(group));
+    const live = now && actions.get(now.address) !== "replace" && liveGroups.get(now.autoScalingName);
+    return live ? [{ group, applied: now, live, from: live.DesiredCapacity ?? 0 }] : [];
   });
-  const needsRoll = async ({ group, applied: { autoScalingName }, from }: (typeof staying)[number]): Promise<boolean> =>
-    !group.managed && from > 0 && (actions.has(templateAddress(group.name)) || (await outdatedInstances(aws, autoScalingName)).length > 0);
-  const rolling = await Promise.all(staying.map(needsRoll));
+  const needsRoll = ({ group, live, from }: (typeof staying)[number]): boolean => {
+    const losesType = live.Instances?.some(({ InstanceType }) => !group.instanceTypes.some(({ type }) => type === InstanceType));
+    return !group.managed && from > 0 && (actions.has(templateAddress(group.name)) || losesType || outdatedInstances(live).length > 0);
+  };
+  const leaving = [...applied.values()].filter(({ address, eksName }) => !eksName && /delete|replace/.test(actions.get(address) ?? ""));
   return {
     resizes: staying.map((one) => ({ ...one, to: wantedSize(one.group, one.from, state) })).filter(({ from, to }) => from !== to),
-    rolls: staying.filter((_, index) => rolling[index]).map(({ group }) => group),
-    drains: [...applied.values()].filter(({ address, eksName }) => !eksName && /delete|replace/.test(actions.get(address) ?? "")),
+    rolls: staying.filter(needsRoll).map(({ group }) => group),
+    // With no node left to take the pods, a drain could only wait for ever.
+    drains: design.hasGeneralNodes ? leaving : [],
   };
 }
 

@@ -10,7 +10,7 @@ import { designProject } from "../project/design-project.ts";
 import { writeLock } from "../project/lock-file.ts";
 import { keepHealthyTainted } from "../recovery/taints.ts";
 import type { Run, RunOptions } from "../run.ts";
-import { type AwsPlan, describeAwsChanges, planAws, visible } from "./aws-half.ts";
+import { type AwsPlan, dataNotes, describeAwsChanges, planAws, visible } from "./aws-half.ts";
 import { chargesOf } from "./charges.ts";
 import { destructiveFindings } from "./destructive.ts";
 import { refuseOtherAccount, refuseWrongCluster, transitionFindings } from "./guards.ts";
@@ -62,13 +62,14 @@ export async function prepare(run: Run, options: PlanOptions & { readonly only?:
       detailsOf(run, aws),
       isReplaced && !options.only ? planKubernetes(run, design, { ...situation, kube: undefined }) : reading,
     ]);
+    const awsChanges = describeAwsChanges(aws, details, situation.state);
     const plan: Plan = {
       name: design.name,
       region: design.region,
-      changes: gravestFirst([...describeAwsChanges(aws, details, situation.state), ...describeNodeWork(nodeWork), ...kubernetes.changes]),
+      changes: gravestFirst([...awsChanges, ...describeNodeWork(nodeWork), ...kubernetes.changes]),
       charges: chargesOf(situation.state, design, new Date()),
       findings: [...destructiveFindings(run.project, aws.changes, details, options.allowReplace ?? []), ...findings],
-      notes: notesBefore(design, situation, kubernetes),
+      notes: [...dataNotes(awsChanges), ...notesBefore(design, situation, kubernetes)],
     };
     return { plan, design, situation, aws, nodeWork, kubernetes };
   });

@@ -2,7 +2,7 @@ import type { Cluster } from "@aws-sdk/client-eks";
 import { unlessNotFound } from "../../clients/aws/errors.ts";
 import { allPages } from "../../clients/aws/pages.ts";
 import type { Aws } from "../../clients/aws/session.ts";
-import { instanceAddress, type State } from "../../clients/engine/state.ts";
+import { type State } from "../../clients/engine/state.ts";
 import type { Design } from "../../design/design.ts";
 import { type Declared, declaredIn } from "../../render/declared.ts";
 import { GROUP_LABEL } from "../../eks/labels.ts";
@@ -108,8 +108,4 @@ async function findNodeGroup({ aws, begun, cluster }: Search): Promise<string | 
     if (nodegroup?.labels?.[GROUP_LABEL] === nameOfLabel(begun.label) && nodegroup.status !== "DELETING") return `${clusterName}:${nodegroupName}`;
   }
   return undefined;
-}
-
-export function describeAdoption({ address, key, id }: Adoption): string {
-  return `${instanceAddress(address, key)} (${id})`;
 }

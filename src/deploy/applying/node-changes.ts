@@ -1,0 +1,96 @@
+import { unlessNotFound } from "../../clients/aws/errors.ts";
+import type { PlannedChange } from "../../clients/engine/engine.ts";
+import type { Design } from "../../design/design.ts";
+import type { NodeGroup } from "../../design/nodes.ts";
+import { accessModeOf } from "../../eks/access.ts";
+import { addressOf, connectKube } from "../../clients/kube/index.ts";
+import { HawserError } from "../../values/failure.ts";
+import { inStep } from "../events.ts";
+import type { AppliedGroup } from "../live-groups.ts";
+import { drainFleet, type Fleet, MINUTES_TO_JOIN, rollFleet, shrinkFleet } from "../nodes/replace.ts";
+import type { Resize } from "../planning/node-work.ts";
+import type { Situation } from "../planning/situation.ts";
+import type { Run } from "../run.ts";
+import { waitFor } from "../wait.ts";
+import type { Diagnostician } from "./diagnostician.ts";
+import { lateGroups } from "./readiness.ts";
+
+function onFleet(run: Run, { cluster }: Situation, step: string, name: string, work: (fleet: Fleet) => Promise<void>): Promise<void> {
+  const { aws, signal } = run;
+  const kube = connectKube(aws, addressOf(cluster ?? {})).until(signal);
+  return inStep(run.emit, step, (progress) => work({ aws, kube, name, signal, progress, onLate: async () => {} }));
+}
+
+export async function resizeGroups(run: Run, situation: Situation, resizes: readonly Resize[]): Promise<void> {
+  for (const resize of resizes) {
+    const { group, applied } = resize;
+    await onFleet(run, situation, `Resize node group ${group.name}`, applied.autoScalingName, (fleet) =>
+      group.managed ? resizeManaged(run, resize) : resizeSelfManaged(fleet, resize),
+    );
+  }
+}
+
+/** The three sizes go together, since EKS refuses a minimum above the size that is desired. */
+async function resizeManaged({ aws, project, signal }: Run, { group, applied, to }: Resize): Promise<void> {
+  const eks = await aws.eks();
+  const [name, nodegroupName] = [project.spec.name, applied.eksName];
+  const scalingConfig = { minSize: group.size.min, desiredSize: to, maxSize: group.size.max };
+  const { update: started } = await eks.updateNodegroupConfig({ clusterName: name, nodegroupName, scalingConfig });
+  const ended = async () => {
+    const { update } = await eks.describeUpdate({ name, nodegroupName, updateId: started?.id });
+    return update?.status !== "InProgress" && update;
+  };
+  const update = await waitFor(ended, 60, signal);
+  if (update?.status === "Successful") return;
+  const cause = update?.errors?.map(({ errorMessage }) => errorMessage).join(" ") ?? "It did not finish in an hour.";
+  throw new HawserError("operation", `EKS could not resize node group ${group.name}. ${cause}`);
+}
+
+async function resizeSelfManaged(fleet: Fleet, { group, from, to }: Resize): Promise<void> {
+  const autoScaling = await fleet.aws.autoScaling();
+  const bounds = { AutoScalingGroupName: fleet.name, MinSize: group.size.min };
+  if (to < from) {
+    await autoScaling.updateAutoScalingGroup(bounds);
+    await shrinkFleet(fleet, to);
+  }
+  await autoScaling.updateAutoScalingGroup({ ...bounds, DesiredCapacity: to, MaxSize: group.size.max });
+}
+
+export async function rollGroups(run: Run, situation: Situation, groups: readonly NodeGroup[], diagnostician: Diagnostician): Promise<void> {
+  for (const { name, awsName } of groups) {
+    const onLate = (): Promise<void> => diagnostician.consider([name]);
+    await onFleet(run, situation, `Roll node group ${name}`, awsName, (fleet) => rollFleet({ ...fleet, onLate }));
+  }
+}
+
+export async function drainGroups(run: Run, situation: Situation, groups: readonly AppliedGroup[]): Promise<void> {
+  for (const { name, autoScalingName } of groups) await onFleet(run, situation, `Drain node group ${name}`, autoScalingName, drainFleet);
+}
+
+/** Before a group goes, those that stay must be there to take its pods. */
+export function awaitSuccessors(run: Run, design: Design, { state, cluster }: Situation, diagnostician: Diagnostician): Promise<void> {
+  const kube = connectKube(run.aws, addressOf(cluster ?? {})).until(run.signal);
+  return inStep(run.emit, "Wait for the new nodes", async () => {
+    const allReady = async (): Promise<boolean> => {
+      const { late } = await lateGroups(run.aws, kube, design.groups, state);
+      await diagnostician.consider([...late.keys()]);
+      return late.size === 0;
+    };
+    if (await waitFor(allReady, MINUTES_TO_JOIN, run.signal)) return;
+    throw new HawserError("operation", "The new nodes did not become Ready, so the old group is kept. Run `hawser doctor`.");
+  });
+}
+
+/**
+ * EKS leaves a managed group's entry behind. It is bound to the deleted role's id, so it would shut out the nodes of a
+ * later role of that name.
+ */
+export async function removeStaleEntries({ aws }: Run, { state, cluster }: Situation, changes: readonly PlannedChange[]): Promise<void> {
+  const losesCluster = changes.some(({ type, action }) => type === "aws_eks_cluster" && action !== "update");
+  if (!cluster || losesCluster || accessModeOf(cluster.accessConfig?.authenticationMode) === "aws-auth") return;
+  const gone = changes.filter(({ type, label, action }) => type === "aws_iam_role" && label.startsWith("node_") && /delete|replace/.test(action));
+  for (const { address } of gone) {
+    const principalArn = state.get(address)?.text("arn");
+    await unlessNotFound((await aws.eks()).deleteAccessEntry({ clusterName: cluster.name, principalArn }));
+  }
+}

@@ -1,0 +1,152 @@
+import { unlessNotFound } from "../clients/aws/errors.ts";
+import { hasCode, type Kube, KubeUnreachable, type ObjectRef, subjectOf } from "../clients/kube/index.ts";
+import { instanceAddress } from "../clients/engine/state.ts";
+import { type Design, design as designOf } from "../design/design.ts";
+import { planState } from "../reconcile/index.ts";
+import { CLUSTER, OIDC_PROVIDER } from "../render/addresses.ts";
+import { renderEmptyRoot, renderRoot } from "../render/root.ts";
+import { HawserError } from "../values/failure.ts";
+import { applySavedPlan } from "./applying/engine-steps.ts";
+import { applyKubernetes } from "./applying/kubernetes-pass.ts";
+import { drainGroups, removeStaleEntries } from "./applying/node-changes.ts";
+import { claimVolumes } from "./destroying/ec2-leftovers.ts";
+import { balancedObjects, deleteBalancedObjects } from "./destroying/load-balancers.ts";
+import { isProviderShared } from "./destroying/shared-provider.ts";
+import { Sweeper } from "./destroying/sweep.ts";
+import { inStep } from "./events.ts";
+import { groupsInState } from "./live-groups.ts";
+import { fileSystemsLeft } from "./planning/adoptions.ts";
+import { type AwsPlan, dataNotes, describeAwsChanges, keptNote } from "./planning/aws-half.ts";
+import { chargesOf } from "./planning/charges.ts";
+import { describeKubernetesChanges } from "./planning/kubernetes-half.ts";
+import { gravestFirst, type Plan, type PlanChange } from "./planning/plan-model.ts";
+import { openState } from "./planning/prepare.ts";
+import { clusterOfState, readSituation, type Situation } from "./planning/situation.ts";
+import { clusterKey, readLock } from "./project/lock-file.ts";
+import type { Project } from "./project/project.ts";
+import { findOrphans } from "./recovery/orphans.ts";
+import { type Run, type RunOptions, withRun } from "./run.ts";
+import { ownerInState } from "./values.ts";
+
+export interface DestroyOptions extends RunOptions {
+  /** Given the plan, says whether to go ahead. */
+  readonly approve: (plan: Plan) => boolean | Promise<boolean>;
+  /** Delete file systems, and the volumes of claims. @default false: they are kept */
+  readonly deleteData?: boolean;
+}
+
+export interface DestroyResult {
+  readonly plan: Plan;
+  /** False if the plan was not approved. */
+  readonly destroyed: boolean;
+  /** What stays, and why. */
+  readonly notes: readonly string[];
+}
+
+interface Teardown {
+  readonly plan: Plan;
+  readonly situation: Situation;
+  readonly aws: AwsPlan;
+  readonly sweeper: Sweeper | undefined;
+  readonly balanced: readonly ObjectRef[];
+  readonly volumes: readonly string[];
+}
+
+export function destroyProject(project: Project, options: DestroyOptions): Promise<DestroyResult> {
+  return withRun(project, "destroy", options, async (run) => {
+    // No check runs and no limit counts: a spec that cannot be applied must still be destroyed.
+    const design = designOf(project.spec, readLock(project));
+    const teardown = await inStep(run.emit, "Plan", () => planTeardown(run, design, options.deleteData ?? false));
+    const { plan } = teardown;
+    if (!(await options.approve(plan))) return { plan, destroyed: false, notes: [] };
+    const notes = design.controlPlane ? await destroyCluster(run, teardown, options) : await leaveCluster(run, teardown);
+    run.journal.clear();
+    const kept = plan.changes.filter(({ action }) => action === "keep").flatMap(({ details }) => details);
+    return { plan, destroyed: true, notes: [...kept.map((detail) => `${detail}.`), ...notes] };
+  });
+}
+
+async function planTeardown(run: Run, design: Design, deleteData: boolean): Promise<Teardown> {
+  const situation = await withOrphansAdopted(run, design, await openState(run, design));
+  const { state, kube } = situation;
+  refuseOtherCluster(design, situation);
+  const forget = [...(deleteData ? [] : fileSystemsLeft(state, undefined)), ...((await isProviderShared(run.aws, design, state)) ? [OIDC_PROVIDER] : [])];
+  // An empty root destroys all, reads no data source that may be gone, and can keep things in the same plan.
+  run.workspace.write(renderEmptyRoot(design, { adopt: [], forget }));
+  const aws = { ...(state.isEmpty ? { changes: [], needsApply: false } : await run.workspace.engine.plan({}, run.signal)), adoptions: [] };
+  const ownsCluster = state.get(CLUSTER) !== undefined;
+  const owner = ownerInState(state);
+  const sweeper = Sweeper.of(run, design, situation, design.name);
+  const [balanced, leftovers, volumes, objects] = await Promise.all([
+    ownsCluster && kube ? unlessOutOfReach(run, kube) : [],
+    sweeper?.find() ?? [],
+    ownsCluster ? claimVolumes(await run.aws.ec2(), design.name) : [],
+    owner && kube ? planState(kube, { owner, objects: [] }) : [],
+  ]);
+  const left = (subject: string, half: PlanChange["half"] = "aws"): PlanChange => ({ half, action: "delete", subject, step: "What the cluster made", details: [] });
+  const keptVolume = (id: string): PlanChange => ({ ...left(`volume ${id}`), action: "keep", details: [keptNote(id)] });
+  const changes = [
+    ...describeAwsChanges(aws, new Map(), state),
+    ...describeKubernetesChanges(objects),
+    ...balanced.map((object) => left(subjectOf(object), "kubernetes")),
+    ...leftovers.map(({ subject }) => left(subject)),
+    ...volumes.map((id) => (deleteData ? left(`volume ${id}`) : keptVolume(id))),
+  ];
+  const plan = { name: design.name, region: design.region, changes: gravestFirst(changes), charges: chargesOf(state, undefined, new Date()), findings: [], notes: dataNotes(changes) };
+  return { plan, situation, aws, sweeper, balanced, volumes };
+}
+
+function refuseOtherCluster(design: Design, { state, cluster }: Situation): void {
+  const applied = clusterOfState(state);
+  if (applied && applied !== clusterKey(design)) {
+    throw new HawserError("operation", `This spec's state holds ${applied}, not ${clusterKey(design)}. Put that name and region back to destroy it.`);
+  }
+  if (!design.controlPlane && state.get(CLUSTER)) {
+    throw new HawserError("operation", "This spec made its cluster, so destroy would delete it. If you mean that, remove `existing: true`.");
+  }
+  if (design.controlPlane && cluster && state.isEmpty) {
+    throw new HawserError("operation", `The cluster ${design.name} exists, but not in this spec's state, so it is left alone. Restore the state to destroy it.`);
+  }
+}
+
+/** What an interrupted apply made outside the state would stay behind, and hold the VPC. */
+async function withOrphansAdopted(run: Run, design: Design, situation: Situation): Promise<Situation> {
+  const adopt = await findOrphans(run, design, situation.state, situation.cluster);
+  if (adopt.length === 0) return situation;
+  run.workspace.write(renderRoot(design));
+  for (const { address, key, id } of adopt) {
+    await run.workspace.engine.adopt(instanceAddress(address, key), id, run.signal);
+    run.emit({ type: "note", message: `Adopted ${instanceAddress(address, key)} (${id}), which the last run left outside the state.` });
+  }
+  return readSituation(run);
+}
+
+async function unlessOutOfReach({ emit }: Run, kube: Kube): Promise<ObjectRef[]> {
+  try {
+    return await balancedObjects(kube);
+  } catch (error) {
+    if (!(error instanceof KubeUnreachable) && !hasCode(error, 401, 403, 500, 503)) throw error;
+    emit({ type: "note", message: "The Kubernetes API cannot be used, so the cluster's load balancers are deleted in AWS directly." });
+    return [];
+  }
+}
+
+async function destroyCluster(run: Run, { situation, aws, sweeper, balanced, volumes }: Teardown, options: DestroyOptions): Promise<string[]> {
+  const { kube } = situation;
+  if (kube && balanced.length > 0) await inStep(run.emit, "Load balancers", () => deleteBalancedObjects(kube, balanced, run.signal));
+  const destroy = async (): Promise<void> => (aws.needsApply ? applySavedPlan(run, aws.changes) : undefined);
+  const left = sweeper ? await sweeper.during(destroy) : await destroy().then(() => []);
+  for (const VolumeId of options.deleteData ? volumes : []) await unlessNotFound((await run.aws.ec2()).deleteVolume({ VolumeId }));
+  return left;
+}
+
+/** Kubernetes goes first, since only the state knows which objects are this spec's. */
+async function leaveCluster(run: Run, { situation, aws }: Teardown): Promise<string[]> {
+  const { state, kube } = situation;
+  const owner = ownerInState(state);
+  if (kube) await drainGroups(run, situation, groupsInState(state).filter(({ eksName }) => !eksName));
+  const notes = kube && owner ? await applyKubernetes(kube, { owner, objects: [] }, run.emit) : [];
+  if (aws.needsApply) await applySavedPlan(run, aws.changes);
+  await removeStaleEntries(run, situation, aws.changes);
+  return notes;
+}

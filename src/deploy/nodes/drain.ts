@@ -1,0 +1,79 @@
+import { hasCode, type Kube, type KubeError, type Live } from "../../clients/kube/index.ts";
+import { HawserError } from "../../values/failure.ts";
+import { waitFor } from "../wait.ts";
+
+export interface Attention {
+  readonly progress: (detail: string) => void;
+  readonly signal: AbortSignal | undefined;
+}
+
+/** As long as EKS gives a managed node. */
+const MINUTES_TO_DRAIN = 15;
+
+/** A budget's status lags behind its pods, so one that looks hopeless is believed only after this many looks in a row. */
+const LOOKS_TO_BE_SURE = 8;
+
+/** Moves the pods off these nodes as disruption budgets allow. If that fails, the nodes are left as they were found. */
+export async function drainNodes(kube: Kube, nodes: ReadonlyArray<Live<"Node">>, attention: Attention): Promise<void> {
+  const open = nodes.filter(({ spec }) => !spec?.unschedulable);
+  const cordon = (client: Kube, unschedulable: true | null): Promise<unknown> =>
+    Promise.all(open.map(({ metadata }) => client.patch({ kind: "Node", name: metadata.name }, { spec: { unschedulable } })));
+  try {
+    await cordon(kube, true);
+    for (const { metadata } of nodes) await evictAll(kube, metadata.name, attention);
+  } catch (error) {
+    // The failure that matters is the first one.
+    await cordon(kube.until(undefined), null).catch(() => {});
+    throw error;
+  }
+}
+
+async function evictAll(kube: Kube, node: string, { progress, signal }: Attention): Promise<void> {
+  let standing = "";
+  let hopelessLooks = 0;
+  const isEmpty = async (): Promise<boolean> => {
+    const pods = (await kube.list({ kind: "Pod", fieldSelector: `spec.nodeName=${node}` })).filter(mustMove);
+    const blocks = (await Promise.all(pods.map((pod) => evict(kube, pod)))).flatMap((block) => block ?? []);
+    const block = blocks.find(({ isHopeless }) => isHopeless) ?? blocks[0];
+    standing = block?.reason ?? `${pods.length} pods are leaving`;
+    progress(`draining ${node}: ${standing}`);
+    hopelessLooks = block?.isHopeless ? hopelessLooks + 1 : 0;
+    return pods.length === 0 || hopelessLooks >= LOOKS_TO_BE_SURE;
+  };
+  if ((await waitFor(isEmpty, MINUTES_TO_DRAIN, signal)) && hopelessLooks === 0) return;
+  throw new HawserError("operation", `The node ${node} cannot be drained: ${standing}. Let its pods move, then apply again.`);
+}
+
+/** A DaemonSet's pod would come straight back, and a static pod is the kubelet's own. */
+function mustMove({ metadata, status }: Live<"Pod">): boolean {
+  const belongsToNode = metadata.ownerReferences?.some(({ kind }) => kind === "DaemonSet" || kind === "Node");
+  return !belongsToNode && status?.phase !== "Succeeded" && status?.phase !== "Failed";
+}
+
+interface Block {
+  readonly reason: string;
+  /** All of the budget's pods are healthy and it still allows nothing, so waiting cannot help. */
+  readonly isHopeless: boolean;
+}
+
+async function evict(kube: Kube, { metadata }: Live<"Pod">): Promise<Block | undefined> {
+  if (metadata.deletionTimestamp) return undefined;
+  try {
+    await kube.evict(metadata);
+    return undefined;
+  } catch (error) {
+    if (!hasCode(error, 429)) throw error;
+    return blockOf(kube, metadata, error);
+  }
+}
+
+async function blockOf(kube: Kube, { namespace, name: pod }: Live<"Pod">["metadata"], refusal: KubeError): Promise<Block | undefined> {
+  const causes = (refusal.status.details?.causes ?? []).map(({ message }) => message).join(" ");
+  const name = /disruption budget (\S+)/.exec(causes)?.[1];
+  if (!name) return undefined;
+  const { status } = (await kube.get({ kind: "PodDisruptionBudget", namespace, name })) ?? {};
+  return {
+    reason: `the PodDisruptionBudget ${namespace}/${name} does not let ${pod} go`,
+    isHopeless: status !== undefined && status.disruptionsAllowed === 0 && status.currentHealthy >= status.expectedPods,
+  };
+}
