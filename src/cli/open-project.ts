@@ -6,22 +6,34 @@ import type { AwsOptions } from "./aws-options.ts";
 import { note } from "./terminal.ts";
 
 /** Reads the spec that a command names, and aims it at the account or, with `--sandbox`, at the sandbox. */
-export async function openTarget(file: string | undefined, options: AwsOptions & { readonly engine?: string }): Promise<Target> {
+export async function openTarget(
+  file: string | undefined,
+  options: AwsOptions & { readonly engine?: string },
+): Promise<Target> {
   const project = await openProject(file ?? DEFAULT_SPEC);
   const { region } = project.spec;
   if (options.region !== undefined && options.region !== region) {
     const place = formatPlace(project.locate(["region"]));
-    throw new HawserError("input", `${place}: The spec is for ${region}, but --region says ${options.region}. Leave the flag out.`);
+    throw new HawserError(
+      "input",
+      `${place}: The spec is for ${region}, but --region says ${options.region}. Leave the flag out.`,
+    );
   }
   return aim(project, options, note);
 }
 
 /** As `openTarget`, for commands that also take `--cluster` in place of a spec. */
-export async function openClusterTarget(file: string | undefined, options: AwsOptions & { readonly cluster?: string }): Promise<Target> {
+export async function openClusterTarget(
+  file: string | undefined,
+  options: AwsOptions & { readonly cluster?: string },
+): Promise<Target> {
   if (options.cluster === undefined) return openTarget(file, options);
   if (file !== undefined) throw new HawserError("input", "Give either a spec or --cluster, not both.");
   if (options.sandbox) await enterSandbox(note);
   const { findIdentity } = await import("../clients/aws/identity.ts");
-  const { region } = await findIdentity({ region: options.region, profile: options.sandbox ? undefined : options.profile });
+  const { region } = await findIdentity({
+    region: options.region,
+    profile: options.sandbox ? undefined : options.profile,
+  });
   return aim(projectOfObject({ name: options.cluster, region, existing: true }, "."), options, note);
 }

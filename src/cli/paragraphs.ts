@@ -4,4 +4,3 @@ import { widthOf, wrap } from "./findings/wrap.ts";
 export function paragraphs(text: string, stream: NodeJS.WriteStream): string {
   return text.replace(/^\S.*$/gm, (line) => wrap(line, widthOf(stream)));
 }
-

@@ -11,7 +11,10 @@ export async function connectAccount({ spec, locate }: Project, profile: string 
   const { account, arn } = await aws.caller();
   if (spec.account === undefined || spec.account === account) return aws;
   const fault = `This spec is for the account ${spec.account}, but the credentials are those of ${arn}.`;
-  throw new HawserError("operation", `${formatPlace(locate(["account"]))}: ${fault} Choose others, with --profile or AWS_PROFILE.`);
+  throw new HawserError(
+    "operation",
+    `${formatPlace(locate(["account"]))}: ${fault} Choose others, with --profile or AWS_PROFILE.`,
+  );
 }
 
 export async function describeCluster(aws: Aws, name: string): Promise<Cluster | undefined> {

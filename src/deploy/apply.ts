@@ -1,7 +1,7 @@
-import { stopOnError } from "../values/check-error.ts";
 import { addressOf, connectKube } from "../clients/kube/index.ts";
 import { notesOn } from "../design/notes.ts";
 import { applyState } from "../reconcile/index.ts";
+import { stopOnError } from "../values/check-error.ts";
 import { Diagnostician } from "./applying/diagnostician.ts";
 import { applyOnlyKubernetes } from "./applying/kubernetes-only.ts";
 import { applyKubernetes } from "./applying/kubernetes-pass.ts";
@@ -50,7 +50,12 @@ export async function applyProject(project: Project, options: ApplyOptions): Pro
     const kube = connectKube(run.aws, addressOf(situation.cluster ?? {})).until(run.signal);
     await awaitAccess(kube, run.signal);
     const left = await applyKubernetes(kube, await filled(design.kubernetes, run, design, situation), run.emit);
-    return { plan, applied: true, proof: await prove(run, design, situation, kube, diagnostician), notes: [...notes, ...left] };
+    return {
+      plan,
+      applied: true,
+      proof: await prove(run, design, situation, kube, diagnostician),
+      notes: [...notes, ...left],
+    };
   });
 }
 

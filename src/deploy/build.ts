@@ -38,10 +38,17 @@ export function buildProject(project: Project, out: string): BuildResult {
 
 function rootNotes({ gate, proxy }: Design): string[] {
   const needs = [gate?.awsAuth && "aws-auth", gate?.patches && "the proxy settings"].filter(Boolean).join(" and ");
-  const withoutGate = "Where it can start no program, set gate=false and run `hawser apply --only kubernetes` alongside it.";
+  const withoutGate =
+    "Where it can start no program, set gate=false and run `hawser apply --only kubernetes` alongside it.";
   return [
-    ...(gate ? [`This root has a gate: nodes need ${needs} in Kubernetes first, so it calls \`hawser\` on PATH. ${withoutGate}`] : []),
-    ...(proxy?.url === later("proxy_url") ? ["The proxy's URL has a password, so it is in no file. Give it as TF_VAR_proxy_url."] : []),
+    ...(gate
+      ? [
+          `This root has a gate: nodes need ${needs} in Kubernetes first, so it calls \`hawser\` on PATH. ${withoutGate}`,
+        ]
+      : []),
+    ...(proxy?.url === later("proxy_url")
+      ? ["The proxy's URL has a password, so it is in no file. Give it as TF_VAR_proxy_url."]
+      : []),
   ];
 }
 
@@ -52,6 +59,7 @@ function unlockedNotes({ network, proxy, controlPlane, storage, oidcProvider }: 
     !controlPlane && "that nodes go into the control plane's subnets and security group",
     oidcProvider === "reuse" && "that the cluster has an OIDC provider",
   ].filter(Boolean);
-  const lookups = "There is no lock yet, so the engine looks up versions and images on each run. `hawser plan` writes one.";
+  const lookups =
+    "There is no lock yet, so the engine looks up versions and images on each run. `hawser plan` writes one.";
   return [assumptions.length === 0 ? lookups : `${lookups} Until then the root assumes ${assumptions.join(", and ")}.`];
 }

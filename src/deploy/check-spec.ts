@@ -20,7 +20,11 @@ export async function checkProject(project: Project, options: CheckOptions = {})
   return checkInProject(project, design, { ...options, aws: await connectAccount(project, options.profile) });
 }
 
-export function checkInProject(project: Project, design: Design, options: { ignore?: readonly string[]; aws?: Aws }): Promise<Report> {
+export function checkInProject(
+  project: Project,
+  design: Design,
+  options: { ignore?: readonly string[]; aws?: Aws },
+): Promise<Report> {
   const ignore = [...(project.spec.ignore ?? []), ...(options.ignore ?? [])];
   return checkDesign(design, { locate: project.locate, ignore, aws: options.aws, today: new Date() });
 }

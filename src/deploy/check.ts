@@ -26,14 +26,12 @@ function excusing(report: Report, before: Report): Report {
   const keyOf = ({ rule, subject }: Finding): string => `${rule} ${subject}`;
   const old = new Set(before.findings.map(keyOf));
   const isOld = (finding: Finding): boolean => old.has(keyOf(finding)) && finding.location?.file === undefined;
-  const excused = report.findings
-    .filter(isOld)
-    .map(
-      (finding): Finding => ({
-        ...finding,
-        severity: "warning",
-        message: `${finding.message} It was so before this spec.`,
-      }),
-    );
+  const excused = report.findings.filter(isOld).map(
+    (finding): Finding => ({
+      ...finding,
+      severity: "warning",
+      message: `${finding.message} It was so before this spec.`,
+    }),
+  );
   return { ...report, findings: [...report.findings.filter((finding) => !isOld(finding)), ...excused] };
 }

@@ -1,6 +1,6 @@
 import { unlessNotFound } from "../clients/aws/errors.ts";
-import { hasCode, type Kube, KubeUnreachable, type ObjectRef, subjectOf } from "../clients/kube/index.ts";
 import { instanceAddress } from "../clients/engine/state.ts";
+import { hasCode, type Kube, KubeUnreachable, type ObjectRef, subjectOf } from "../clients/kube/index.ts";
 import { type Design, design as designOf } from "../design/design.ts";
 import { planState } from "../reconcile/index.ts";
 import { CLUSTER, OIDC_PROVIDER } from "../render/addresses.ts";
@@ -59,7 +59,9 @@ export function destroyProject(project: Project, options: DestroyOptions): Promi
     const teardown = await inStep(run.emit, "Plan", () => planTeardown(run, design, options.deleteData ?? false));
     const { plan } = teardown;
     if (!(await options.approve(plan))) return { plan, destroyed: false, notes: [] };
-    const notes = design.controlPlane ? await destroyCluster(run, teardown, options) : await leaveCluster(run, teardown);
+    const notes = design.controlPlane
+      ? await destroyCluster(run, teardown, options)
+      : await leaveCluster(run, teardown);
     run.journal.clear();
     const kept = plan.changes.filter(({ action }) => action === "keep").flatMap(({ details }) => details);
     return { plan, destroyed: true, notes: [...kept.map((detail) => `${detail}.`), ...notes] };
@@ -70,10 +72,16 @@ async function planTeardown(run: Run, design: Design, deleteData: boolean): Prom
   const situation = await withOrphansAdopted(run, design, await openState(run, design));
   const { state, kube } = situation;
   refuseOtherCluster(design, situation);
-  const forget = [...(deleteData ? [] : fileSystemsLeft(state, undefined)), ...((await isProviderShared(run.aws, design, state)) ? [OIDC_PROVIDER] : [])];
+  const forget = [
+    ...(deleteData ? [] : fileSystemsLeft(state, undefined)),
+    ...((await isProviderShared(run.aws, design, state)) ? [OIDC_PROVIDER] : []),
+  ];
   // An empty root destroys all, reads no data source that may be gone, and can keep things in the same plan.
   run.workspace.write(renderEmptyRoot(design, { adopt: [], forget }));
-  const aws = { ...(state.isEmpty ? { changes: [], needsApply: false } : await run.workspace.engine.plan({}, run.signal)), adoptions: [] };
+  const aws = {
+    ...(state.isEmpty ? { changes: [], needsApply: false } : await run.workspace.engine.plan({}, run.signal)),
+    adoptions: [],
+  };
   const ownsCluster = state.get(CLUSTER) !== undefined;
   const owner = ownerInState(state);
   const sweeper = Sweeper.of(run, design, situation, design.name);
@@ -83,7 +91,13 @@ async function planTeardown(run: Run, design: Design, deleteData: boolean): Prom
     ownsCluster ? claimVolumes(await run.aws.ec2(), design.name) : [],
     owner && kube ? planState(kube, { owner, objects: [] }) : [],
   ]);
-  const left = (subject: string, half: PlanChange["half"] = "aws"): PlanChange => ({ half, action: "delete", subject, step: "What the cluster made", details: [] });
+  const left = (subject: string, half: PlanChange["half"] = "aws"): PlanChange => ({
+    half,
+    action: "delete",
+    subject,
+    step: "What the cluster made",
+    details: [],
+  });
   const keptVolume = (id: string): PlanChange => ({ ...left(`volume ${id}`), action: "keep", details: [keptNote(id)] });
   const changes = [
     ...describeAwsChanges(aws, new Map(), state),
@@ -92,20 +106,36 @@ async function planTeardown(run: Run, design: Design, deleteData: boolean): Prom
     ...leftovers.map(({ subject }) => left(subject)),
     ...volumes.map((id) => (deleteData ? left(`volume ${id}`) : keptVolume(id))),
   ];
-  const plan = { name: design.name, region: design.region, changes: gravestFirst(changes), charges: chargesOf(state, undefined, new Date()), findings: [], notes: dataNotes(changes) };
+  const plan = {
+    name: design.name,
+    region: design.region,
+    changes: gravestFirst(changes),
+    charges: chargesOf(state, undefined, new Date()),
+    findings: [],
+    notes: dataNotes(changes),
+  };
   return { plan, situation, aws, sweeper, balanced, volumes };
 }
 
 function refuseOtherCluster(design: Design, { state, cluster }: Situation): void {
   const applied = clusterOfState(state);
   if (applied && applied !== clusterKey(design)) {
-    throw new HawserError("operation", `This spec's state holds ${applied}, not ${clusterKey(design)}. Put that name and region back to destroy it.`);
+    throw new HawserError(
+      "operation",
+      `This spec's state holds ${applied}, not ${clusterKey(design)}. Put that name and region back to destroy it.`,
+    );
   }
   if (!design.controlPlane && state.get(CLUSTER)) {
-    throw new HawserError("operation", "This spec made its cluster, so destroy would delete it. If you mean that, remove `existing: true`.");
+    throw new HawserError(
+      "operation",
+      "This spec made its cluster, so destroy would delete it. If you mean that, remove `existing: true`.",
+    );
   }
   if (design.controlPlane && cluster && state.isEmpty) {
-    throw new HawserError("operation", `The cluster ${design.name} exists, but not in this spec's state, so it is left alone. Restore the state to destroy it.`);
+    throw new HawserError(
+      "operation",
+      `The cluster ${design.name} exists, but not in this spec's state, so it is left alone. Restore the state to destroy it.`,
+    );
   }
 }
 
@@ -116,7 +146,10 @@ async function withOrphansAdopted(run: Run, design: Design, situation: Situation
   run.workspace.write(renderRoot(design));
   for (const { address, key, id } of adopt) {
     await run.workspace.engine.adopt(instanceAddress(address, key), id, run.signal);
-    run.emit({ type: "note", message: `Adopted ${instanceAddress(address, key)} (${id}), which the last run left outside the state.` });
+    run.emit({
+      type: "note",
+      message: `Adopted ${instanceAddress(address, key)} (${id}), which the last run left outside the state.`,
+    });
   }
   return readSituation(run);
 }
@@ -126,17 +159,26 @@ async function unlessOutOfReach({ emit }: Run, kube: Kube): Promise<ObjectRef[]>
     return await balancedObjects(kube);
   } catch (error) {
     if (!(error instanceof KubeUnreachable) && !hasCode(error, 401, 403, 500, 503)) throw error;
-    emit({ type: "note", message: "The Kubernetes API cannot be used, so the cluster's load balancers are deleted in AWS directly." });
+    emit({
+      type: "note",
+      message: "The Kubernetes API cannot be used, so the cluster's load balancers are deleted in AWS directly.",
+    });
     return [];
   }
 }
 
-async function destroyCluster(run: Run, { situation, aws, sweeper, balanced, volumes }: Teardown, options: DestroyOptions): Promise<string[]> {
+async function destroyCluster(
+  run: Run,
+  { situation, aws, sweeper, balanced, volumes }: Teardown,
+  options: DestroyOptions,
+): Promise<string[]> {
   const { kube } = situation;
-  if (kube && balanced.length > 0) await inStep(run.emit, "Load balancers", () => deleteBalancedObjects(kube, balanced, run.signal));
+  if (kube && balanced.length > 0)
+    await inStep(run.emit, "Load balancers", () => deleteBalancedObjects(kube, balanced, run.signal));
   const destroy = async (): Promise<void> => (aws.needsApply ? applySavedPlan(run, aws.changes) : undefined);
   const left = sweeper ? await sweeper.during(destroy) : await destroy().then(() => []);
-  for (const VolumeId of options.deleteData ? volumes : []) await unlessNotFound((await run.aws.ec2()).deleteVolume({ VolumeId }));
+  for (const VolumeId of options.deleteData ? volumes : [])
+    await unlessNotFound((await run.aws.ec2()).deleteVolume({ VolumeId }));
   return left;
 }
 
@@ -144,7 +186,12 @@ async function destroyCluster(run: Run, { situation, aws, sweeper, balanced, vol
 async function leaveCluster(run: Run, { situation, aws }: Teardown): Promise<string[]> {
   const { state, kube } = situation;
   const owner = ownerInState(state);
-  if (kube) await drainGroups(run, situation, groupsInState(state).filter(({ eksName }) => !eksName));
+  if (kube)
+    await drainGroups(
+      run,
+      situation,
+      groupsInState(state).filter(({ eksName }) => !eksName),
+    );
   const notes = kube && owner ? await applyKubernetes(kube, { owner, objects: [] }, run.emit) : [];
   if (aws.needsApply) await applySavedPlan(run, aws.changes);
   await removeStaleEntries(run, situation, aws.changes);

@@ -9,7 +9,11 @@ export type DeployEvent =
 
 export type Emit = (event: DeployEvent) => void;
 
-export async function inStep<T>(emit: Emit, step: string, work: (progress: (detail: string) => void) => Promise<T>): Promise<T> {
+export async function inStep<T>(
+  emit: Emit,
+  step: string,
+  work: (progress: (detail: string) => void) => Promise<T>,
+): Promise<T> {
   emit({ type: "step", step, status: "started" });
   try {
     const result = await work((detail) => emit({ type: "progress", step, detail }));

@@ -19,23 +19,33 @@ export async function passGate(kube: Kube, wanted: WantedState, minutes: number,
     return missing.length === 0;
   };
   if (await waitFor(patched, minutes, signal)) return;
-  throw new HawserError("operation", `${missing.join(", ")} did not appear, so the proxy settings could not be added. Check its add-on.`);
+  throw new HawserError(
+    "operation",
+    `${missing.join(", ")} did not appear, so the proxy settings could not be added. Check its add-on.`,
+  );
 }
 
 /** Waits until the cluster lets the caller in, and throws its refusal if it does not. */
 export async function awaitAccess(kube: Kube, signal?: AbortSignal): Promise<void> {
   const ask = (): Promise<unknown> => kube.get({ kind: "Namespace", name: "kube-system" });
-  const isLetIn = (): Promise<boolean> => ask().then(() => true, (error: unknown) => !hasCode(error, 401, 403) && Promise.reject(error));
+  const isLetIn = (): Promise<boolean> =>
+    ask().then(
+      () => true,
+      (error: unknown) => !hasCode(error, 401, 403) && Promise.reject(error),
+    );
   try {
     if (!(await waitFor(isLetIn, MINUTES_FOR_ACCESS, signal))) await ask();
   } catch (error) {
-    throw error instanceof KubeUnreachable ? new HawserError("operation", `${error.message} ${APPLY_FROM_INSIDE}`) : error;
+    throw error instanceof KubeUnreachable
+      ? new HawserError("operation", `${error.message} ${APPLY_FROM_INSIDE}`)
+      : error;
   }
 }
 
 /** Carries out the order of a built root's gate. */
 export async function runGate(json: string | undefined): Promise<void> {
-  if (!json) throw new HawserError("input", "Only a root that `hawser build` wrote calls this command. Use `hawser apply`.");
+  if (!json)
+    throw new HawserError("input", "Only a root that `hawser build` wrote calls this command. Use `hawser apply`.");
   const order: GateOrder = JSON.parse(json);
   if (order.format > GATE_FORMAT) throw new HawserError("input", "A newer Hawser built this root. Upgrade Hawser.");
   const kube = connectKube(await openAws({ region: order.region }), order.cluster);

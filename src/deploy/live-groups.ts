@@ -32,7 +32,8 @@ export async function describeGroups(aws: Aws, names: readonly string[]): Promis
   for (let start = 0; start < known.length; start += MOST_NAMES_PER_CALL) {
     const autoScaling = await aws.autoScaling();
     const AutoScalingGroupNames = known.slice(start, start + MOST_NAMES_PER_CALL);
-    const describe = (NextToken?: string) => autoScaling.describeAutoScalingGroups({ AutoScalingGroupNames, NextToken });
+    const describe = (NextToken?: string) =>
+      autoScaling.describeAutoScalingGroups({ AutoScalingGroupNames, NextToken });
     groups.push(...(await allPages(describe, (page) => page.AutoScalingGroups)));
   }
   return groups;
@@ -40,7 +41,14 @@ export async function describeGroups(aws: Aws, names: readonly string[]): Promis
 
 /** The desired size of each group that exists, by its address. */
 export async function liveSizes(aws: Aws, groups: readonly AppliedGroup[]): Promise<Map<string, number>> {
-  const described = await describeGroups(aws, groups.map(({ autoScalingName }) => autoScalingName));
+  const described = await describeGroups(
+    aws,
+    groups.map(({ autoScalingName }) => autoScalingName),
+  );
   const sizes = new Map(described.map((group) => [group.AutoScalingGroupName, group.DesiredCapacity ?? 0]));
-  return new Map(groups.flatMap(({ address, autoScalingName }) => (sizes.has(autoScalingName) ? [[address, sizes.get(autoScalingName) ?? 0]] : [])));
+  return new Map(
+    groups.flatMap(({ address, autoScalingName }) =>
+      sizes.has(autoScalingName) ? [[address, sizes.get(autoScalingName) ?? 0]] : [],
+    ),
+  );
 }

@@ -41,12 +41,18 @@ export async function withRun<T>(
   return asInterruptible(signal, async () => {
     const program = await findEngine(options.engine);
     const aws = await connectAccount(project, options.profile);
-    const onWait = (): void => emit({ type: "note", message: "The engine of the last run is still saving its state. Waiting for it." });
+    const onWait = (): void =>
+      emit({ type: "note", message: "The engine of the last run is still saving its state. Waiting for it." });
     const lock = await takeRunLock(project.workDirectory, command, onWait, signal);
     try {
       writeIfChanged(join(project.workDirectory, ".gitignore"), "*\n");
       const directory = join(project.workDirectory, "terraform");
-      const engine = new Engine({ program, directory, env: engineEnvironment(project, options), onStart: lock.noteEngine });
+      const engine = new Engine({
+        program,
+        directory,
+        env: engineEnvironment(project, options),
+        onStart: lock.noteEngine,
+      });
       const journal = new Journal(join(project.workDirectory, "journal.jsonl"));
       return await work({ project, aws, workspace: new Workspace(engine, directory, program), journal, emit, signal });
     } finally {
@@ -61,13 +67,23 @@ export async function asInterruptible<T>(signal: AbortSignal | undefined, work: 
     return await work();
   } catch (error) {
     if (!signal?.aborted) throw error;
-    throw new HawserError("interrupted", "Interrupted. The state is saved, and the same command resumes.", { cause: error });
+    throw new HawserError("interrupted", "Interrupted. The state is saved, and the same command resumes.", {
+      cause: error,
+    });
   }
 }
 
-function engineEnvironment({ spec }: Project, { profile, gate = true }: RunOptions & { gate?: boolean }): NodeJS.ProcessEnv {
+function engineEnvironment(
+  { spec }: Project,
+  { profile, gate = true }: RunOptions & { gate?: boolean },
+): NodeJS.ProcessEnv {
   // The provider prefers keys in the environment to AWS_PROFILE, and both halves must be the same caller.
-  const credentials = profile && { AWS_PROFILE: profile, AWS_ACCESS_KEY_ID: undefined, AWS_SECRET_ACCESS_KEY: undefined, AWS_SESSION_TOKEN: undefined };
+  const credentials = profile && {
+    AWS_PROFILE: profile,
+    AWS_ACCESS_KEY_ID: undefined,
+    AWS_SECRET_ACCESS_KEY: undefined,
+    AWS_SESSION_TOKEN: undefined,
+  };
   return {
     ...process.env,
     ...credentials,

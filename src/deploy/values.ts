@@ -24,7 +24,9 @@ export interface Sources {
 
 /** Fills a design's placeholders from AWS itself, so that the Kubernetes half can be applied with no finished state. */
 export async function resolveValues<T>(value: T, sources: Sources): Promise<T> {
-  const pairs = referencesIn(value).map(async (reference) => [placeholder(reference), await resolve(reference, sources)] as const);
+  const pairs = referencesIn(value).map(
+    async (reference) => [placeholder(reference), await resolve(reference, sources)] as const,
+  );
   const values = new Map(await Promise.all(pairs));
   return fillPlaceholders(value, (reference) => values.get(placeholder(reference)) ?? NOT_YET);
 }
@@ -39,7 +41,10 @@ export async function findFileSystem(aws: Aws, CreationToken: string): Promise<s
   return found?.FileSystems?.find(({ LifeCycleState = "" }) => !LifeCycleState.startsWith("delet"))?.FileSystemId;
 }
 
-async function resolve({ kind, name }: Reference, { aws, design, cluster, state, proxyUrl }: Sources): Promise<string | undefined> {
+async function resolve(
+  { kind, name }: Reference,
+  { aws, design, cluster, state, proxyUrl }: Sources,
+): Promise<string | undefined> {
   const serviceCidr = cluster?.kubernetesNetworkConfig?.serviceIpv4Cidr;
   switch (kind as LaterKind) {
     case "account":
@@ -59,7 +64,8 @@ async function resolve({ kind, name }: Reference, { aws, design, cluster, state,
     case "vpc_cidrs":
       return cluster && (await readVpc(aws, cluster.resourcesVpcConfig?.vpcId ?? ""))?.cidrs.join(",");
     case "profile_role":
-      return (await (await aws.iam()).getInstanceProfile({ InstanceProfileName: nameInArn(name) })).InstanceProfile?.Roles?.[0]?.Arn;
+      return (await (await aws.iam()).getInstanceProfile({ InstanceProfileName: nameInArn(name) })).InstanceProfile
+        ?.Roles?.[0]?.Arn;
     case "file_system": {
       const token = design.storage.fileSystems.find((fileSystem) => fileSystem.name === name)?.awsName ?? "";
       return state ? state.get(fileSystemAddress({ name }))?.text("id") : findFileSystem(aws, token);

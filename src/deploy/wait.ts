@@ -4,7 +4,11 @@ const FIRST_PAUSE_MS = 300;
 const LONGEST_PAUSE_MS = 5000;
 
 /** Asks, ever less often, until the answer is truthy. Undefined if the time runs out first. */
-export async function waitFor<T>(ask: () => Promise<T | undefined | false>, minutes: number, signal?: AbortSignal): Promise<T | undefined> {
+export async function waitFor<T>(
+  ask: () => Promise<T | undefined | false>,
+  minutes: number,
+  signal?: AbortSignal,
+): Promise<T | undefined> {
   const deadline = Date.now() + minutes * 60_000;
   for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(pause * 1.3, LONGEST_PAUSE_MS)) {
     signal?.throwIfAborted();

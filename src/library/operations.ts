@@ -31,7 +31,10 @@ async function open(input: SpecInput): Promise<Project> {
   return typeof input === "string" ? openProject(input) : projectOfObject(input, process.cwd());
 }
 
-async function target<Options extends SandboxOption & PlanOptions>(input: SpecInput, options: Options): Promise<[Project, Options]> {
+async function target<Options extends SandboxOption & PlanOptions>(
+  input: SpecInput,
+  options: Options,
+): Promise<[Project, Options]> {
   const { aim } = await import("./target.ts");
   const aimed = await aim(await open(input), options, (message) => options.onEvent?.({ type: "note", message }));
   return [aimed.project, { ...options, ...aimed.options }];
@@ -68,7 +71,13 @@ export async function destroy(spec: SpecInput, options: DestroyOptions & Sandbox
 }
 
 /** The text of a kubeconfig for the spec's cluster. */
-export async function kubeconfig(spec: SpecInput, options: { readonly profile?: string } & SandboxOption = {}): Promise<string> {
-  const [{ aim, kubeconfigOf }, { kubeconfigText }] = await Promise.all([import("./target.ts"), import("../deploy/kubeconfig.ts")]);
+export async function kubeconfig(
+  spec: SpecInput,
+  options: { readonly profile?: string } & SandboxOption = {},
+): Promise<string> {
+  const [{ aim, kubeconfigOf }, { kubeconfigText }] = await Promise.all([
+    import("./target.ts"),
+    import("../deploy/kubeconfig.ts"),
+  ]);
   return kubeconfigText(await kubeconfigOf(await aim(await open(spec), options, () => {})));
 }

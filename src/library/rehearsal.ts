@@ -8,8 +8,17 @@ import { standInsFor } from "./stand-ins.ts";
 /** The same spec with a state and a lock of the sandbox's own, so that a rehearsal never touches the real ones. */
 export function projectInSandbox(project: Project, sandbox: Sandbox): Project {
   const home = join(sandbox.directory, ".hawser", "sandbox");
-  const id = encodeURIComponent(relative(sandbox.directory, join(dirname(project.lockFile), project.id))).replaceAll("%", "_");
-  return { ...project, spec: withSandboxState(project.spec), id, lockFile: join(home, LOCK_FILE), workDirectory: join(home, "specs", id) };
+  const id = encodeURIComponent(relative(sandbox.directory, join(dirname(project.lockFile), project.id))).replaceAll(
+    "%",
+    "_",
+  );
+  return {
+    ...project,
+    spec: withSandboxState(project.spec),
+    id,
+    lockFile: join(home, LOCK_FILE),
+    workDirectory: join(home, "specs", id),
+  };
 }
 
 /** The sandbox has an S3. Any other backend, or an endpoint or role given for S3, would be a real one. */
@@ -24,5 +33,7 @@ export async function makeStandIns(project: Project, sandbox: Sandbox): Promise<
   const made = things.length === 0 ? [] : await sandbox.makeStandIns({ region: project.spec.region, things });
   if (made.length === 0) return undefined;
   const ids = made.map((id) => `  ${id.replace(/\/\/.*@/, "//***@")}`);
-  return ["The sandbox made healthy stand-ins for what the spec names. The real ones are not tested:", ...ids].join("\n");
+  return ["The sandbox made healthy stand-ins for what the spec names. The real ones are not tested:", ...ids].join(
+    "\n",
+  );
 }

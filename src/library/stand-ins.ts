@@ -1,5 +1,5 @@
 import type { Design } from "../design/design.ts";
-import { type Use, broughtBy } from "../readers/design/brought.ts";
+import { broughtBy, type Use } from "../readers/design/brought.ts";
 import type { StandIn } from "../sandbox/index.ts";
 import type { ClusterSpec } from "../spec/schema/cluster.ts";
 
@@ -25,7 +25,9 @@ function standInFor({ kind, id, path }: Use, spec: ClusterSpec, design: Design):
     case "subnet":
       return [{ kind: "subnet", id, public: spec.network?.publicSubnets?.includes(id) }];
     case "role":
-      return [{ kind: "role", id, use: path[0] === "controlPlane" ? "cluster" : path[0] === "nodes" ? "node" : "workload" }];
+      return [
+        { kind: "role", id, use: path[0] === "controlPlane" ? "cluster" : path[0] === "nodes" ? "node" : "workload" },
+      ];
     case "AMI": {
       const image = design.groups.find((group) => group.image.id === id)?.image;
       return [{ kind: "image", id, family: image?.family, arch: image?.architecture }];

@@ -45,9 +45,15 @@ export async function kubeconfigOf({ project, options, sandbox }: Target): Promi
     import("../clients/kube/cluster.ts"),
   ]);
   const { name, region } = project.spec;
-  const cluster = await requireCluster(await connectAccount(project, options.profile), name, "Make it with `hawser apply`.");
+  const cluster = await requireCluster(
+    await connectAccount(project, options.profile),
+    name,
+    "Make it with `hawser apply`.",
+  );
   // kubectl may run in any shell, so a sandbox's context brings the keys that it signs with.
-  const keys = Object.entries(sandbox?.env ?? {}).filter(([key]) => /^AWS_(ACCESS|SECRET|SESSION|ENDPOINT_URL$|PROFILE)/.test(key));
+  const keys = Object.entries(sandbox?.env ?? {}).filter(([key]) =>
+    /^AWS_(ACCESS|SECRET|SESSION|ENDPOINT_URL$|PROFILE)/.test(key),
+  );
   return kubeconfigFor({
     cluster: { ...addressOf(cluster), arn: cluster.arn ?? name },
     region,

@@ -15,7 +15,10 @@ export function declaredIn(design: Design): Map<string, Declared> {
   return new Map(
     resources.map(({ labels, body: { attributes = {} } }) => {
       const name = typeof attributes.name === "string" ? attributes.name : undefined;
-      return [labels.join("."), { name, nameTag: (key) => nameTagOf((attributes.tags as Fields | undefined)?.Name, key) }];
+      return [
+        labels.join("."),
+        { name, nameTag: (key) => nameTagOf((attributes.tags as Fields | undefined)?.Name, key) },
+      ];
     }),
   );
 }

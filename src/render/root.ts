@@ -61,7 +61,7 @@ export function resourceFiles(design: Design): BlockFile[] {
     ["gate.tf", gateBlocks(design)],
     ...design.groups.map((group) => [`nodes-${group.name}.tf`, groupBlocks(design, group)] as const),
     ["storage.tf", storageBlocks(design)],
-];
+  ];
 }
 
 function printFiles(printer: Printer, files: readonly BlockFile[]): Array<[string, string]> {

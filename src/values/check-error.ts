@@ -16,4 +16,3 @@ export class CheckError extends HawserError {
 export function stopOnError(findings: readonly Finding[]): void {
   if (findings.some(({ severity }) => severity === "error")) throw new CheckError(findings);
 }
-

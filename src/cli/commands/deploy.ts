@@ -36,12 +36,18 @@ export function addDeployCommands(program: Command): void {
   withPlanOptions(engineCommand(program, "plan", "runPlan"))
     .description("preview the changes to both halves")
     .option("--detailed-exitcode", "exit with 3 if there are changes")
-    .addHelpText("after", examples("hawser plan", "hawser plan prod.yaml --detailed-exitcode", "hawser plan --upgrade"));
+    .addHelpText(
+      "after",
+      examples("hawser plan", "hawser plan prod.yaml --detailed-exitcode", "hawser plan --upgrade"),
+    );
   withPlanOptions(engineCommand(program, "apply", "runApply"))
     .description("check, plan, ask, apply both halves, and prove it")
     .option("-y, --yes", "do not ask")
     .addOption(new Option("--only <half>", "apply one half").choices(["aws", "kubernetes"]))
-    .addHelpText("after", examples("hawser apply --sandbox    # try it with no AWS account", "hawser apply prod.yaml --profile prod --yes"));
+    .addHelpText(
+      "after",
+      examples("hawser apply --sandbox    # try it with no AWS account", "hawser apply prod.yaml --profile prod --yes"),
+    );
   engineCommand(program, "destroy", "runDestroy")
     .description("remove what the spec made")
     .option("-y, --yes", "do not ask")

@@ -20,10 +20,16 @@ async function init(flags: { readonly name?: string; readonly region?: string })
     import("../../deploy/project/project.ts"),
     import("../../spec/starter.ts"),
   ]);
-  if (existsSync(DEFAULT_SPEC)) throw new HawserError("input", `${DEFAULT_SPEC} exists already, and was left as it is.`);
-  const folder = basename(process.cwd()).replace(/[^\w-]+/g, "-").replace(/^[-_]+/, "").slice(0, 100);
+  if (existsSync(DEFAULT_SPEC))
+    throw new HawserError("input", `${DEFAULT_SPEC} exists already, and was left as it is.`);
+  const folder = basename(process.cwd())
+    .replace(/[^\w-]+/g, "-")
+    .replace(/^[-_]+/, "")
+    .slice(0, 100);
   const name = flags.name ?? (folder || "my-cluster");
   const region = flags.region ?? (process.env.AWS_REGION || process.env.AWS_DEFAULT_REGION || "us-west-2");
   writeFileSync(DEFAULT_SPEC, starterSpec(projectOfObject({ name, region }, ".").spec), { flag: "wx" });
-  print(`Wrote ${DEFAULT_SPEC}. Next:\n  hawser apply --sandbox    # try it with no AWS account\n  hawser plan               # preview it in yours`);
+  print(
+    `Wrote ${DEFAULT_SPEC}. Next:\n  hawser apply --sandbox    # try it with no AWS account\n  hawser plan               # preview it in yours`,
+  );
 }

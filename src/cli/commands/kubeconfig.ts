@@ -19,11 +19,12 @@ export function addKubeconfigCommand(program: Command): void {
 }
 
 async function writeKubeconfig(file: string | undefined, flags: Flags): Promise<void> {
-  const [{ openClusterTarget }, { kubeconfigOf }, { defaultKubeconfigPath, kubeconfigText, mergeKubeconfig }] = await Promise.all([
-    import("../open-project.ts"),
-    import("../../library/target.ts"),
-    import("../../deploy/kubeconfig.ts"),
-  ]);
+  const [{ openClusterTarget }, { kubeconfigOf }, { defaultKubeconfigPath, kubeconfigText, mergeKubeconfig }] =
+    await Promise.all([
+      import("../open-project.ts"),
+      import("../../library/target.ts"),
+      import("../../deploy/kubeconfig.ts"),
+    ]);
   const config = await kubeconfigOf(await openClusterTarget(file, flags));
   if (flags.print) return print(kubeconfigText(config).trimEnd());
   const path = defaultKubeconfigPath();

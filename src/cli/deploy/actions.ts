@@ -7,12 +7,12 @@ import { stopOnError } from "../../values/check-error.ts";
 import { HawserError } from "../../values/failure.ts";
 import type { AwsOptions } from "../aws-options.ts";
 import { openTarget } from "../open-project.ts";
+import { paragraphs } from "../paragraphs.ts";
 import { shellWord } from "../shell-word.ts";
 import { colorsFor, confirm, print, requireAnswerable } from "../terminal.ts";
 import { attend } from "./attend.ts";
 import { formatPlan } from "./plan-text.ts";
 import { formatDuration } from "./progress.ts";
-import { paragraphs } from "../paragraphs.ts";
 
 export interface DeployFlags extends AwsOptions {
   readonly engine?: string;
@@ -28,7 +28,10 @@ export interface DeployFlags extends AwsOptions {
 const CHANGES_FOUND = 3;
 
 export async function runPlan(file: string | undefined, flags: DeployFlags): Promise<void> {
-  const [{ planProject }, { project, options }] = await Promise.all([import("../../deploy/plan.ts"), openTarget(file, flags)]);
+  const [{ planProject }, { project, options }] = await Promise.all([
+    import("../../deploy/plan.ts"),
+    openTarget(file, flags),
+  ]);
   const plan = await attend((attended) => planProject(project, { ...flags, ...options, ...attended }));
   print(formatPlan(plan));
   stopOnError(plan.findings);
@@ -51,20 +54,31 @@ export async function runApply(file: string | undefined, flags: DeployFlags): Pr
   const started = Date.now();
   const [{ applyProject }, target] = await Promise.all([import("../../deploy/apply.ts"), openTarget(file, flags)]);
   const approve = asker("Apply this plan?", flags);
-  const result = await attend((attended) => applyProject(target.project, { ...flags, ...target.options, ...attended, approve }));
+  const result = await attend((attended) =>
+    applyProject(target.project, { ...flags, ...target.options, ...attended, approve }),
+  );
   if (!result.applied) throw declined();
-  const next = flags.only === "aws" ? [command("apply --only kubernetes", file, flags)] : await nextCommands(target, file, flags);
+  const next =
+    flags.only === "aws" ? [command("apply --only kubernetes", file, flags)] : await nextCommands(target, file, flags);
   const notes = result.notes.map((text) => paragraphs(text, process.stdout));
-  print(["", formatResult(result, flags, Date.now() - started), ...notes, ["Next:", ...next].join("\n  ")].join("\n\n").slice(1));
+  print(
+    ["", formatResult(result, flags, Date.now() - started), ...notes, ["Next:", ...next].join("\n  ")]
+      .join("\n\n")
+      .slice(1),
+  );
 }
 
 function formatResult({ plan, proof }: ApplyResult, { only }: DeployFlags, elapsed: number): string {
   const { bold, green } = colorsFor(process.stdout);
-  const head = only ? `The ${only === "aws" ? "AWS" : "Kubernetes"} half of ${plan.name} is applied` : `${plan.name} is ready`;
+  const head = only
+    ? `The ${only === "aws" ? "AWS" : "Kubernetes"} half of ${plan.name} is applied`
+    : `${plan.name} is ready`;
   const facts = [
     ...(proof?.groups ?? []).map(({ name, readyNodes }) => `Node group ${name}: ${readyNodes} Ready`),
     ...(proof?.addons ?? []).map(({ name, version }) => `Add-on ${name} ${version}: ACTIVE`),
-    ...(proof?.identities ?? []).map(({ serviceAccount, roleArn }) => `${serviceAccount} has the role ${roleArn.replace(/.*\//, "")}`),
+    ...(proof?.identities ?? []).map(
+      ({ serviceAccount, roleArn }) => `${serviceAccount} has the role ${roleArn.replace(/.*\//, "")}`,
+    ),
   ];
   return [bold(`${head} (${formatDuration(elapsed)}).`), ...facts.map((fact) => `  ${green("✔")} ${fact}`)].join("\n");
 }
@@ -84,10 +98,20 @@ async function nextCommands(target: Target, file: string | undefined, flags: Dep
 
 export async function runDestroy(file: string | undefined, flags: DeployFlags): Promise<void> {
   requireAnswerable(flags);
-  const [{ destroyProject }, { project, options }] = await Promise.all([import("../../deploy/destroy.ts"), openTarget(file, flags)]);
+  const [{ destroyProject }, { project, options }] = await Promise.all([
+    import("../../deploy/destroy.ts"),
+    openTarget(file, flags),
+  ]);
   const approve = asker("Destroy all of this?", flags);
-  const { plan, destroyed, notes } = await attend((attended) => destroyProject(project, { ...flags, ...options, ...attended, approve }));
+  const { plan, destroyed, notes } = await attend((attended) =>
+    destroyProject(project, { ...flags, ...options, ...attended, approve }),
+  );
   if (!destroyed) throw declined();
   const what = project.spec.existing ? `What this spec added to ${plan.name}` : plan.name;
-  print([plan.changes.length === 0 ? "There is nothing to destroy." : `\n${what} is destroyed.`, ...notes.map((text) => paragraphs(text, process.stdout))].join("\n\n"));
+  print(
+    [
+      plan.changes.length === 0 ? "There is nothing to destroy." : `\n${what} is destroyed.`,
+      ...notes.map((text) => paragraphs(text, process.stdout)),
+    ].join("\n\n"),
+  );
 }

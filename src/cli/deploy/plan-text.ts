@@ -1,7 +1,7 @@
 import type { Charge, Plan, PlanChange } from "../../deploy/planning/plan-model.ts";
 import { formatFinding } from "../findings/text.ts";
-import { type Colors, colorsFor } from "../terminal.ts";
 import { paragraphs } from "../paragraphs.ts";
+import { type Colors, colorsFor } from "../terminal.ts";
 
 type Action = PlanChange["action"];
 
@@ -62,6 +62,8 @@ function formatCharges(charges: readonly Charge[]): string[] {
   const total = charges.reduce((sum, { dollarsPerMonth }) => sum + dollarsPerMonth, 0);
   return [
     `Fixed charges: ${dollars(total)} a month (an estimate at us-east-1 prices, without nodes)`,
-    ...charges.map(({ item, count, dollarsPerMonth }) => `  ${dollars(dollarsPerMonth).padStart(9)}  ${Math.abs(count)} x ${item}`),
+    ...charges.map(
+      ({ item, count, dollarsPerMonth }) => `  ${dollars(dollarsPerMonth).padStart(9)}  ${Math.abs(count)} x ${item}`,
+    ),
   ];
 }

@@ -24,7 +24,10 @@ interface Running {
 export class Progress {
   private readonly running = new Map<string, Running>();
   private readonly colors = colorsFor(process.stderr);
-  private readonly live = process.stderr.isTTY && process.env.TERM !== "dumb" ? createLogUpdate(process.stderr, { showCursor: true }) : undefined;
+  private readonly live =
+    process.stderr.isTTY && process.env.TERM !== "dumb"
+      ? createLogUpdate(process.stderr, { showCursor: true })
+      : undefined;
   private readonly timer = setInterval(() => this.tick(), this.live ? FRAME_MS : HEARTBEAT_MS).unref();
 
   show(event: DeployEvent): void {

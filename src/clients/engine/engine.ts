@@ -1,9 +1,9 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { createRequire } from "node:module";
 import { basename, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
-import { createRequire } from "node:module";
 import which from "which";
 import { HawserError } from "../../values/failure.ts";
 import { type Diagnostic, engineFailure, type Message, parseMessage, type ResourceName } from "./messages.ts";
@@ -58,10 +58,16 @@ const ACTIONS: Readonly<Record<string, Action>> = {
 };
 
 export async function findEngine(path: string | undefined): Promise<string> {
-  const found = await Promise.all((path ? [path] : ["tofu", "terraform"]).map((name) => which(name, { nothrow: true })));
+  const found = await Promise.all(
+    (path ? [path] : ["tofu", "terraform"]).map((name) => which(name, { nothrow: true })),
+  );
   const program = found.find((one) => one !== null);
   if (program) return resolve(program);
-  if (path) throw new HawserError("input", `--engine ${path} is no program that can be run: give the path of tofu or terraform.`);
+  if (path)
+    throw new HawserError(
+      "input",
+      `--engine ${path} is no program that can be run: give the path of tofu or terraform.`,
+    );
   throw new HawserError(
     "operation",
     "Neither tofu nor terraform is on PATH: install OpenTofu (https://opentofu.org/docs/intro/install/), or pass --engine PATH.",
@@ -82,7 +88,10 @@ export class Engine {
   }
 
   async init(options: { readonly upgrade: boolean; readonly signal?: AbortSignal }): Promise<void> {
-    await this.run(["init", "-input=false", "-no-color", "-reconfigure", ...(options.upgrade ? ["-upgrade"] : [])], options);
+    await this.run(
+      ["init", "-input=false", "-no-color", "-reconfigure", ...(options.upgrade ? ["-upgrade"] : [])],
+      options,
+    );
   }
 
   async pullState(): Promise<State> {
@@ -105,12 +114,24 @@ export class Engine {
   async plan(request: PlanRequest, signal?: AbortSignal): Promise<EnginePlan> {
     const changes: PlannedChange[] = [];
     const onMessage = ({ type, change }: Message): void => {
-      const action = type === "planned_change" && change && (change.importing && change.action !== "replace" ? "adopt" : ACTIONS[change.action]);
+      const action =
+        type === "planned_change" &&
+        change &&
+        (change.importing && change.action !== "replace" ? "adopt" : ACTIONS[change.action]);
       if (action) changes.push({ ...named(change.resource), action });
     };
-    const flags = [...(request.destroy ? ["-destroy"] : []), ...(request.targets ?? []).map((target) => `-target=${target}`)];
-    const { code } = await this.run(["plan", "-json", "-input=false", "-detailed-exitcode", `-out=${PLAN_FILE}`, ...flags], { signal, onMessage });
-    return { changes: changes.toSorted((a, b) => (a.address < b.address ? -1 : 1)), needsApply: code === CHANGES_FOUND };
+    const flags = [
+      ...(request.destroy ? ["-destroy"] : []),
+      ...(request.targets ?? []).map((target) => `-target=${target}`),
+    ];
+    const { code } = await this.run(
+      ["plan", "-json", "-input=false", "-detailed-exitcode", `-out=${PLAN_FILE}`, ...flags],
+      { signal, onMessage },
+    );
+    return {
+      changes: changes.toSorted((a, b) => (a.address < b.address ? -1 : 1)),
+      needsApply: code === CHANGES_FOUND,
+    };
   }
 
   async details(signal?: AbortSignal): Promise<Map<string, AttributeChange[]>> {
@@ -122,7 +143,10 @@ export class Engine {
     await this.run(["apply", "-json", "-input=false", PLAN_FILE], { signal, onMessage });
   }
 
-  private async run(args: readonly string[], { signal, onMessage }: Run = {}): Promise<{ code: number; output: string }> {
+  private async run(
+    args: readonly string[],
+    { signal, onMessage }: Run = {},
+  ): Promise<{ code: number; output: string }> {
     signal?.throwIfAborted();
     const { program, directory, env, onStart } = this.settings;
     const keeper = createRequire(import.meta.url).resolve("#engine-keeper");

@@ -20,7 +20,12 @@ export interface Message {
   readonly type: string;
   readonly diagnostic?: Diagnostic;
   readonly change?: { readonly resource: ResourceName; readonly action: string; readonly importing?: object };
-  readonly hook?: { readonly resource: ResourceName; readonly action?: string; readonly id_value?: string; readonly output?: string };
+  readonly hook?: {
+    readonly resource: ResourceName;
+    readonly action?: string;
+    readonly id_value?: string;
+    readonly output?: string;
+  };
 }
 
 /** A provider that crashes, or a wrapper around the engine, may print lines that are no JSON. */
@@ -46,9 +51,14 @@ const MOST_ERRORS_SHOWN = 5;
 /** One failure from what the engine said. `engine` is the command that reaches this root. */
 export function engineFailure(engine: string, diagnostics: readonly Diagnostic[], otherOutput: string): EngineError {
   const errors = diagnostics.filter(({ severity }) => severity === "error");
-  const lines = errors.map(({ address, summary, detail }) => [address, summary, detail?.trim()].filter(Boolean).join(": "));
+  const lines = errors.map(({ address, summary, detail }) =>
+    [address, summary, detail?.trim()].filter(Boolean).join(": "),
+  );
   const text = lines.length > 0 ? [...new Set(lines)].slice(0, MOST_ERRORS_SHOWN).join("\n") : otherOutput.trim();
-  return new EngineError(knownCause(engine, text) ?? `The engine failed:\n${text || "It was ended from outside."}`, errors);
+  return new EngineError(
+    knownCause(engine, text) ?? `The engine failed:\n${text || "It was ended from outside."}`,
+    errors,
+  );
 }
 
 function knownCause(engine: string, text: string): string | undefined {
@@ -60,7 +70,9 @@ function knownCause(engine: string, text: string): string | undefined {
   if (/ExpiredToken|RequestExpired|security token included in the request is expired/.test(text)) {
     return "Your AWS credentials have expired: renew them and run the command again.";
   }
-  if (/Unsupported (OpenTofu|Terraform) Core version/.test(text)) return "The engine is too old: install OpenTofu or Terraform 1.10 or later.";
-  if (text.includes("Saved plan is stale")) return "Another run changed the state after this plan was made: run the command again.";
+  if (/Unsupported (OpenTofu|Terraform) Core version/.test(text))
+    return "The engine is too old: install OpenTofu or Terraform 1.10 or later.";
+  if (text.includes("Saved plan is stale"))
+    return "Another run changed the state after this plan was made: run the command again.";
   return undefined;
 }

@@ -32,7 +32,11 @@ function changesOf(change: ShownChange["change"]): AttributeChange[] {
   if (!isJsonObject(change.before) || !isJsonObject(change.after)) return [];
   const causes = (change.replace_paths ?? []).map((path) => path.filter((step) => typeof step === "string").join("."));
   const found = [...differences("", change.before, change.after, change.after_sensitive, change.after_unknown)];
-  const forced = causes.map((name) => ({ name, values: found.find((one) => one.name === name)?.values, forcesReplacement: true }));
+  const forced = causes.map((name) => ({
+    name,
+    values: found.find((one) => one.name === name)?.values,
+    forcesReplacement: true,
+  }));
   // In a replacement every computed attribute differs, which says nothing.
   return forced.length > 0 ? forced : found.map((one) => ({ ...one, forcesReplacement: false }));
 }
@@ -41,14 +45,27 @@ function child(value: unknown, key: string): unknown {
   return typeof value === "object" && value !== null ? Reflect.get(value, key) : value;
 }
 
-function* differences(name: string, before: unknown, after: unknown, secret: unknown, unknown: unknown): Iterable<Omit<AttributeChange, "forcesReplacement">> {
+function* differences(
+  name: string,
+  before: unknown,
+  after: unknown,
+  secret: unknown,
+  unknown: unknown,
+): Iterable<Omit<AttributeChange, "forcesReplacement">> {
   if (isDeepStrictEqual(before, after)) return;
-  const isBlock = (value: unknown): value is [object] => Array.isArray(value) && value.length === 1 && isJsonObject(value[0]);
+  const isBlock = (value: unknown): value is [object] =>
+    Array.isArray(value) && value.length === 1 && isJsonObject(value[0]);
   if (isBlock(before) && isBlock(after)) {
     yield* differences(name, before[0], after[0], child(secret, "0"), child(unknown, "0"));
   } else if (isJsonObject(before) && isJsonObject(after)) {
     for (const key of new Set([...Object.keys(before), ...Object.keys(after)])) {
-      yield* differences(name ? `${name}.${key}` : key, before[key], after[key], child(secret, key), child(unknown, key));
+      yield* differences(
+        name ? `${name}.${key}` : key,
+        before[key],
+        after[key],
+        child(secret, key),
+        child(unknown, key),
+      );
     }
   } else {
     const isShort = [before, after].every((value) => (JSON.stringify(value) ?? "").length <= LONGEST_SHOWN);

@@ -41,7 +41,8 @@ export class StateResource {
 
   /** The attribute at a dotted path, such as `vpc_config.0.vpc_id`. */
   value(path: string): unknown {
-    const step = (value: unknown, key: string): unknown => (Array.isArray(value) ? value[Number(key)] : isJsonObject(value) ? value[key] : undefined);
+    const step = (value: unknown, key: string): unknown =>
+      Array.isArray(value) ? value[Number(key)] : isJsonObject(value) ? value[key] : undefined;
     return path.split(".").reduce(step, this.attributes);
   }
 
@@ -73,7 +74,9 @@ export class State {
     this.outputs = file.outputs ?? {};
     this.resources = managed
       .filter(({ module }) => !module)
-      .flatMap(({ type, name, instances }) => instances.filter(({ deposed }) => !deposed).map((one) => new StateResource(type, name, one)));
+      .flatMap(({ type, name, instances }) =>
+        instances.filter(({ deposed }) => !deposed).map((one) => new StateResource(type, name, one)),
+      );
     this.byAddress = new Map(this.resources.map((resource) => [resource.address, resource]));
   }
 

@@ -49,14 +49,19 @@ export class Diagnostician {
     this.nextLook = late.length === 0 ? undefined : (this.nextLook ?? Date.now() + FIRST_LOOK_MS);
     if (this.nextLook === undefined || Date.now() < this.nextLook) return;
     // Only a diagnosis may stop an apply, never a read that failed.
-    const causes = (await this.errors().catch(() => [])).filter((finding) => !NO_CAUSE_OF_DELAY.has(finding.rule) && this.concerns(finding, late));
+    const causes = (await this.errors().catch(() => [])).filter(
+      (finding) => !NO_CAUSE_OF_DELAY.has(finding.rule) && this.concerns(finding, late),
+    );
     this.tell(causes);
     const confirmed = causes.find((finding) => this.suspects.has(keyOf(finding)));
     this.suspects = new Set(causes.map(keyOf));
     this.nextLook = Date.now() + (causes.length > 0 ? SECOND_LOOK_MS : LATER_LOOKS_MS);
     if (!confirmed) return;
     const next = "What was made is kept: mend the cause, and apply again.";
-    throw new HawserError("operation", `Stopped waiting for ${late.join(", ")}: ${confirmed.message} [${confirmed.rule}]\n${next}`);
+    throw new HawserError(
+      "operation",
+      `Stopped waiting for ${late.join(", ")}: ${confirmed.message} [${confirmed.rule}]\n${next}`,
+    );
   }
 
   async errors(): Promise<Finding[]> {
@@ -75,8 +80,15 @@ export class Diagnostician {
   /** A fault of someone else's group or workload must not stop this apply. */
   private concerns({ subject }: Finding, late: readonly string[]): boolean {
     const { groups, identities, name } = this.design;
-    const ofGroups = groups.filter((group) => late.includes(group.name)).flatMap(({ awsName, namePrefix }) => [awsName, ` ${namePrefix}`]);
-    const ofAddons = identities.flatMap((identity) => (identity.addon ? [identity.addon, `${identity.namespace}/${identity.name}`] : []));
-    return subject === `cluster ${name}` || [...ofGroups, ...ofAddons, ...late, "aws-auth", "VPC", "kube-proxy"].some((word) => subject.includes(word));
+    const ofGroups = groups
+      .filter((group) => late.includes(group.name))
+      .flatMap(({ awsName, namePrefix }) => [awsName, ` ${namePrefix}`]);
+    const ofAddons = identities.flatMap((identity) =>
+      identity.addon ? [identity.addon, `${identity.namespace}/${identity.name}`] : [],
+    );
+    return (
+      subject === `cluster ${name}` ||
+      [...ofGroups, ...ofAddons, ...late, "aws-auth", "VPC", "kube-proxy"].some((word) => subject.includes(word))
+    );
   }
 }

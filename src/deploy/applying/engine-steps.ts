@@ -15,7 +15,11 @@ export interface EngineHooks {
 const CONFLICT = /AlreadyExists|already exists|\.Duplicate|ResourceInUse/i;
 
 /** Applies the saved plan, and tells its progress in steps that a user knows. */
-export async function applySavedPlan(run: Run, changes: readonly PlannedChange[], hooks: EngineHooks = {}): Promise<void> {
+export async function applySavedPlan(
+  run: Run,
+  changes: readonly PlannedChange[],
+  hooks: EngineHooks = {},
+): Promise<void> {
   const steps = new Steps(run, changes);
   const gateOutput: string[] = [];
   const onMessage = (message: Message): void => {
@@ -26,7 +30,8 @@ export async function applySavedPlan(run: Run, changes: readonly PlannedChange[]
     const resource = named(hook.resource);
     if (type === "apply_start") steps.start(stepOf(resource));
     if (type === "apply_complete") steps.advance(stepOf(resource));
-    if (type === "apply_start" || type === "apply_complete") hooks.onResource?.(resource, hook.action, type === "apply_start" ? "start" : "end");
+    if (type === "apply_start" || type === "apply_complete")
+      hooks.onResource?.(resource, hook.action, type === "apply_start" ? "start" : "end");
   };
   try {
     await run.workspace.engine.apply(onMessage, AbortSignal.any([run.signal ?? [], hooks.signal ?? []].flat()));
@@ -41,7 +46,9 @@ function explainFailure({ journal }: Run, error: EngineError, gateOutput: readon
   for (const { address, summary } of error.diagnostics) if (address && CONFLICT.test(summary)) journal.disown(address);
   const gateFailed = error.diagnostics.some(({ address }) => address?.startsWith(GATE));
   const cause = (gateFailed && gateOutput.at(-1)) || error.message;
-  return new HawserError("operation", `${cause}\nWhat was made is kept, and the same command goes on from there.`, { cause: error });
+  return new HawserError("operation", `${cause}\nWhat was made is kept, and the same command goes on from there.`, {
+    cause: error,
+  });
 }
 
 class Steps {

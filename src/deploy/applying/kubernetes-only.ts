@@ -1,11 +1,11 @@
 import type { Cluster } from "@aws-sdk/client-eks";
+import type { Aws } from "../../clients/aws/session.ts";
 import type { State } from "../../clients/engine/state.ts";
 import { addressOf, connectKube } from "../../clients/kube/index.ts";
 import { notesOn } from "../../design/notes.ts";
 import { planState } from "../../reconcile/index.ts";
 import { HawserError } from "../../values/failure.ts";
 import { connectAccount, describeCluster } from "../account.ts";
-import type { Aws } from "../../clients/aws/session.ts";
 import type { ApplyOptions, ApplyResult } from "../apply.ts";
 import { type Emit, inStep } from "../events.ts";
 import { awaitAccess, passGate } from "../gate.ts";
@@ -32,7 +32,8 @@ export function applyOnlyKubernetes(project: Project, options: ApplyOptions): Pr
     const state = existing ? await stateWithOwner(project, options) : undefined;
     const cluster = await activeCluster(aws, name, emit, signal);
     const design = designProject(project, { ...readLock(project), kubernetes: cluster.version });
-    const fill = <T>(value: T): Promise<T> => resolveValues(value, { aws, design, cluster, state, proxyUrl: network?.proxy?.url });
+    const fill = <T>(value: T): Promise<T> =>
+      resolveValues(value, { aws, design, cluster, state, proxyUrl: network?.proxy?.url });
     const kube = connectKube(aws, addressOf(cluster)).until(signal);
     await awaitAccess(kube, signal);
     const changes = gravestFirst(describeKubernetesChanges(await planState(kube, await fill(design.kubernetes))));
@@ -40,11 +41,14 @@ export function applyOnlyKubernetes(project: Project, options: ApplyOptions): Pr
     if (!(await options.approve(plan))) return { plan, applied: false, notes: [] };
     const gate = design.gate && (await fill(design.gate));
     if (gate) await inStep(emit, "What nodes need in Kubernetes", () => passGate(kube, gate, MINUTES_FOR_AWS, signal));
-    const complete = async () => fill(design.kubernetes).then((wanted) => !JSON.stringify(wanted).includes(NOT_YET) && wanted);
+    const complete = async () =>
+      fill(design.kubernetes).then((wanted) => !JSON.stringify(wanted).includes(NOT_YET) && wanted);
     const wanted = await waitFor(complete, MINUTES_FOR_AWS, signal);
-    if (!wanted) throw new HawserError("operation", "A file system that a class needs does not exist. Apply the AWS half first.");
+    if (!wanted)
+      throw new HawserError("operation", "A file system that a class needs does not exist. Apply the AWS half first.");
     // Add-ons that come after the nodes need their patches too.
-    if (wanted.patches?.length) await inStep(emit, "Proxy settings of add-ons", () => passGate(kube, wanted, MINUTES_FOR_AWS, signal));
+    if (wanted.patches?.length)
+      await inStep(emit, "Proxy settings of add-ons", () => passGate(kube, wanted, MINUTES_FOR_AWS, signal));
     const left = await applyKubernetes(kube, wanted, emit);
     return { plan, applied: true, notes: [...(await fill(notesOn(design))), ...left] };
   });
@@ -53,7 +57,10 @@ export function applyOnlyKubernetes(project: Project, options: ApplyOptions): Pr
 async function stateWithOwner(project: Project, options: ApplyOptions): Promise<State> {
   const { state } = await withRun(project, "apply", options, (run) => openState(run, designProject(project)));
   if (ownerInState(state)) return state;
-  throw new HawserError("operation", "For an existing cluster only the state tells which objects are this spec's. Apply the AWS half first.");
+  throw new HawserError(
+    "operation",
+    "For an existing cluster only the state tells which objects are this spec's. Apply the AWS half first.",
+  );
 }
 
 async function activeCluster(aws: Aws, name: string, emit: Emit, signal: AbortSignal | undefined): Promise<Cluster> {
@@ -61,7 +68,9 @@ async function activeCluster(aws: Aws, name: string, emit: Emit, signal: AbortSi
     const cluster = await describeCluster(aws, name);
     return cluster?.status === "ACTIVE" || cluster?.status === "UPDATING" ? cluster : undefined;
   };
-  const cluster = (await active()) ?? (await inStep(emit, `Wait for the cluster ${name}`, () => waitFor(active, MINUTES_FOR_AWS, signal)));
+  const cluster =
+    (await active()) ??
+    (await inStep(emit, `Wait for the cluster ${name}`, () => waitFor(active, MINUTES_FOR_AWS, signal)));
   if (cluster) return cluster;
   throw new HawserError("operation", `There is no active cluster ${name} in ${aws.region}. Apply the AWS half first.`);
 }

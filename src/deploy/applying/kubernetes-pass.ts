@@ -7,7 +7,10 @@ import { KUBERNETES_STEP } from "../planning/steps.ts";
 /** Brings the cluster to the wanted state, and returns what is left for the user to know. */
 export function applyKubernetes(kube: Kube, wanted: WantedState, emit: Emit): Promise<string[]> {
   return inStep(emit, KUBERNETES_STEP, async (progress) => {
-    const { needRestart, kept } = await applyState(kube, wanted, { prune: true, onChange: ({ subject }) => progress(subject) });
+    const { needRestart, kept } = await applyState(kube, wanted, {
+      prune: true,
+      onChange: ({ subject }) => progress(subject),
+    });
     const restart = `Pods get credentials only when they are created. Restart these to give them theirs: ${needRestart.join(", ")}.`;
     return [...(needRestart.length > 0 ? [restart] : []), ...kept];
   });

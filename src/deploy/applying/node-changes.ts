@@ -1,9 +1,9 @@
 import { unlessNotFound } from "../../clients/aws/errors.ts";
 import type { PlannedChange } from "../../clients/engine/engine.ts";
+import { addressOf, connectKube } from "../../clients/kube/index.ts";
 import type { Design } from "../../design/design.ts";
 import type { NodeGroup } from "../../design/nodes.ts";
 import { accessModeOf } from "../../eks/access.ts";
-import { addressOf, connectKube } from "../../clients/kube/index.ts";
 import { HawserError } from "../../values/failure.ts";
 import { inStep } from "../events.ts";
 import type { AppliedGroup } from "../live-groups.ts";
@@ -15,7 +15,13 @@ import { waitFor } from "../wait.ts";
 import type { Diagnostician } from "./diagnostician.ts";
 import { lateGroups } from "./readiness.ts";
 
-function onFleet(run: Run, { cluster }: Situation, step: string, name: string, work: (fleet: Fleet) => Promise<void>): Promise<void> {
+function onFleet(
+  run: Run,
+  { cluster }: Situation,
+  step: string,
+  name: string,
+  work: (fleet: Fleet) => Promise<void>,
+): Promise<void> {
   const { aws, signal } = run;
   const kube = connectKube(aws, addressOf(cluster ?? {})).until(signal);
   return inStep(run.emit, step, (progress) => work({ aws, kube, name, signal, progress, onLate: async () => {} }));
@@ -56,7 +62,12 @@ async function resizeSelfManaged(fleet: Fleet, { group, from, to }: Resize): Pro
   await autoScaling.updateAutoScalingGroup({ ...bounds, DesiredCapacity: to, MaxSize: group.size.max });
 }
 
-export async function rollGroups(run: Run, situation: Situation, groups: readonly NodeGroup[], diagnostician: Diagnostician): Promise<void> {
+export async function rollGroups(
+  run: Run,
+  situation: Situation,
+  groups: readonly NodeGroup[],
+  diagnostician: Diagnostician,
+): Promise<void> {
   for (const { name, awsName } of groups) {
     const onLate = (): Promise<void> => diagnostician.consider([name]);
     await onFleet(run, situation, `Roll node group ${name}`, awsName, (fleet) => rollFleet({ ...fleet, onLate }));
@@ -64,11 +75,17 @@ export async function rollGroups(run: Run, situation: Situation, groups: readonl
 }
 
 export async function drainGroups(run: Run, situation: Situation, groups: readonly AppliedGroup[]): Promise<void> {
-  for (const { name, autoScalingName } of groups) await onFleet(run, situation, `Drain node group ${name}`, autoScalingName, drainFleet);
+  for (const { name, autoScalingName } of groups)
+    await onFleet(run, situation, `Drain node group ${name}`, autoScalingName, drainFleet);
 }
 
 /** Before a group goes, those that stay must be there to take its pods. */
-export function awaitSuccessors(run: Run, design: Design, { state, cluster }: Situation, diagnostician: Diagnostician): Promise<void> {
+export function awaitSuccessors(
+  run: Run,
+  design: Design,
+  { state, cluster }: Situation,
+  diagnostician: Diagnostician,
+): Promise<void> {
   const kube = connectKube(run.aws, addressOf(cluster ?? {})).until(run.signal);
   return inStep(run.emit, "Wait for the new nodes", async () => {
     const allReady = async (): Promise<boolean> => {
@@ -77,7 +94,10 @@ export function awaitSuccessors(run: Run, design: Design, { state, cluster }: Si
       return late.size === 0;
     };
     if (await waitFor(allReady, MINUTES_TO_JOIN, run.signal)) return;
-    throw new HawserError("operation", "The new nodes did not become Ready, so the old group is kept. Run `hawser doctor`.");
+    throw new HawserError(
+      "operation",
+      "The new nodes did not become Ready, so the old group is kept. Run `hawser doctor`.",
+    );
   });
 }
 
@@ -85,10 +105,16 @@ export function awaitSuccessors(run: Run, design: Design, { state, cluster }: Si
  * EKS leaves a managed group's entry behind. It is bound to the deleted role's id, so it would shut out the nodes of a
  * later role of that name.
  */
-export async function removeStaleEntries({ aws }: Run, { state, cluster }: Situation, changes: readonly PlannedChange[]): Promise<void> {
+export async function removeStaleEntries(
+  { aws }: Run,
+  { state, cluster }: Situation,
+  changes: readonly PlannedChange[],
+): Promise<void> {
   const losesCluster = changes.some(({ type, action }) => type === "aws_eks_cluster" && action !== "update");
   if (!cluster || losesCluster || accessModeOf(cluster.accessConfig?.authenticationMode) === "aws-auth") return;
-  const gone = changes.filter(({ type, label, action }) => type === "aws_iam_role" && label.startsWith("node_") && /delete|replace/.test(action));
+  const gone = changes.filter(
+    ({ type, label, action }) => type === "aws_iam_role" && label.startsWith("node_") && /delete|replace/.test(action),
+  );
   for (const { address } of gone) {
     const principalArn = state.get(address)?.text("arn");
     await unlessNotFound((await aws.eks()).deleteAccessEntry({ clusterName: cluster.name, principalArn }));

@@ -26,7 +26,13 @@ interface Look extends Omit<Proof, "identities"> {
   readonly late: ReadonlyMap<string, string>;
 }
 
-export function prove(run: Run, design: Design, situation: Situation, kube: Kube, diagnostician: Diagnostician): Promise<Proof> {
+export function prove(
+  run: Run,
+  design: Design,
+  situation: Situation,
+  kube: Kube,
+  diagnostician: Diagnostician,
+): Promise<Proof> {
   return inStep(run.emit, "Proof", async (progress) => {
     let standing = "";
     const healthy = await waitFor(
@@ -40,15 +46,27 @@ export function prove(run: Run, design: Design, situation: Situation, kube: Kube
       MINUTES_TO_WAIT,
       run.signal,
     );
-    if (!healthy) throw new HawserError("operation", `Not healthy after ${MINUTES_TO_WAIT} minutes. ${standing}. Run \`hawser doctor\`.`);
-    return { groups: healthy.groups, addons: healthy.addons, identities: await proveIdentities(run, design, situation, diagnostician) };
+    if (!healthy)
+      throw new HawserError(
+        "operation",
+        `Not healthy after ${MINUTES_TO_WAIT} minutes. ${standing}. Run \`hawser doctor\`.`,
+      );
+    return {
+      groups: healthy.groups,
+      addons: healthy.addons,
+      identities: await proveIdentities(run, design, situation, diagnostician),
+    };
   });
 }
 
 async function look({ aws }: Run, design: Design, { state }: Situation, kube: Kube): Promise<Look> {
   const [groups, addons, autoscaler] = await Promise.all([
     lateGroups(aws, kube, design.groups, state),
-    addonHealth(aws, design.name, design.addons.map(({ name }) => name)),
+    addonHealth(
+      aws,
+      design.name,
+      design.addons.map(({ name }) => name),
+    ),
     isAutoscalerLate(design, kube),
   ]);
   // With no node to run them, add-ons that were kept are degraded, and that is as the spec says.
@@ -69,17 +87,38 @@ async function look({ aws }: Run, design: Design, { state }: Situation, kube: Ku
 
 async function isAutoscalerLate({ autoscaler }: Design, kube: Kube): Promise<boolean> {
   if (!autoscaler?.install) return false;
-  const { metadata, status, spec } = (await kube.get({ kind: "Deployment", namespace: autoscaler.namespace, name: AUTOSCALER_SERVICE_ACCOUNT })) ?? {};
+  const { metadata, status, spec } =
+    (await kube.get({ kind: "Deployment", namespace: autoscaler.namespace, name: AUTOSCALER_SERVICE_ACCOUNT })) ?? {};
   const counts = [status?.replicas, status?.updatedReplicas, status?.availableReplicas];
   return status?.observedGeneration !== metadata?.generation || counts.some((count = 0) => count !== spec?.replicas);
 }
 
 /** An add-on's identity is proved by the add-on's health. The others have no pod to show it, so the rules must. */
-async function proveIdentities(run: Run, design: Design, situation: Situation, diagnostician: Diagnostician): Promise<Proof["identities"]> {
-  const bound = design.identities.filter(({ madeBy, addon = "" }) => madeBy !== "user" && !design.putOff.includes(addon));
+async function proveIdentities(
+  run: Run,
+  design: Design,
+  situation: Situation,
+  diagnostician: Diagnostician,
+): Promise<Proof["identities"]> {
+  const bound = design.identities.filter(
+    ({ madeBy, addon = "" }) => madeBy !== "user" && !design.putOff.includes(addon),
+  );
   const names = bound.filter(({ madeBy }) => madeBy === "hawser").map(({ namespace, name }) => `${namespace}/${name}`);
-  const broken = names.length === 0 ? [] : (await diagnostician.errors()).filter(({ subject }) => names.some((name) => subject === `ServiceAccount ${name}`));
+  const broken =
+    names.length === 0
+      ? []
+      : (await diagnostician.errors()).filter(({ subject }) =>
+          names.some((name) => subject === `ServiceAccount ${name}`),
+        );
   diagnostician.tell(broken);
-  const whole = bound.map(({ namespace, name, role }) => ({ serviceAccount: `${namespace}/${name}`, roleArn: role.arn }));
-  return filled(whole.filter(({ serviceAccount }) => !broken.some(({ subject }) => subject.endsWith(` ${serviceAccount}`))), run, design, situation);
+  const whole = bound.map(({ namespace, name, role }) => ({
+    serviceAccount: `${namespace}/${name}`,
+    roleArn: role.arn,
+  }));
+  return filled(
+    whole.filter(({ serviceAccount }) => !broken.some(({ subject }) => subject.endsWith(` ${serviceAccount}`))),
+    run,
+    design,
+    situation,
+  );
 }

@@ -1,8 +1,8 @@
 import type { Aws } from "../../clients/aws/session.ts";
+import type { State } from "../../clients/engine/state.ts";
 import type { Kube } from "../../clients/kube/index.ts";
 import type { NodeGroup } from "../../design/nodes.ts";
 import { GROUP_LABEL } from "../../eks/labels.ts";
-import type { State } from "../../clients/engine/state.ts";
 import { groupAddress } from "../../render/addresses.ts";
 import { groupsInState, liveSizes } from "../live-groups.ts";
 import { isReady } from "../nodes/instances.ts";
@@ -19,7 +19,9 @@ export async function readyNodes(kube: Kube, groups: readonly NodeGroup[]): Prom
   const ready = all.filter(isReady);
   return groups.map(({ name, instanceTypes }) => {
     const labels = ready.map(({ metadata }) => metadata.labels ?? {}).filter((ofNode) => ofNode[GROUP_LABEL] === name);
-    const weights = labels.map((ofNode) => instanceTypes.find(({ type }) => type === ofNode["node.kubernetes.io/instance-type"])?.weight ?? 1);
+    const weights = labels.map(
+      (ofNode) => instanceTypes.find(({ type }) => type === ofNode["node.kubernetes.io/instance-type"])?.weight ?? 1,
+    );
     return { name, nodes: weights.length, units: weights.reduce((sum, weight) => sum + weight, 0) };
   });
 }

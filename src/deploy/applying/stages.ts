@@ -63,12 +63,14 @@ export class Stages {
     if (!situation.cluster) return;
     // With the new mode EKS makes some entries itself, which must then be adopted.
     const mode = situation.cluster.accessConfig?.authenticationMode;
-    if (design.controlPlane && mode === AUTHENTICATION_MODES["aws-auth"] && design.access.mode === "both") await this.stage({ targets: [CLUSTER] });
+    if (design.controlPlane && mode === AUTHENTICATION_MODES["aws-auth"] && design.access.mode === "both")
+      await this.stage({ targets: [CLUSTER] });
     await resizeGroups(run, situation, nodeWork.resizes);
     // The saved plan holds a managed group's old size, and would write it back.
     if (nodeWork.resizes.some(({ group }) => group.managed)) this.isPlanCurrent = false;
     const groupChanges = aws.changes.filter(({ type }) => GROUP_TYPES.includes(type));
-    const hasSuccessors = groupChanges.some(({ action }) => action === "delete") && groupChanges.some(({ action }) => action === "create");
+    const hasSuccessors =
+      groupChanges.some(({ action }) => action === "delete") && groupChanges.some(({ action }) => action === "create");
     if (hasSuccessors || nodeWork.rolls.length > 0) {
       if (aws.needsApply) await this.stage({ targets: design.groups.map(groupAddress) });
       const now = await readSituation(run);
@@ -86,7 +88,10 @@ export class Stages {
     const approved = new Set(prepared.aws.changes.filter(destroys).map(({ address }) => address));
     const surprise = visible(plan.changes).find((change) => destroys(change) && !approved.has(change.address));
     if (surprise) {
-      throw new HawserError("operation", `The engine now wants to ${surprise.action} ${surprise.address}, which was not in the plan. Apply again to review it.`);
+      throw new HawserError(
+        "operation",
+        `The engine now wants to ${surprise.action} ${surprise.address}, which was not in the plan. Apply again to review it.`,
+      );
     }
     if (plan.needsApply) await applyWatched(run, prepared.design, plan.changes, this.diagnostician);
     this.isPlanCurrent = false;

@@ -14,7 +14,12 @@ import { readyNodes } from "./readiness.ts";
 const PAUSE_MS = 2000;
 
 /** Applies the saved plan while watching its nodes join, and stops the engine if they never can. */
-export async function applyWatched(run: Run, design: Design, changes: readonly PlannedChange[], diagnostician: Diagnostician): Promise<void> {
+export async function applyWatched(
+  run: Run,
+  design: Design,
+  changes: readonly PlannedChange[],
+  diagnostician: Diagnostician,
+): Promise<void> {
   const watch = new Watch(run, design, diagnostician);
   const [stopEngine, stopWatch] = [new AbortController(), new AbortController()];
   const watching = watch.until(stopWatch.signal).catch((cause: unknown) => {
@@ -57,7 +62,8 @@ class Watch {
   async until(signal: AbortSignal): Promise<void> {
     for (;;) {
       await sleep(PAUSE_MS, undefined, { signal });
-      if (this.clusterChanged || this.joining.size > 0) await this.look(signal).catch((error: unknown) => this.excuse(error));
+      if (this.clusterChanged || this.joining.size > 0)
+        await this.look(signal).catch((error: unknown) => this.excuse(error));
       await this.diagnostician.consider([...this.joining, ...this.installing]);
     }
   }
@@ -65,7 +71,10 @@ class Watch {
   private async look(signal: AbortSignal): Promise<void> {
     this.clusterChanged = false;
     if (this.toldUnreachable) return;
-    this.kube ??= connectKube(this.run.aws, addressOf((await describeCluster(this.run.aws, this.design.name)) ?? {})).until(signal);
+    this.kube ??= connectKube(
+      this.run.aws,
+      addressOf((await describeCluster(this.run.aws, this.design.name)) ?? {}),
+    ).until(signal);
     const groups = this.design.groups.filter(({ name }) => this.joining.has(name));
     if (groups.length === 0) await this.kube.request({ method: "GET", path: "/api" });
     for (const [index, { name, nodes, units }] of (await readyNodes(this.kube, groups)).entries()) {
@@ -78,6 +87,9 @@ class Watch {
   private excuse(error: unknown): void {
     if (!(error instanceof KubeUnreachable)) return;
     this.toldUnreachable = true;
-    this.run.emit({ type: "note", message: `${error.message} The AWS half goes on as far as it can, and is kept. ${APPLY_FROM_INSIDE}` });
+    this.run.emit({
+      type: "note",
+      message: `${error.message} The AWS half goes on as far as it can, and is kept. ${APPLY_FROM_INSIDE}`,
+    });
   }
 }

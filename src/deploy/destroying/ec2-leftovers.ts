@@ -6,9 +6,16 @@ import { hasTag, isTaggedFor, type Leftover, type Scope } from "./leftover.ts";
 /** The CNI leaves an interface behind when its node ends before it could be released. */
 export async function leftInterfaces(ec2: EC2, { clusterName, vpcId }: Scope): Promise<Leftover[]> {
   const Filters = [{ Name: "vpc-id", Values: [vpcId] }];
-  const all = await allPages((NextToken) => ec2.describeNetworkInterfaces({ Filters, NextToken }), (page) => page.NetworkInterfaces);
+  const all = await allPages(
+    (NextToken) => ec2.describeNetworkInterfaces({ Filters, NextToken }),
+    (page) => page.NetworkInterfaces,
+  );
   return all
-    .filter(({ Status, TagSet }) => Status === "available" && (hasTag(TagSet, "cluster.k8s.amazonaws.com/name", clusterName) || isTaggedFor(clusterName, TagSet)))
+    .filter(
+      ({ Status, TagSet }) =>
+        Status === "available" &&
+        (hasTag(TagSet, "cluster.k8s.amazonaws.com/name", clusterName) || isTaggedFor(clusterName, TagSet)),
+    )
     .map(({ NetworkInterfaceId }) => ({
       subject: `network interface ${NetworkInterfaceId}`,
       remove: () => unlessNotFound(ec2.deleteNetworkInterface({ NetworkInterfaceId })),
@@ -18,14 +25,20 @@ export async function leftInterfaces(ec2: EC2, { clusterName, vpcId }: Scope): P
 /** People put the cluster's tag on groups of their own, so it counts only on one that has a controller's name. */
 export async function leftSecurityGroups(ec2: EC2, { clusterName, vpcId, spared }: Scope): Promise<Leftover[]> {
   const Filters = [{ Name: "vpc-id", Values: [vpcId] }];
-  const all = await allPages((NextToken) => ec2.describeSecurityGroups({ Filters, NextToken }), (page) => page.SecurityGroups);
+  const all = await allPages(
+    (NextToken) => ec2.describeSecurityGroups({ Filters, NextToken }),
+    (page) => page.SecurityGroups,
+  );
   const isLeft = ({ GroupName = "", Tags }: SecurityGroup): boolean =>
     hasTag(Tags, "elbv2.k8s.aws/cluster", clusterName) ||
     hasTag(Tags, "aws:eks:cluster-name", clusterName) ||
     (GroupName.startsWith("k8s-") && isTaggedFor(clusterName, Tags));
   return all
     .filter((group) => isLeft(group) && !spared.includes(group.GroupId ?? ""))
-    .map(({ GroupId = "" }) => ({ subject: `security group ${GroupId}`, remove: () => deleteSecurityGroup(ec2, GroupId, all) }));
+    .map(({ GroupId = "" }) => ({
+      subject: `security group ${GroupId}`,
+      remove: () => deleteSecurityGroup(ec2, GroupId, all),
+    }));
 }
 
 /** A group cannot go while another's rule names it, and its controller added such rules to the nodes' groups. */
@@ -33,7 +46,12 @@ async function deleteSecurityGroup(ec2: EC2, id: string, all: readonly SecurityG
   for (const { GroupId, IpPermissions: rules = [] } of all.filter((other) => other.GroupId !== id)) {
     const IpPermissions = rules
       .filter(({ UserIdGroupPairs }) => UserIdGroupPairs?.some((pair) => pair.GroupId === id))
-      .map(({ IpProtocol, FromPort, ToPort }) => ({ IpProtocol, FromPort, ToPort, UserIdGroupPairs: [{ GroupId: id }] }));
+      .map(({ IpProtocol, FromPort, ToPort }) => ({
+        IpProtocol,
+        FromPort,
+        ToPort,
+        UserIdGroupPairs: [{ GroupId: id }],
+      }));
     if (IpPermissions.length > 0) await unlessNotFound(ec2.revokeSecurityGroupIngress({ GroupId, IpPermissions }));
   }
   await unlessNotFound(ec2.deleteSecurityGroup({ GroupId: id }));
@@ -45,6 +63,9 @@ export async function claimVolumes(ec2: EC2, clusterName: string): Promise<strin
     { Name: `tag:kubernetes.io/cluster/${clusterName}`, Values: ["owned"] },
     { Name: "tag:ebs.csi.aws.com/cluster", Values: ["true"] },
   ];
-  const volumes = await allPages((NextToken) => ec2.describeVolumes({ Filters, NextToken }), (page) => page.Volumes);
+  const volumes = await allPages(
+    (NextToken) => ec2.describeVolumes({ Filters, NextToken }),
+    (page) => page.Volumes,
+  );
   return volumes.filter(({ State = "" }) => !State.startsWith("delet")).flatMap(({ VolumeId }) => VolumeId ?? []);
 }

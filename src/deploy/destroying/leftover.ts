@@ -19,5 +19,7 @@ export function hasTag(tags: Tags | undefined, key: string, value: string): bool
 
 /** How the load balancer controller and Kubernetes' own mark what they make. `shared` proves nothing. */
 export function isTaggedFor(clusterName: string, tags: Tags | undefined): boolean {
-  return hasTag(tags, "elbv2.k8s.aws/cluster", clusterName) || hasTag(tags, `kubernetes.io/cluster/${clusterName}`, "owned");
+  return (
+    hasTag(tags, "elbv2.k8s.aws/cluster", clusterName) || hasTag(tags, `kubernetes.io/cluster/${clusterName}`, "owned")
+  );
 }

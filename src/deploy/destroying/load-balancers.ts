@@ -12,19 +12,28 @@ const MINUTES_FOR_CONTROLLER = 3;
 
 /** The Services and Ingresses that stand for a load balancer. */
 export async function balancedObjects(kube: Kube): Promise<ObjectRef[]> {
-  const [services, ingresses] = await Promise.all([kube.list({ kind: "Service" }), kube.list({ apiVersion: "networking.k8s.io/v1", kind: "Ingress" })]);
+  const [services, ingresses] = await Promise.all([
+    kube.list({ kind: "Service" }),
+    kube.list({ apiVersion: "networking.k8s.io/v1", kind: "Ingress" }),
+  ]);
   return [...ingresses, ...services.filter(({ spec }) => spec?.type === "LoadBalancer")].map(refOf);
 }
 
 /** Their finalizers hold them until the controller has removed all that it made, which it knows best. */
-export async function deleteBalancedObjects(kube: Kube, objects: readonly ObjectRef[], signal: AbortSignal | undefined): Promise<void> {
+export async function deleteBalancedObjects(
+  kube: Kube,
+  objects: readonly ObjectRef[],
+  signal: AbortSignal | undefined,
+): Promise<void> {
   await Promise.all(objects.map((object) => kube.delete(object)));
   await waitFor(async () => (await balancedObjects(kube)).length === 0, MINUTES_FOR_CONTROLLER, signal);
 }
 
 function batches<T>(items: readonly T[]): T[][] {
   const count = Math.ceil(items.length / MOST_PER_TAG_CALL);
-  return Array.from({ length: count }, (_, index) => items.slice(index * MOST_PER_TAG_CALL, (index + 1) * MOST_PER_TAG_CALL));
+  return Array.from({ length: count }, (_, index) =>
+    items.slice(index * MOST_PER_TAG_CALL, (index + 1) * MOST_PER_TAG_CALL),
+  );
 }
 
 export async function leftLoadBalancers(aws: Aws, scope: Scope): Promise<Leftover[]> {
@@ -35,31 +44,53 @@ export async function leftLoadBalancers(aws: Aws, scope: Scope): Promise<Leftove
 async function modern(aws: Aws, { clusterName, vpcId }: Scope): Promise<Leftover[]> {
   const elb = await aws.elbv2();
   const [balancers, groups] = await Promise.all([
-    allPages((Marker) => elb.describeLoadBalancers({ Marker }), (page) => page.LoadBalancers),
-    allPages((Marker) => elb.describeTargetGroups({ Marker }), (page) => page.TargetGroups),
+    allPages(
+      (Marker) => elb.describeLoadBalancers({ Marker }),
+      (page) => page.LoadBalancers,
+    ),
+    allPages(
+      (Marker) => elb.describeTargetGroups({ Marker }),
+      (page) => page.TargetGroups,
+    ),
   ]);
   const arns = [
     ...balancers.filter(({ VpcId }) => VpcId === vpcId).flatMap(({ LoadBalancerArn }) => LoadBalancerArn ?? []),
     ...groups.filter(({ VpcId }) => VpcId === vpcId).flatMap(({ TargetGroupArn }) => TargetGroupArn ?? []),
   ];
   const pages = await Promise.all(batches(arns).map((ResourceArns) => elb.describeTags({ ResourceArns })));
-  const ours = pages.flatMap(({ TagDescriptions = [] }) => TagDescriptions).filter(({ Tags }) => isTaggedFor(clusterName, Tags));
+  const ours = pages
+    .flatMap(({ TagDescriptions = [] }) => TagDescriptions)
+    .filter(({ Tags }) => isTaggedFor(clusterName, Tags));
   return arns
     .filter((arn) => ours.some(({ ResourceArn }) => ResourceArn === arn))
     .map((arn) =>
       arn.includes(":targetgroup/")
-        ? { subject: `target group ${arn.split("/").at(-2)}`, remove: () => unlessNotFound(elb.deleteTargetGroup({ TargetGroupArn: arn })) }
-        : { subject: `load balancer ${arn.split("/").at(-2)}`, remove: () => unlessNotFound(elb.deleteLoadBalancer({ LoadBalancerArn: arn })) },
+        ? {
+            subject: `target group ${arn.split("/").at(-2)}`,
+            remove: () => unlessNotFound(elb.deleteTargetGroup({ TargetGroupArn: arn })),
+          }
+        : {
+            subject: `load balancer ${arn.split("/").at(-2)}`,
+            remove: () => unlessNotFound(elb.deleteLoadBalancer({ LoadBalancerArn: arn })),
+          },
     );
 }
 
 async function classic(aws: Aws, { clusterName, vpcId }: Scope): Promise<Leftover[]> {
   const elb = await aws.elb();
-  const balancers = await allPages((Marker) => elb.describeLoadBalancers({ Marker }), (page) => page.LoadBalancerDescriptions);
-  const names = balancers.filter(({ VPCId }) => VPCId === vpcId).flatMap(({ LoadBalancerName }) => LoadBalancerName ?? []);
+  const balancers = await allPages(
+    (Marker) => elb.describeLoadBalancers({ Marker }),
+    (page) => page.LoadBalancerDescriptions,
+  );
+  const names = balancers
+    .filter(({ VPCId }) => VPCId === vpcId)
+    .flatMap(({ LoadBalancerName }) => LoadBalancerName ?? []);
   const pages = await Promise.all(batches(names).map((LoadBalancerNames) => elb.describeTags({ LoadBalancerNames })));
   return pages
     .flatMap(({ TagDescriptions = [] }) => TagDescriptions)
     .filter(({ Tags }) => isTaggedFor(clusterName, Tags))
-    .map(({ LoadBalancerName }) => ({ subject: `load balancer ${LoadBalancerName}`, remove: () => elb.deleteLoadBalancer({ LoadBalancerName }) }));
+    .map(({ LoadBalancerName }) => ({
+      subject: `load balancer ${LoadBalancerName}`,
+      remove: () => elb.deleteLoadBalancer({ LoadBalancerName }),
+    }));
 }

@@ -10,7 +10,12 @@ export async function isProviderShared(aws: Aws, design: Design, state: State): 
   if (!arn) return false;
   const iam = await aws.iam();
   const ours = new Set(state.texts("aws_iam_role", "arn"));
-  const roles = await allPages((Marker) => iam.listRoles({ Marker }), (page) => page.Roles);
+  const roles = await allPages(
+    (Marker) => iam.listRoles({ Marker }),
+    (page) => page.Roles,
+  );
   const issuerId = arn.replace(/.*\//, "");
-  return roles.some(({ Arn = "", AssumeRolePolicyDocument = "" }) => !ours.has(Arn) && AssumeRolePolicyDocument.includes(issuerId));
+  return roles.some(
+    ({ Arn = "", AssumeRolePolicyDocument = "" }) => !ours.has(Arn) && AssumeRolePolicyDocument.includes(issuerId),
+  );
 }

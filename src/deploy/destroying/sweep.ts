@@ -36,7 +36,10 @@ export class Sweeper {
     const { aws } = this.run;
     const [ec2, cluster] = await Promise.all([aws.ec2(), describeCluster(aws, this.scope.clusterName)]);
     // EKS deletes the group that it made, unless something held it at that moment.
-    const scope = { ...this.scope, spared: [...this.scope.spared, cluster?.resourcesVpcConfig?.clusterSecurityGroupId ?? ""] };
+    const scope = {
+      ...this.scope,
+      spared: [...this.scope.spared, cluster?.resourcesVpcConfig?.clusterSecurityGroupId ?? ""],
+    };
     const lists = [leftLoadBalancers(aws, scope), leftInterfaces(ec2, scope), leftSecurityGroups(ec2, scope)];
     return (await Promise.all(lists.map((list) => list.catch((error: unknown) => this.withoutRight(error))))).flat();
   }
@@ -59,7 +62,8 @@ export class Sweeper {
     const stop = new AbortController();
     await this.sweep();
     const sweeping = (async (): Promise<void> => {
-      while (await sleep(PAUSE_MS, true, { signal: stop.signal }).catch(() => false)) await this.sweep().catch(() => {});
+      while (await sleep(PAUSE_MS, true, { signal: stop.signal }).catch(() => false))
+        await this.sweep().catch(() => {});
     })();
     try {
       await work();

@@ -30,20 +30,35 @@ export async function lockAddons(aws: Aws, project: Project, design: Design, kno
       const kept = known.keepRunning && !known.locked[name] ? running : undefined;
       const isSettled = choice === "exact" ? addon.version === running : (addon.version ?? kept) !== undefined;
       const version = isSettled ? (addon.version ?? kept) : await lookUp(aws, design.version, addon, problems);
-      return choice === "exact" || version === undefined ? [] : [[name, { version, choice, kubernetes: design.version }] as const];
+      return choice === "exact" || version === undefined
+        ? []
+        : [[name, { version, choice, kubernetes: design.version }] as const];
     }),
   );
   refuse(project, problems);
   return Object.fromEntries(entries.flat());
 }
 
-async function lookUp(aws: Aws, kubernetes: string, { name, choice, version }: Addon, problems: Problem[]): Promise<string | undefined> {
+async function lookUp(
+  aws: Aws,
+  kubernetes: string,
+  { name, choice, version }: Addon,
+  problems: Problem[],
+): Promise<string | undefined> {
   const offered = (await catalogue(aws, kubernetes, name)).flatMap((addon) => addon.addonVersions ?? []);
-  const names = offered.flatMap(({ addonVersion }) => addonVersion ?? []).sort((a, b) => b.localeCompare(a, "en", { numeric: true }));
+  const names = offered
+    .flatMap(({ addonVersion }) => addonVersion ?? [])
+    .sort((a, b) => b.localeCompare(a, "en", { numeric: true }));
   if (names.length === 0) {
-    const near = nearest(name, (await catalogue(aws, kubernetes)).flatMap(({ addonName }) => addonName ?? []));
+    const near = nearest(
+      name,
+      (await catalogue(aws, kubernetes)).flatMap(({ addonName }) => addonName ?? []),
+    );
     const cure = near ? `Did you mean "${near}"?` : "Remove it, or install it with Helm.";
-    problems.push({ path: ["addons", name], message: `EKS has no add-on ${quote(name)} for Kubernetes ${kubernetes}. ${cure}` });
+    problems.push({
+      path: ["addons", name],
+      message: `EKS has no add-on ${quote(name)} for Kubernetes ${kubernetes}. ${cure}`,
+    });
   } else if (choice === "exact" && !names.includes(version ?? "")) {
     const message = `EKS does not offer ${quote(version)} for Kubernetes ${kubernetes}. Write latest, or one like ${names.slice(0, 3).join(", ")}.`;
     problems.push({ path: ["addons", name, "version"], message });
@@ -55,5 +70,8 @@ async function lookUp(aws: Aws, kubernetes: string, { name, choice, version }: A
 
 async function catalogue(aws: Aws, kubernetesVersion: string, addonName?: string): Promise<AddonInfo[]> {
   const eks = await aws.eks();
-  return allPages((nextToken) => eks.describeAddonVersions({ addonName, kubernetesVersion, nextToken }), (page) => page.addons);
+  return allPages(
+    (nextToken) => eks.describeAddonVersions({ addonName, kubernetesVersion, nextToken }),
+    (page) => page.addons,
+  );
 }

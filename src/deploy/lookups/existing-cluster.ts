@@ -22,23 +22,39 @@ export async function oidcProviderArn(aws: Aws, cluster: Cluster): Promise<strin
 export async function listEntries(aws: Aws, cluster: Cluster): Promise<string[]> {
   if (accessModeOf(cluster.accessConfig?.authenticationMode) === "aws-auth") return [];
   const eks = await aws.eks();
-  return allPages((nextToken) => eks.listAccessEntries({ clusterName: cluster.name, nextToken }), (page) => page.accessEntries);
+  return allPages(
+    (nextToken) => eks.listAccessEntries({ clusterName: cluster.name, nextToken }),
+    (page) => page.accessEntries,
+  );
 }
 
 /** What a cluster has without this spec. Where its nodes run is read once, since a change would move ours. */
-export async function readExistingCluster(aws: Aws, cluster: Cluster, state: State, placed?: Placement): Promise<Existing> {
+export async function readExistingCluster(
+  aws: Aws,
+  cluster: Cluster,
+  state: State,
+  placed?: Placement,
+): Promise<Existing> {
   if (cluster.kubernetesNetworkConfig?.ipFamily === "ipv6") {
     throw new HawserError("operation", `The cluster ${cluster.name} uses IPv6, and Hawser adds only to IPv4 clusters.`);
   }
   const eks = await aws.eks();
   const [addons, entries, provider, { subnets, securityGroups }] = await Promise.all([
-    allPages((nextToken) => eks.listAddons({ clusterName: cluster.name, nextToken }), (page) => page.addons),
+    allPages(
+      (nextToken) => eks.listAddons({ clusterName: cluster.name, nextToken }),
+      (page) => page.addons,
+    ),
     listEntries(aws, cluster),
-    unlessNotFound((await aws.iam()).getOpenIDConnectProvider({ OpenIDConnectProviderArn: await oidcProviderArn(aws, cluster) })),
+    unlessNotFound(
+      (await aws.iam()).getOpenIDConnectProvider({ OpenIDConnectProviderArn: await oidcProviderArn(aws, cluster) }),
+    ),
     placed ?? readPlacement(aws, cluster, state),
   ]);
   const ourAddons = state.texts("aws_eks_addon", "addon_name");
-  const ourPrincipals = [...state.texts("aws_eks_access_entry", "principal_arn"), ...state.texts("aws_iam_role", "arn")];
+  const ourPrincipals = [
+    ...state.texts("aws_eks_access_entry", "principal_arn"),
+    ...state.texts("aws_iam_role", "arn"),
+  ];
   return {
     accessMode: accessModeOf(cluster.accessConfig?.authenticationMode),
     privateEndpoint: cluster.resourcesVpcConfig?.endpointPrivateAccess === true,
@@ -54,12 +70,20 @@ export async function readExistingCluster(aws: Aws, cluster: Cluster, state: Sta
 async function readPlacement(aws: Aws, cluster: Cluster, state: State): Promise<Placement> {
   const config = cluster.resourcesVpcConfig;
   const ours = groupsInState(state).map(({ autoScalingName }) => autoScalingName);
-  const groupOf = ({ Tags = [] }: Instance): string => Tags.find(({ Key }) => Key === "aws:autoscaling:groupName")?.Value ?? "";
+  const groupOf = ({ Tags = [] }: Instance): string =>
+    Tags.find(({ Key }) => Key === "aws:autoscaling:groupName")?.Value ?? "";
   const nodes = (await nodeInstances(aws, cluster)).filter((instance) => !ours.includes(groupOf(instance)));
   if (nodes.length === 0) {
-    return { subnets: (config?.subnetIds ?? []).toSorted(), securityGroups: [config?.clusterSecurityGroupId ?? []].flat() };
+    return {
+      subnets: (config?.subnetIds ?? []).toSorted(),
+      securityGroups: [config?.clusterSecurityGroupId ?? []].flat(),
+    };
   }
-  const sets = nodes.map(({ SecurityGroups = [] }) => SecurityGroups.flatMap(({ GroupId }) => GroupId ?? []).sort().join());
+  const sets = nodes.map(({ SecurityGroups = [] }) =>
+    SecurityGroups.flatMap(({ GroupId }) => GroupId ?? [])
+      .sort()
+      .join(),
+  );
   const groupSubnets = await subnetsOfGroups(aws, [...new Set(nodes.map(groupOf))].filter(Boolean));
   const subnets = [...nodes.flatMap(({ SubnetId }) => SubnetId ?? []), ...groupSubnets];
   // One node's set, not the union: two of the groups may carry the cluster's tag, which breaks load balancers.
@@ -74,7 +98,10 @@ async function nodeInstances(aws: Aws, cluster: Cluster): Promise<Instance[]> {
     { Name: "vpc-id", Values: [cluster.resourcesVpcConfig?.vpcId ?? ""] },
     { Name: "instance-state-name", Values: ["pending", "running"] },
   ];
-  const reservations = await allPages((NextToken) => ec2.describeInstances({ Filters, NextToken }), (page) => page.Reservations);
+  const reservations = await allPages(
+    (NextToken) => ec2.describeInstances({ Filters, NextToken }),
+    (page) => page.Reservations,
+  );
   return reservations.flatMap(({ Instances = [] }) => Instances);
 }
 

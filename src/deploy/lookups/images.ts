@@ -13,7 +13,12 @@ type Images = NonNullable<Lock["images"]>;
 const MOST_PARAMETERS_PER_CALL = 10;
 
 /** The stock image of each group: the locked one, else the one that it runs, else the one that AWS recommends today. */
-export async function lockImages(aws: Aws, project: Project, design: Design, known: { images: Images; state?: State }): Promise<Images> {
+export async function lockImages(
+  aws: Aws,
+  project: Project,
+  design: Design,
+  known: { images: Images; state?: State },
+): Promise<Images> {
   const wanted = design.groups.flatMap((group) => {
     const { parameters } = group.image;
     if (!parameters) return [];
@@ -22,7 +27,10 @@ export async function lockImages(aws: Aws, project: Project, design: Design, kno
     return [{ group, key: parameters.id, field, parameter: parameters[field], value }];
   });
   const settled = new Map(wanted.flatMap(({ parameter, value }) => (value ? [[parameter, value]] : [])));
-  const read = await readParameters(aws, [...new Set(wanted.map(({ parameter }) => parameter))].filter((name) => !settled.has(name)));
+  const read = await readParameters(
+    aws,
+    [...new Set(wanted.map(({ parameter }) => parameter))].filter((name) => !settled.has(name)),
+  );
   const values = new Map([...settled, ...read]);
   refuse(
     project,
@@ -41,13 +49,17 @@ export async function lockImages(aws: Aws, project: Project, design: Design, kno
 /** Only if the group still wants the kind of image that it was given. */
 function runningImage(state: State, group: NodeGroup): string | undefined {
   if (recordOf(state)?.images[group.name] !== group.image.parameters?.id) return undefined;
-  return group.managed ? state.get(groupAddress(group))?.text("release_version") : state.get(templateAddress(group.name))?.text("image_id");
+  return group.managed
+    ? state.get(groupAddress(group))?.text("release_version")
+    : state.get(templateAddress(group.name))?.text("image_id");
 }
 
 async function readParameters(aws: Aws, names: readonly string[]): Promise<Map<string, string>> {
   const values = new Map<string, string>();
   for (let start = 0; start < names.length; start += MOST_PARAMETERS_PER_CALL) {
-    const { Parameters = [] } = await (await aws.ssm()).getParameters({ Names: names.slice(start, start + MOST_PARAMETERS_PER_CALL) });
+    const { Parameters = [] } = await (await aws.ssm()).getParameters({
+      Names: names.slice(start, start + MOST_PARAMETERS_PER_CALL),
+    });
     for (const { Name, Value } of Parameters) if (Name && Value) values.set(Name, Value);
   }
   return values;

@@ -20,12 +20,18 @@ export function zonesInState(state: State, region: string): string[] {
     .map(({ key }) => String(key));
 }
 
-export async function lockZones(aws: Aws, project: Project, known: readonly string[] | undefined): Promise<string[] | undefined> {
+export async function lockZones(
+  aws: Aws,
+  project: Project,
+  known: readonly string[] | undefined,
+): Promise<string[] | undefined> {
   const wanted = project.spec.network?.zones;
   if (Array.isArray(wanted) && wanted.join() === known?.join()) return wanted;
   if (!Array.isArray(wanted) && known && (wanted === undefined || wanted === known.length)) return [...known];
   const usable = await usableZones(aws);
-  const zones = Array.isArray(wanted) ? wanted : [...new Set([...(known ?? []), ...usable])].slice(0, wanted ?? DEFAULT_ZONE_COUNT);
+  const zones = Array.isArray(wanted)
+    ? wanted
+    : [...new Set([...(known ?? []), ...usable])].slice(0, wanted ?? DEFAULT_ZONE_COUNT);
   const isEnough = Array.isArray(wanted) ? zones.every((zone) => usable.includes(zone)) : zones.length >= (wanted ?? 2);
   const message = `${JSON.stringify(wanted)} cannot be had: in this account EKS can use ${usable.join(", ")}. Choose among them.`;
   refuse(project, isEnough ? [] : [{ path: ["network", "zones"], message }]);
@@ -47,24 +53,37 @@ export async function readVpc(aws: Aws, id: string): Promise<Lock["vpc"]> {
   if (!vpc) return undefined;
   const Filters = [{ Name: "vpc-id", Values: [id] }];
   // Through the proxy an AWS host works with or without an endpoint, so endpoints that may not be read count as none.
-  const endpoints = await allPages((NextToken) => ec2.describeVpcEndpoints({ Filters, NextToken }), (page) => page.VpcEndpoints).catch(
-    (error: unknown) => (isAccessDenied(error) ? [] : Promise.reject(error)),
-  );
+  const endpoints = await allPages(
+    (NextToken) => ec2.describeVpcEndpoints({ Filters, NextToken }),
+    (page) => page.VpcEndpoints,
+  ).catch((error: unknown) => (isAccessDenied(error) ? [] : Promise.reject(error)));
   const services = endpoints
-    .filter(({ State, VpcEndpointType, PrivateDnsEnabled }) => /^available$/i.test(State ?? "") && (VpcEndpointType === "Gateway" || PrivateDnsEnabled))
+    .filter(
+      ({ State, VpcEndpointType, PrivateDnsEnabled }) =>
+        /^available$/i.test(State ?? "") && (VpcEndpointType === "Gateway" || PrivateDnsEnabled),
+    )
     .flatMap(({ ServiceName = "" }) => serviceOfEndpoint(ServiceName, aws.region) ?? []);
-  const cidrs = (vpc.CidrBlockAssociationSet ?? []).filter(({ CidrBlockState }) => CidrBlockState?.State === "associated");
+  const cidrs = (vpc.CidrBlockAssociationSet ?? []).filter(
+    ({ CidrBlockState }) => CidrBlockState?.State === "associated",
+  );
   return { id, cidrs: cidrs.flatMap(({ CidrBlock }) => CidrBlock ?? []), endpoints: [...new Set(services)].sort() };
 }
 
 /** For each of the user's file systems, the zones whose mount target is not Hawser's. */
 export async function readMountTargets(aws: Aws, { spec }: Project, state: State): Promise<Lock["mountTargets"]> {
-  const ids = Object.values(spec.storage ?? {}).flatMap((storage) => (storage.type === "efs" ? (storage.fileSystem ?? []) : []));
+  const ids = Object.values(spec.storage ?? {}).flatMap((storage) =>
+    storage.type === "efs" ? (storage.fileSystem ?? []) : [],
+  );
   if (ids.length === 0) return undefined;
   const efs = await aws.efs();
   const ours = state.texts("aws_efs_mount_target", "id");
   const zonesOf = async (FileSystemId: string): Promise<[string, string[]]> => {
-    const targets = await unlessNotFound(allPages((Marker) => efs.describeMountTargets({ FileSystemId, Marker }), (page) => page.MountTargets));
+    const targets = await unlessNotFound(
+      allPages(
+        (Marker) => efs.describeMountTargets({ FileSystemId, Marker }),
+        (page) => page.MountTargets,
+      ),
+    );
     const theirs = (targets ?? []).filter(({ MountTargetId = "" }) => !ours.includes(MountTargetId));
     return [FileSystemId, theirs.flatMap(({ AvailabilityZoneName }) => AvailabilityZoneName ?? []).sort()];
   };

@@ -15,7 +15,12 @@ import { chooseVersion } from "./version.ts";
  * Completes the lock. What it holds stays unless `upgrade` is set. What it lacks is taken from what runs, if anything
  * does, so that losing the lock changes nothing; only the rest is looked up.
  */
-export async function refreshLock({ aws, project }: Run, state: State, cluster: Cluster | undefined, upgrade: boolean): Promise<Lock> {
+export async function refreshLock(
+  { aws, project }: Run,
+  state: State,
+  cluster: Cluster | undefined,
+  upgrade: boolean,
+): Promise<Lock> {
   const { spec } = project;
   const old = readLock(project);
   const kept = upgrade ? {} : old;
@@ -34,7 +39,11 @@ export async function refreshLock({ aws, project }: Run, state: State, cluster: 
   const draft = design(spec, { ...base, keptAddons });
   const [images, addons] = await Promise.all([
     lockImages(aws, project, draft, { images: kept.images ?? {}, state: upgrade ? undefined : state }),
-    lockAddons(aws, project, draft, { locked: kept.addons ?? {}, state, keepRunning: !upgrade && cluster?.version === kubernetes }),
+    lockAddons(aws, project, draft, {
+      locked: kept.addons ?? {},
+      state,
+      keepRunning: !upgrade && cluster?.version === kubernetes,
+    }),
   ]);
   return { ...base, keptAddons, images, addons };
 }

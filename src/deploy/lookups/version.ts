@@ -35,7 +35,10 @@ export async function chooseVersion(
 
 async function offeredVersions(aws: Aws): Promise<Offered[]> {
   const eks = await aws.eks();
-  const all = await allPages((nextToken) => eks.describeClusterVersions({ nextToken }), (page) => page.clusterVersions);
+  const all = await allPages(
+    (nextToken) => eks.describeClusterVersions({ nextToken }),
+    (page) => page.clusterVersions,
+  );
   return all
     .map(({ clusterVersion = "", versionStatus, status, defaultVersion }) => ({
       version: clusterVersion,
@@ -51,7 +54,10 @@ async function recommendedVersion(aws: Aws): Promise<string> {
   const standard = (await offeredVersions(aws)).filter(({ isStandard }) => isStandard);
   const chosen = standard.find(({ isDefault }) => isDefault) ?? standard[0];
   if (chosen) return chosen.version;
-  throw new HawserError("operation", `EKS lists no version in standard support in ${aws.region}. Set \`kubernetes\` in the spec.`);
+  throw new HawserError(
+    "operation",
+    `EKS lists no version in standard support in ${aws.region}. Set \`kubernetes\` in the spec.`,
+  );
 }
 
 async function requireOffered(aws: Aws, project: Project, version: string): Promise<string> {

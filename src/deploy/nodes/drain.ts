@@ -17,7 +17,9 @@ const LOOKS_TO_BE_SURE = 8;
 export async function drainNodes(kube: Kube, nodes: ReadonlyArray<Live<"Node">>, attention: Attention): Promise<void> {
   const open = nodes.filter(({ spec }) => !spec?.unschedulable);
   const cordon = (client: Kube, unschedulable: true | null): Promise<unknown> =>
-    Promise.all(open.map(({ metadata }) => client.patch({ kind: "Node", name: metadata.name }, { spec: { unschedulable } })));
+    Promise.all(
+      open.map(({ metadata }) => client.patch({ kind: "Node", name: metadata.name }, { spec: { unschedulable } })),
+    );
   try {
     await cordon(kube, true);
     for (const { metadata } of nodes) await evictAll(kube, metadata.name, attention);
@@ -41,7 +43,10 @@ async function evictAll(kube: Kube, node: string, { progress, signal }: Attentio
     return pods.length === 0 || hopelessLooks >= LOOKS_TO_BE_SURE;
   };
   if ((await waitFor(isEmpty, MINUTES_TO_DRAIN, signal)) && hopelessLooks === 0) return;
-  throw new HawserError("operation", `The node ${node} cannot be drained: ${standing}. Let its pods move, then apply again.`);
+  throw new HawserError(
+    "operation",
+    `The node ${node} cannot be drained: ${standing}. Let its pods move, then apply again.`,
+  );
 }
 
 /** A DaemonSet's pod would come straight back, and a static pod is the kubelet's own. */
@@ -67,7 +72,11 @@ async function evict(kube: Kube, { metadata }: Live<"Pod">): Promise<Block | und
   }
 }
 
-async function blockOf(kube: Kube, { namespace, name: pod }: Live<"Pod">["metadata"], refusal: KubeError): Promise<Block | undefined> {
+async function blockOf(
+  kube: Kube,
+  { namespace, name: pod }: Live<"Pod">["metadata"],
+  refusal: KubeError,
+): Promise<Block | undefined> {
   const causes = (refusal.status.details?.causes ?? []).map(({ message }) => message).join(" ");
   const name = /disruption budget (\S+)/.exec(causes)?.[1];
   if (!name) return undefined;

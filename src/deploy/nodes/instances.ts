@@ -11,8 +11,8 @@ export function runningInstances(group: AutoScalingGroup | undefined): Instance[
   return (group?.Instances ?? []).filter(({ LifecycleState = "" }) => !/^(Terminat|Detach)/.test(LifecycleState));
 }
 
-export function isInStandby({ LifecycleState = "" }: Instance): boolean {
-  return LifecycleState.endsWith("Standby");
+export function isInStandby({ LifecycleState }: Instance): boolean {
+  return LifecycleState === "Standby" || LifecycleState === "EnteringStandby";
 }
 
 export function weightOf({ WeightedCapacity }: Instance): number {

@@ -4,7 +4,15 @@ import type { Kube } from "../../clients/kube/index.ts";
 import { HawserError } from "../../values/failure.ts";
 import { waitFor } from "../wait.ts";
 import { type Attention, drainNodes } from "./drain.ts";
-import { describeGroup, isInStandby, isReady, nodesByInstance, outdatedInstances, runningInstances, weightOf } from "./instances.ts";
+import {
+  describeGroup,
+  isInStandby,
+  isReady,
+  nodesByInstance,
+  outdatedInstances,
+  runningInstances,
+  weightOf,
+} from "./instances.ts";
 
 /** One Auto Scaling group of self-managed nodes. */
 export interface Fleet extends Attention {
@@ -23,7 +31,9 @@ export const MINUTES_TO_JOIN = 15;
  */
 export async function rollFleet(fleet: Fleet): Promise<void> {
   const { aws, kube, name, progress } = fleet;
-  const outdated = outdatedInstances(await describeGroup(aws, name)).sort((a, b) => Number(isInStandby(b)) - Number(isInStandby(a)));
+  const outdated = outdatedInstances(await describeGroup(aws, name)).sort(
+    (a, b) => Number(isInStandby(b)) - Number(isInStandby(a)),
+  );
   for (const [index, { InstanceId }] of outdated.entries()) {
     progress(`node ${index + 1} of ${outdated.length}`);
     const instance = runningInstances(await describeGroup(aws, name)).find((one) => one.InstanceId === InstanceId);
@@ -31,7 +41,11 @@ export async function rollFleet(fleet: Fleet): Promise<void> {
     // A node that is not Ready serves nothing, so it needs no successor first.
     const serves = isReady((await nodesByInstance(kube)).get(InstanceId));
     if (serves && !isInStandby(instance)) {
-      const request = { AutoScalingGroupName: name, InstanceIds: [instance.InstanceId], ShouldDecrementDesiredCapacity: false };
+      const request = {
+        AutoScalingGroupName: name,
+        InstanceIds: [instance.InstanceId],
+        ShouldDecrementDesiredCapacity: false,
+      };
       await (await aws.autoScaling()).enterStandby(request);
     }
     if (serves) await awaitSuccessor(fleet, instance);
@@ -44,14 +58,20 @@ async function awaitSuccessor({ aws, kube, name, signal, onLate }: Fleet, leavin
     const [group, nodes] = await Promise.all([describeGroup(aws, name), nodesByInstance(kube)]);
     const old = new Set(outdatedInstances(group).map(({ InstanceId }) => InstanceId));
     const counted = runningInstances(group).filter(
-      (one) => one.InstanceId !== leaving.InstanceId && !isInStandby(one) && (old.has(one.InstanceId) || isReady(nodes.get(one.InstanceId))),
+      (one) =>
+        one.InstanceId !== leaving.InstanceId &&
+        !isInStandby(one) &&
+        (old.has(one.InstanceId) || isReady(nodes.get(one.InstanceId))),
     );
     if (counted.reduce((sum, one) => sum + weightOf(one), 0) >= (group?.DesiredCapacity ?? 0)) return true;
     await onLate();
     return false;
   };
   if (await waitFor(isFull, MINUTES_TO_JOIN, signal)) return;
-  throw new HawserError("operation", `No new node of ${name} became Ready in ${MINUTES_TO_JOIN} minutes. The old ones still run. Run \`hawser doctor\`.`);
+  throw new HawserError(
+    "operation",
+    `No new node of ${name} became Ready in ${MINUTES_TO_JOIN} minutes. The old ones still run. Run \`hawser doctor\`.`,
+  );
 }
 
 /** Lowers the desired size towards `size`, draining the instances that go. Left to itself the group would not drain them. */
@@ -75,11 +95,20 @@ export async function drainFleet(fleet: Fleet): Promise<void> {
 /** A node that is not Ready never confirms that a pod has gone. */
 async function drainInstances(fleet: Fleet, instances: readonly Instance[]): Promise<void> {
   const nodes = await nodesByInstance(fleet.kube);
-  await drainNodes(fleet.kube, instances.flatMap(({ InstanceId }) => nodes.get(InstanceId) ?? []).filter(isReady), fleet);
+  await drainNodes(
+    fleet.kube,
+    instances.flatMap(({ InstanceId }) => nodes.get(InstanceId) ?? []).filter(isReady),
+    fleet,
+  );
 }
 
-async function retire(fleet: Fleet, instances: readonly Instance[], ShouldDecrementDesiredCapacity: boolean): Promise<void> {
+async function retire(
+  fleet: Fleet,
+  instances: readonly Instance[],
+  ShouldDecrementDesiredCapacity: boolean,
+): Promise<void> {
   await drainInstances(fleet, instances);
   const autoScaling = await fleet.aws.autoScaling();
-  for (const { InstanceId } of instances) await autoScaling.terminateInstanceInAutoScalingGroup({ InstanceId, ShouldDecrementDesiredCapacity });
+  for (const { InstanceId } of instances)
+    await autoScaling.terminateInstanceInAutoScalingGroup({ InstanceId, ShouldDecrementDesiredCapacity });
 }

@@ -11,21 +11,34 @@ import { findFileSystem, resolveValues } from "../values.ts";
  * Entries that the root wants and that EKS has made itself: the creator's, and those that come with a change of mode.
  * Creating one again would fail.
  */
-export async function entriesToAdopt(aws: Aws, design: Design, state: State, cluster: Cluster | undefined): Promise<Adoption[]> {
+export async function entriesToAdopt(
+  aws: Aws,
+  design: Design,
+  state: State,
+  cluster: Cluster | undefined,
+): Promise<Adoption[]> {
   if (!cluster || !design.controlPlane) return [];
   const missing = [
     ...design.access.entries.map(({ arn }) => ({ address: at.PRINCIPAL_ENTRIES, key: arn, arn })),
-    ...design.access.nodeEntries.map((group) => ({ address: at.NODE_ENTRIES, key: at.nodeEntryKey(group), arn: group.role.arn })),
+    ...design.access.nodeEntries.map((group) => ({
+      address: at.NODE_ENTRIES,
+      key: at.nodeEntryKey(group),
+      arn: group.role.arn,
+    })),
   ].filter(({ address, key }) => !state.get(instanceAddress(address, key)));
   if (missing.length === 0) return [];
   const live = await listEntries(aws, cluster);
   const wanted = await resolveValues(missing, { aws, design, cluster, state });
-  return wanted.filter(({ arn }) => live.includes(arn)).map(({ address, key, arn }) => ({ address, key, id: `${cluster.name}:${arn}` }));
+  return wanted
+    .filter(({ arn }) => live.includes(arn))
+    .map(({ address, key, arn }) => ({ address, key, id: `${cluster.name}:${arn}` }));
 }
 
 /** A class that comes back gets the file system that was kept when it left. */
 export async function fileSystemsToAdopt(aws: Aws, design: Design, state: State): Promise<Adoption[]> {
-  const missing = design.storage.fileSystems.filter((fileSystem) => fileSystem.create && !state.get(at.fileSystemAddress(fileSystem)));
+  const missing = design.storage.fileSystems.filter(
+    (fileSystem) => fileSystem.create && !state.get(at.fileSystemAddress(fileSystem)),
+  );
   const found = await Promise.all(
     missing.map(async (fileSystem) => {
       const id = await findFileSystem(aws, fileSystem.awsName);

@@ -3,9 +3,9 @@ import type { AttributeChange } from "../../clients/engine/plan-details.ts";
 import { instanceAddress, type State } from "../../clients/engine/state.ts";
 import type { Design } from "../../design/design.ts";
 import { OIDC_PROVIDER } from "../../render/addresses.ts";
-import { isProviderShared } from "../destroying/shared-provider.ts";
 import { renderRoot } from "../../render/root.ts";
 import type { Adoption } from "../../render/terraform/transient.ts";
+import { isProviderShared } from "../destroying/shared-provider.ts";
 import { findOrphans } from "../recovery/orphans.ts";
 import type { Run } from "../run.ts";
 import { entriesToAdopt, fileSystemsLeft, fileSystemsToAdopt } from "./adoptions.ts";
@@ -22,7 +22,12 @@ export interface AwsPlanRequest extends PlanRequest {
 }
 
 /** Writes the root, with what is to be adopted or kept, and saves the engine's plan of it. */
-export async function planAws(run: Run, design: Design, { state, cluster }: Situation, request: AwsPlanRequest): Promise<AwsPlan> {
+export async function planAws(
+  run: Run,
+  design: Design,
+  { state, cluster }: Situation,
+  request: AwsPlanRequest,
+): Promise<AwsPlan> {
   const found = await Promise.all([
     findOrphans(run, design, state, cluster),
     entriesToAdopt(run.aws, design, state, cluster),
@@ -30,7 +35,10 @@ export async function planAws(run: Run, design: Design, { state, cluster }: Situ
   ]);
   const adoptions = found.flat();
   const keepsProvider = design.oidcProvider !== "create" && (await isProviderShared(run.aws, design, state));
-  const forget = [...(request.deleteData ? [] : fileSystemsLeft(state, design)), ...(keepsProvider ? [OIDC_PROVIDER] : [])];
+  const forget = [
+    ...(request.deleteData ? [] : fileSystemsLeft(state, design)),
+    ...(keepsProvider ? [OIDC_PROVIDER] : []),
+  ];
   run.workspace.write(renderRoot(design, { adopt: adoptions, forget }));
   return { ...(await run.workspace.engine.plan(request, run.signal)), adoptions };
 }
@@ -61,7 +69,9 @@ export function describeAwsChanges(
 }
 
 export function keptNote(id: string | undefined): string {
-  return id?.startsWith("arn:") ? `${id} is kept, since other roles trust it` : `${id} is kept with its data, and is still billed`;
+  return id?.startsWith("arn:")
+    ? `${id} is kept, since other roles trust it`
+    : `${id} is kept with its data, and is still billed`;
 }
 
 export function dataNotes(changes: readonly PlanChange[]): string[] {

@@ -26,7 +26,9 @@ function countsInState(state: State, today: Date): Counts {
     "control plane": Number(state.get(CLUSTER) !== undefined),
     "extended support": isExtended(state.get(CLUSTER)?.text("version"), today),
     "NAT gateway": state.ofType("aws_nat_gateway").length,
-    "interface endpoint in one zone": state.ofType("aws_vpc_endpoint").reduce((sum, one) => sum + zonesOf(one.value("subnet_ids")), 0),
+    "interface endpoint in one zone": state
+      .ofType("aws_vpc_endpoint")
+      .reduce((sum, one) => sum + zonesOf(one.value("subnet_ids")), 0),
   };
 }
 
@@ -36,7 +38,9 @@ function countsInDesign({ controlPlane, network }: Design, today: Date): Counts 
     "control plane": Number(controlPlane !== undefined),
     "extended support": isExtended(controlPlane?.version, today),
     "NAT gateway": vpc ? { none: 0, single: 1, "per-zone": vpc.zoneCount }[vpc.nat] : 0,
-    "interface endpoint in one zone": vpc ? vpc.endpoints.filter(({ service }) => service !== "s3").length * vpc.zoneCount : 0,
+    "interface endpoint in one zone": vpc
+      ? vpc.endpoints.filter(({ service }) => service !== "s3").length * vpc.zoneCount
+      : 0,
   };
 }
 
@@ -47,5 +51,9 @@ export function chargesOf(state: State, design: Design | undefined, today: Date)
   return (Object.keys(HOURLY) as Array<keyof Counts>)
     .map((item) => ({ item, count: (after?.[item] ?? 0) - before[item] }))
     .filter(({ count }) => count !== 0)
-    .map(({ item, count }) => ({ item, count, dollarsPerMonth: Math.round(count * HOURLY[item] * HOURS_PER_MONTH * 100) / 100 }));
+    .map(({ item, count }) => ({
+      item,
+      count,
+      dollarsPerMonth: Math.round(count * HOURLY[item] * HOURS_PER_MONTH * 100) / 100,
+    }));
 }

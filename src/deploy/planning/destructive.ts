@@ -30,11 +30,18 @@ export function destructiveFindings(
   allowed: readonly string[],
 ): Finding[] {
   return changes
-    .filter(({ type, action, address }) => type in PRECIOUS && (action === "replace" || action === "delete") && !allowed.includes(address))
+    .filter(
+      ({ type, action, address }) =>
+        type in PRECIOUS && (action === "replace" || action === "delete") && !allowed.includes(address),
+    )
     .map(({ type, action, address, label }) => {
-      const forcing = (details.get(address) ?? []).filter(({ forcesReplacement }) => forcesReplacement).map(({ name }) => name);
+      const forcing = (details.get(address) ?? [])
+        .filter(({ forcesReplacement }) => forcesReplacement)
+        .map(({ name }) => name);
       const [, pathOf] = CAUSES.find(([attribute]) => forcing.some((name) => attribute.test(name))) ?? [];
-      const location = project.locate(pathOf?.(project, label) ?? (type === "aws_kms_key" ? ["controlPlane", "secretsKey"] : ["name"]));
+      const location = project.locate(
+        pathOf?.(project, label) ?? (type === "aws_kms_key" ? ["controlPlane", "secretsKey"] : ["name"]),
+      );
       const because = forcing.length > 0 ? `, because its ${forcing.join(" and ")} cannot change in place` : "";
       return {
         rule: "destructive-replace",

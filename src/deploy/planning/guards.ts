@@ -1,7 +1,7 @@
 import type { Cluster } from "@aws-sdk/client-eks";
 import type { State } from "../../clients/engine/state.ts";
 import type { Design } from "../../design/design.ts";
-import { ADMIN_GROUP, ADMIN_POLICY, type AccessMode, accessModeOf } from "../../eks/access.ts";
+import { type AccessMode, ADMIN_GROUP, ADMIN_POLICY, accessModeOf } from "../../eks/access.ts";
 import { minorOf, upgradeSteps } from "../../eks/versions.ts";
 import { CLUSTER } from "../../render/addresses.ts";
 import { formatPlace } from "../../spec/faults.ts";
@@ -9,11 +9,11 @@ import type { Path } from "../../spec/source.ts";
 import { parseArn, principalOfCaller, samePrincipal } from "../../values/arn.ts";
 import { HawserError } from "../../values/failure.ts";
 import type { Finding } from "../../values/finding.ts";
-import { rowsWithoutEntry } from "./uncovered.ts";
 import { zonesInState } from "../lookups/network.ts";
 import { clusterKey } from "../project/lock-file.ts";
 import type { Run } from "../run.ts";
 import { clusterOfState, type Situation } from "./situation.ts";
+import { rowsWithoutEntry } from "./uncovered.ts";
 
 const MODES_IN_ORDER: readonly AccessMode[] = ["aws-auth", "both", "entries"];
 
@@ -23,7 +23,11 @@ function stop({ project }: Run, path: Path, message: string): never {
 
 /** With other credentials the engine would find nothing, and forget the whole state. */
 export async function refuseOtherAccount(run: Run, state: State): Promise<void> {
-  const arn = [...state.texts("aws_eks_cluster", "arn"), ...state.texts("aws_iam_role", "arn"), ...state.texts("aws_vpc", "arn")][0];
+  const arn = [
+    ...state.texts("aws_eks_cluster", "arn"),
+    ...state.texts("aws_iam_role", "arn"),
+    ...state.texts("aws_vpc", "arn"),
+  ][0];
   const owner = parseArn(arn ?? "")?.account;
   const caller = await run.aws.caller();
   if (!owner || owner === caller.account) return;
@@ -36,12 +40,21 @@ export function refuseWrongCluster(run: Run, { state, cluster }: Situation): voi
   const { spec } = run.project;
   const applied = clusterOfState(state);
   const isOurs = applied === clusterKey(spec) && state.get(CLUSTER) !== undefined;
-  if (spec.existing && !cluster) stop(run, ["name"], `There is no cluster ${spec.name} in ${spec.region}. Check the name and the region.`);
+  if (spec.existing && !cluster)
+    stop(run, ["name"], `There is no cluster ${spec.name} in ${spec.region}. Check the name and the region.`);
   if (applied && applied !== clusterKey(spec) && !state.get(CLUSTER)) {
-    stop(run, ["name"], `This spec has added things to ${applied}. Put that name and region back, and destroy them first.`);
+    stop(
+      run,
+      ["name"],
+      `This spec has added things to ${applied}. Put that name and region back, and destroy them first.`,
+    );
   }
   if (spec.existing && state.get(CLUSTER)) {
-    stop(run, ["existing"], "This spec made the cluster, so `existing: true` would delete it. Remove that, or add to it from another file.");
+    stop(
+      run,
+      ["existing"],
+      "This spec made the cluster, so `existing: true` would delete it. Remove that, or add to it from another file.",
+    );
   }
   if (!spec.existing && cluster && !isOurs && !run.journal.begun().some(({ address }) => address === CLUSTER)) {
     const cure = "To add to it, set `existing: true`. If this spec made it, restore its state or its `state:` setting.";
@@ -59,35 +72,66 @@ export async function transitionFindings(run: Run, design: Design, situation: Si
 }
 
 function finding({ project }: Run, rule: string, path: Path, message: string, fix: string): Finding[] {
-  return [{ rule, severity: "error", subject: `cluster ${project.spec.name}`, message, fix, location: project.locate(path) }];
+  return [
+    { rule, severity: "error", subject: `cluster ${project.spec.name}`, message, fix, location: project.locate(path) },
+  ];
 }
 
 function versionFindings(run: Run, { version }: Design, { version: live = version }: Cluster): Finding[] {
   const steps = upgradeSteps(live, version);
   if (steps.length > 1) {
     const fix = `Apply each of ${steps.map((step) => `kubernetes: "${step}"`).join(", then ")}.`;
-    return finding(run, "version-skew", ["kubernetes"], `The cluster runs ${live}, and EKS upgrades one minor at a time.`, fix);
+    return finding(
+      run,
+      "version-skew",
+      ["kubernetes"],
+      `The cluster runs ${live}, and EKS upgrades one minor at a time.`,
+      fix,
+    );
   }
   if ((minorOf(version) ?? 0) >= (minorOf(live) ?? 0)) return [];
-  return finding(run, "version-skew", ["kubernetes"], `The cluster runs ${live}, and Hawser does not go back to ${version}.`, `Set kubernetes: "${live}".`);
+  return finding(
+    run,
+    "version-skew",
+    ["kubernetes"],
+    `The cluster runs ${live}, and Hawser does not go back to ${version}.`,
+    `Set kubernetes: "${live}".`,
+  );
 }
 
 function refuseOtherZones(run: Run, { network, region }: Design, state: State): void {
   const built = zonesInState(state, region);
   if (network.brought || built.length === 0 || built.join() === network.zones?.join()) return;
-  stop(run, ["network", "zones"], `The cluster is in ${built.join(", ")}, and EKS never changes a cluster's zones. Put them back.`);
+  stop(
+    run,
+    ["network", "zones"],
+    `The cluster is in ${built.join(", ")}, and EKS never changes a cluster's zones. Put them back.`,
+  );
 }
 
 async function modeFindings(run: Run, { access }: Design, { cluster, kube }: Situation): Promise<Finding[]> {
   const live = accessModeOf(cluster?.accessConfig?.authenticationMode);
   const move = MODES_IN_ORDER.indexOf(access.mode) - MODES_IN_ORDER.indexOf(live);
   const path = ["access", "mode"];
-  if (move < 0) stop(run, path, `The cluster's mode is ${live}, and EKS never goes back to ${access.mode}. Set \`mode: ${live}\`.`);
-  if (move > 1) stop(run, path, "EKS goes from aws-auth to entries only through both. Apply `mode: both` first, then `mode: entries`.");
-  const dropped = move === 1 && access.mode === "entries" && kube && cluster ? await rowsWithoutEntry(run.aws, kube, cluster) : [];
+  if (move < 0)
+    stop(run, path, `The cluster's mode is ${live}, and EKS never goes back to ${access.mode}. Set \`mode: ${live}\`.`);
+  if (move > 1)
+    stop(
+      run,
+      path,
+      "EKS goes from aws-auth to entries only through both. Apply `mode: both` first, then `mode: entries`.",
+    );
+  const dropped =
+    move === 1 && access.mode === "entries" && kube && cluster ? await rowsWithoutEntry(run.aws, kube, cluster) : [];
   if (dropped.length === 0) return [];
   const fix = "List them under `access` and apply with `mode: both`, or remove their rows with `hawser auth remove`.";
-  return finding(run, "aws-auth-ownership", path, `Only aws-auth lets in ${dropped.join(", ")}, who would be locked out.`, fix);
+  return finding(
+    run,
+    "aws-auth-ownership",
+    path,
+    `Only aws-auth lets in ${dropped.join(", ")}, who would be locked out.`,
+    fix,
+  );
 }
 
 /** The creator has an entry of EKS's own only if the spec did not name the creator then. */
@@ -102,5 +146,11 @@ async function lockOutFindings(run: Run, { access }: Design, { state }: Situatio
   const hadEntry = state.texts("aws_eks_access_entry", "principal_arn").some((arn) => isCaller({ arn }));
   if (isAdmin === true || (isAdmin === undefined && !hadEntry)) return [];
   const fix = `List ${caller} under \`access.admins\`, or have another administrator apply this.`;
-  return finding(run, "no-admin-access", ["access"], `After this apply you (${caller}) would no longer be an administrator.`, fix);
+  return finding(
+    run,
+    "no-admin-access",
+    ["access"],
+    `After this apply you (${caller}) would no longer be an administrator.`,
+    fix,
+  );
 }

@@ -26,10 +26,18 @@ export interface NodeWork {
   readonly drains: readonly AppliedGroup[];
 }
 
-export async function planNodeWork(aws: Aws, design: Design, state: State, changes: readonly PlannedChange[]): Promise<NodeWork> {
+export async function planNodeWork(
+  aws: Aws,
+  design: Design,
+  state: State,
+  changes: readonly PlannedChange[],
+): Promise<NodeWork> {
   const actions = new Map(changes.map(({ address, action }) => [address, action]));
   const applied = new Map(groupsInState(state).map((group) => [group.address, group]));
-  const described = await describeGroups(aws, [...applied.values()].map(({ autoScalingName }) => autoScalingName));
+  const described = await describeGroups(
+    aws,
+    [...applied.values()].map(({ autoScalingName }) => autoScalingName),
+  );
   const liveGroups = new Map(described.map((live) => [live.AutoScalingGroupName, live]));
   const staying = design.groups.flatMap((group) => {
     const now = applied.get(groupAddress(group));
@@ -37,12 +45,22 @@ export async function planNodeWork(aws: Aws, design: Design, state: State, chang
     return live ? [{ group, applied: now, live, from: live.DesiredCapacity ?? 0 }] : [];
   });
   const needsRoll = ({ group, live, from }: (typeof staying)[number]): boolean => {
-    const losesType = live.Instances?.some(({ InstanceType }) => !group.instanceTypes.some(({ type }) => type === InstanceType));
-    return !group.managed && from > 0 && (actions.has(templateAddress(group.name)) || losesType || outdatedInstances(live).length > 0);
+    const losesType = live.Instances?.some(
+      ({ InstanceType }) => !group.instanceTypes.some(({ type }) => type === InstanceType),
+    );
+    return (
+      !group.managed &&
+      from > 0 &&
+      (actions.has(templateAddress(group.name)) || losesType || outdatedInstances(live).length > 0)
+    );
   };
-  const leaving = [...applied.values()].filter(({ address, eksName }) => !eksName && /delete|replace/.test(actions.get(address) ?? ""));
+  const leaving = [...applied.values()].filter(
+    ({ address, eksName }) => !eksName && /delete|replace/.test(actions.get(address) ?? ""),
+  );
   return {
-    resizes: staying.map((one) => ({ ...one, to: wantedSize(one.group, one.from, state) })).filter(({ from, to }) => from !== to),
+    resizes: staying
+      .map((one) => ({ ...one, to: wantedSize(one.group, one.from, state) }))
+      .filter(({ from, to }) => from !== to),
     rolls: staying.filter(needsRoll).map(({ group }) => group),
     // With no node left to take the pods, a drain could only wait for ever.
     drains: design.hasGeneralNodes ? leaving : [],
@@ -66,6 +84,8 @@ export function describeNodeWork({ resizes, rolls }: NodeWork): PlanChange[] {
   });
   return [
     ...resizes.map(({ group, from, to }) => change(group, "update", "size", `${from} -> ${to}`)),
-    ...rolls.map((group) => change(group, "replace", "nodes", "one at a time, each drained once its successor is Ready")),
+    ...rolls.map((group) =>
+      change(group, "replace", "nodes", "one at a time, each drained once its successor is Ready"),
+    ),
   ];
 }

@@ -75,7 +75,10 @@ export async function prepare(run: Run, options: PlanOptions & { readonly only?:
   });
 }
 
-async function check(run: Run, options: PlanOptions): Promise<{ design: Design; situation: Situation; findings: Finding[] }> {
+async function check(
+  run: Run,
+  options: PlanOptions,
+): Promise<{ design: Design; situation: Situation; findings: Finding[] }> {
   const { project } = run;
   const opened = await openState(run, designProject(project), options.upgrade);
   refuseWrongCluster(run, opened);
@@ -87,7 +90,10 @@ async function check(run: Run, options: PlanOptions): Promise<{ design: Design; 
     checkInProject(project, design, { ignore: options.ignore, aws: run.aws }),
   ]);
   const waived = [...(options.ignore ?? []), ...(project.spec.ignore ?? [])];
-  const findings = [...transitions.filter(({ rule }) => rule === "version-skew" || !waived.includes(rule)), ...report.findings];
+  const findings = [
+    ...transitions.filter(({ rule }) => rule === "version-skew" || !waived.includes(rule)),
+    ...report.findings,
+  ];
   stopOnError(findings);
   writeLock(project, lock);
   return { design, situation, findings };
@@ -100,7 +106,8 @@ async function detailsOf({ workspace, signal }: Run, plan: AwsPlan): Promise<Map
 }
 
 function notesBefore({ controlPlane, putOff }: Design, { cluster }: Situation, { unread }: KubernetesPlan): string[] {
-  const goesPrivate = controlPlane?.publicAccess === false && cluster?.resourcesVpcConfig?.endpointPublicAccess !== false;
+  const goesPrivate =
+    controlPlane?.publicAccess === false && cluster?.resourcesVpcConfig?.endpointPublicAccess !== false;
   const privateNote =
     "The endpoint will be private, so this machine must be able to reach it, from the VPC or a range in `controlPlane.allowFrom`. " +
     "If it cannot, the apply says so and keeps what it made: apply again from inside the network.";

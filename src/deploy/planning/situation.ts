@@ -23,13 +23,15 @@ const MINUTES_TO_SETTLE = 60;
 
 export async function readSituation(run: Run, name = run.project.spec.name): Promise<Situation> {
   const [state, cluster] = await Promise.all([run.workspace.state(), settledCluster(run, name)]);
-  const kube = cluster?.endpoint && cluster.certificateAuthority?.data ? connectKube(run.aws, addressOf(cluster)) : undefined;
+  const kube =
+    cluster?.endpoint && cluster.certificateAuthority?.data ? connectKube(run.aws, addressOf(cluster)) : undefined;
   return { state, cluster, kube: kube?.until(run.signal) };
 }
 
 /** EKS goes on with what an interrupted run began, and refuses any other change meanwhile. */
 async function settledCluster({ aws, emit, signal }: Run, name: string): Promise<Cluster | undefined> {
-  const isBusy = (cluster: Cluster | undefined): boolean => /^(CREATING|UPDATING|DELETING)$/.test(cluster?.status ?? "");
+  const isBusy = (cluster: Cluster | undefined): boolean =>
+    /^(CREATING|UPDATING|DELETING)$/.test(cluster?.status ?? "");
   let cluster = await describeCluster(aws, name);
   if (!isBusy(cluster)) return cluster;
   await inStep(emit, `Wait for the cluster, which is ${cluster?.status?.toLowerCase()}`, () =>

@@ -19,6 +19,7 @@ export function stepOf({ type, label, address }: Omit<PlannedChange, "action">):
   if (type.startsWith("aws_efs") || label.startsWith("efs_")) return "Storage";
   if (/openid_connect|pod_identity/.test(type) || label.startsWith("identity_")) return "Identities";
   if (type.startsWith("aws_iam")) return "Roles";
-  if (/^aws_(eks_cluster|kms_key|cloudwatch)/.test(type) || label === "api" || label === "brought_nodes") return CONTROL_PLANE_STEP;
+  if (/^aws_(eks_cluster|kms_key|cloudwatch)/.test(type) || label === "api" || label === "brought_nodes")
+    return CONTROL_PLANE_STEP;
   return "Network";
 }

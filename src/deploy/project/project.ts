@@ -1,5 +1,5 @@
-import { basename, dirname, extname, join, resolve } from "node:path";
 import { createRequire } from "node:module";
+import { basename, dirname, extname, join, resolve } from "node:path";
 import { SpecError } from "../../spec/faults.ts";
 import { sourceOfObject } from "../../spec/object-source.ts";
 import { type ParsedSpec, parseSpec } from "../../spec/parse.ts";
@@ -22,7 +22,11 @@ export interface Project extends ParsedSpec {
 }
 
 export async function openProject(file: string): Promise<Project> {
-  const text = readText(file, LIMITS.bytes, file === DEFAULT_SPEC ? "Name a spec, or write one with `hawser init`." : "");
+  const text = readText(
+    file,
+    LIMITS.bytes,
+    file === DEFAULT_SPEC ? "Name a spec, or write one with `hawser init`." : "",
+  );
   const source = /^\.[cm]?[jt]s$/.test(extname(file)) ? await runProgram(file, text) : readYaml(text, file);
   return projectOf(parseSpec(source, file), dirname(resolve(file)), basename(file, extname(file)));
 }
@@ -51,10 +55,14 @@ async function runProgram(file: string, text: string): Promise<Source> {
   const exported = await jiti.import<{ default?: unknown }>(resolve(file)).catch((error: unknown) => {
     const trace = `${messageOf(error)}\n${error instanceof Error ? error.stack : ""}`;
     const line = Number.parseInt(trace.split(`${resolve(file)}:`)[1] ?? "", 10) || undefined;
-    throw new SpecError([{ location: { file, line }, message: `Running it failed: ${messageOf(error).split("\n")[0]?.trim()}` }]);
+    throw new SpecError([
+      { location: { file, line }, message: `Running it failed: ${messageOf(error).split("\n")[0]?.trim()}` },
+    ]);
   });
   if (exported.default === undefined) {
-    throw new SpecError([{ location: { file }, message: "It has no default export. Write `export default defineCluster({ ... })`." }]);
+    throw new SpecError([
+      { location: { file }, message: "It has no default export. Write `export default defineCluster({ ... })`." },
+    ]);
   }
   return sourceOfObject(exported.default, { file, text });
 }
@@ -66,9 +74,12 @@ function withCaBundle({ spec, locate }: ParsedSpec, directory: string): ClusterS
   const proxy = spec.network?.proxy;
   if (proxy?.caBundle === undefined) return spec;
   try {
-    const text = /\n|-----/.test(proxy.caBundle) ? proxy.caBundle : readText(resolve(directory, proxy.caBundle), LIMITS.bytes);
+    const text = /\n|-----/.test(proxy.caBundle)
+      ? proxy.caBundle
+      : readText(resolve(directory, proxy.caBundle), LIMITS.bytes);
     const caBundle = text.match(CERTIFICATE)?.join("\n").replaceAll("\r", "");
-    if (!caBundle) throw new HawserError("input", "This holds no certificate. Give PEM text, or the path of a PEM file.");
+    if (!caBundle)
+      throw new HawserError("input", "This holds no certificate. Give PEM text, or the path of a PEM file.");
     return { ...spec, network: { ...spec.network, proxy: { ...proxy, caBundle } } };
   } catch (error) {
     throw new SpecError([{ location: locate(["network", "proxy", "caBundle"]), message: messageOf(error) }]);

@@ -21,9 +21,20 @@ export interface RunLock {
 }
 
 /** One run at a time in a work directory. The engine's own lock does not cover the prompt or the Kubernetes half. */
-export async function takeRunLock(directory: string, command: string, onWait: () => void, signal?: AbortSignal): Promise<RunLock> {
+export async function takeRunLock(
+  directory: string,
+  command: string,
+  onWait: () => void,
+  signal?: AbortSignal,
+): Promise<RunLock> {
   const file = join(directory, "run.json");
-  const me: Holder = { command, user: userInfo().username, host: hostname(), pid: process.pid, since: new Date().toISOString() };
+  const me: Holder = {
+    command,
+    user: userInfo().username,
+    host: hostname(),
+    pid: process.pid,
+    since: new Date().toISOString(),
+  };
   mkdirSync(directory, { recursive: true, mode: 0o700 });
   while (!create(file, me)) await clearIfDead(file, onWait, signal);
   return {
@@ -47,7 +58,10 @@ async function clearIfDead(file: string, onWait: () => void, signal: AbortSignal
   const holder = readHolder(file) ?? (await sleep(200, undefined, { signal }).then(() => readHolder(file)));
   if (holder && (holder.host !== hostname() || isRunning(holder.pid))) {
     const who = `${holder.user}@${holder.host} has been running \`hawser ${holder.command}\` (process ${holder.pid}) since ${holder.since}`;
-    throw new HawserError("operation", `Another run holds the lock: ${who}. Wait for it or, if it has died, delete ${file}.`);
+    throw new HawserError(
+      "operation",
+      `Another run holds the lock: ${who}. Wait for it or, if it has died, delete ${file}.`,
+    );
   }
   if (isRunning(holder?.enginePid)) onWait();
   while (isRunning(holder?.enginePid)) await sleep(250, undefined, { signal });

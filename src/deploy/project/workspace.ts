@@ -57,9 +57,14 @@ export class Workspace {
 
   async state(): Promise<State> {
     const file = join(this.directory, "terraform.tfstate");
-    const state = this.isLocal ? new State(existsSync(file) ? readFileSync(file, "utf8") : "") : await this.engine.pullState();
+    const state = this.isLocal
+      ? new State(existsSync(file) ? readFileSync(file, "utf8") : "")
+      : await this.engine.pullState();
     if ((recordOf(state)?.format ?? STATE_FORMAT) <= STATE_FORMAT) return state;
-    throw new HawserError("operation", "A newer Hawser last applied this spec, and this one could damage its resources. Upgrade Hawser.");
+    throw new HawserError(
+      "operation",
+      "A newer Hawser last applied this spec, and this one could damage its resources. Upgrade Hawser.",
+    );
   }
 
   private async setAside(file: string): Promise<void> {

@@ -17,7 +17,10 @@ export function refuseOverwriting(directory: string, files: Files): void {
   const generated = generatedIn(directory);
   const theirs = [...files.keys()].find((name) => !generated.has(name) && existsSync(join(directory, name)));
   if (theirs === undefined) return;
-  throw new HawserError("input", `${join(directory, theirs)} is not Hawser's, and a generated file needs its name. Rename it. Nothing was changed.`);
+  throw new HawserError(
+    "input",
+    `${join(directory, theirs)} is not Hawser's, and a generated file needs its name. Rename it. Nothing was changed.`,
+  );
 }
 
 /** Makes these the generated files of a folder. The user's own files stay as they are. */

@@ -9,11 +9,13 @@ type Ids = Promise<ReadonlyArray<string | undefined> | undefined>;
 const LISTINGS: Readonly<Record<string, (ec2: EC2, Filters: Filter[]) => Ids>> = {
   aws_vpc: async (ec2, Filters) => (await ec2.describeVpcs({ Filters })).Vpcs?.map((one) => one.VpcId),
   aws_subnet: async (ec2, Filters) => (await ec2.describeSubnets({ Filters })).Subnets?.map((one) => one.SubnetId),
-  aws_route_table: async (ec2, Filters) => (await ec2.describeRouteTables({ Filters })).RouteTables?.map((one) => one.RouteTableId),
+  aws_route_table: async (ec2, Filters) =>
+    (await ec2.describeRouteTables({ Filters })).RouteTables?.map((one) => one.RouteTableId),
   aws_eip: async (ec2, Filters) => (await ec2.describeAddresses({ Filters })).Addresses?.map((one) => one.AllocationId),
   aws_internet_gateway: async (ec2, Filters) =>
     (await ec2.describeInternetGateways({ Filters })).InternetGateways?.map((one) => one.InternetGatewayId),
-  aws_security_group: async (ec2, Filters) => (await ec2.describeSecurityGroups({ Filters })).SecurityGroups?.map((one) => one.GroupId),
+  aws_security_group: async (ec2, Filters) =>
+    (await ec2.describeSecurityGroups({ Filters })).SecurityGroups?.map((one) => one.GroupId),
   aws_nat_gateway: async (ec2, Filter) =>
     (await ec2.describeNatGateways({ Filter })).NatGateways?.filter(isAlive).map((one) => one.NatGatewayId),
   aws_vpc_endpoint: async (ec2, Filters) =>
@@ -47,14 +49,21 @@ export async function findInEc2(begun: Begun, search: Search): Promise<string | 
 
 async function findRouting({ type, label, key }: Begun, { ec2, state }: Search): Promise<string | undefined> {
   const isPublic = label === "public" || label === "internet";
-  const tableId = state.get(isPublic ? "aws_route_table.public" : instanceAddress("aws_route_table.private", key))?.text("id");
+  const tableId = state
+    .get(isPublic ? "aws_route_table.public" : instanceAddress("aws_route_table.private", key))
+    ?.text("id");
   if (!tableId) return undefined;
-  const [table] = (await ec2.describeRouteTables({ Filters: [{ Name: "route-table-id", Values: [tableId] }] })).RouteTables ?? [];
+  const [table] =
+    (await ec2.describeRouteTables({ Filters: [{ Name: "route-table-id", Values: [tableId] }] })).RouteTables ?? [];
   if (type === "aws_route") {
-    return table?.Routes?.some((route) => route.DestinationCidrBlock === "0.0.0.0/0") ? `${tableId}_0.0.0.0/0` : undefined;
+    return table?.Routes?.some((route) => route.DestinationCidrBlock === "0.0.0.0/0")
+      ? `${tableId}_0.0.0.0/0`
+      : undefined;
   }
   const subnetId = state.get(instanceAddress(`aws_subnet.${label}`, key))?.text("id");
-  return subnetId && table?.Associations?.some(({ SubnetId }) => SubnetId === subnetId) ? `${subnetId}/${tableId}` : undefined;
+  return subnetId && table?.Associations?.some(({ SubnetId }) => SubnetId === subnetId)
+    ? `${subnetId}/${tableId}`
+    : undefined;
 }
 
 /** A rule's key is the range or the group that it admits. */
@@ -62,7 +71,9 @@ async function findRule({ label, key }: Begun, { ec2, state }: Search): Promise<
   const ofEks = state.get("aws_eks_cluster.this")?.text("vpc_config.0.cluster_security_group_id");
   const groupId = state.get(`aws_security_group.${label === "api" ? "control_plane" : label}`)?.text("id") ?? ofEks;
   if (!groupId) return undefined;
-  const { SecurityGroupRules = [] } = await ec2.describeSecurityGroupRules({ Filters: [{ Name: "group-id", Values: [groupId] }] });
+  const { SecurityGroupRules = [] } = await ec2.describeSecurityGroupRules({
+    Filters: [{ Name: "group-id", Values: [groupId] }],
+  });
   const source = key === "cluster" ? ofEks : key;
   const rule = SecurityGroupRules.find(
     ({ IsEgress, CidrIpv4, ReferencedGroupInfo, Tags = [] }) =>

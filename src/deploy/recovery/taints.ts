@@ -35,11 +35,14 @@ async function hasFailed({ aws, project, signal }: Run, resource: StateResource)
   const settled = async (status: () => Promise<string | undefined>, minutes: number): Promise<string> =>
     (await waitFor(() => status().then((now = "GONE") => now !== "CREATING" && now), minutes, signal)) ?? "FAILED";
   if (resource.type === "aws_eks_cluster") {
-    return (await settled(async () => (await describeCluster(aws, clusterName))?.status, MINUTES_FOR_CLUSTER)) === "FAILED";
+    return (
+      (await settled(async () => (await describeCluster(aws, clusterName))?.status, MINUTES_FOR_CLUSTER)) === "FAILED"
+    );
   }
   if (resource.type === "aws_eks_node_group") {
     const nodegroupName = resource.text("id")?.split(":")[1];
-    const status = async () => (await unlessNotFound(eks.describeNodegroup({ clusterName, nodegroupName })))?.nodegroup?.status;
+    const status = async () =>
+      (await unlessNotFound(eks.describeNodegroup({ clusterName, nodegroupName })))?.nodegroup?.status;
     return (await settled(status, MINUTES_FOR_GROUP)).endsWith("FAILED");
   }
   if (resource.type === "aws_eks_addon") {

@@ -33,8 +33,8 @@ export function resolveReference(design: Design, { kind, name }: Reference): Exp
   const serviceCidr = cluster(design, "kubernetes_network_config[0].service_ipv4_cidr");
   const vpcCidrs = ref("data.aws_vpc.this", "cidr_block_associations[*].cidr_block");
   const expressions: Record<LaterKind | "each_key" | "module_path", Expression> = {
- each_key: code`each.key`,
- module_path: code`path.module`,
+    each_key: code`each.key`,
+    module_path: code`path.module`,
     account: ref("data.aws_caller_identity.current", "account_id"),
     owner: ref("local.owner"),
     proxy_url: ref("var.proxy_url"),
