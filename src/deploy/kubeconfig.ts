@@ -116,11 +116,11 @@ function putEntry(document: Document, section: "clusters" | "users" | "contexts"
   document.set(section, list);
   const part = section.slice(0, -1);
   const old = list.items.find((item) => isMap(item) && item.get("name") === entry.name);
-  if (!isMap(old)) return list.add(document.createNode(entry));
-  const fields = old.get(part);
-  // A context keeps its namespace, and a cluster its proxy-url. A user is replaced: two ways to log in would clash.
-  if (section === "users" || !isMap(fields)) return old.set(part, document.createNode(entry[part]));
-  if (section === "clusters")
+  const fields = isMap(old) ? old.get(part) : undefined;
+  if (isMap(fields) && section !== "users") {
+    // A context keeps its namespace and a cluster its proxy-url, but not what would clash with the new certificate.
     for (const key of ["certificate-authority", "insecure-skip-tls-verify"]) fields.delete(key);
-  for (const [key, value] of Object.entries(entry[part] ?? {})) fields.set(key, value);
+    for (const [key, value] of Object.entries(entry[part] ?? {})) fields.set(key, value);
+  } else if (isMap(old)) old.set(part, document.createNode(entry[part]));
+  else list.add(document.createNode(entry));
 }

@@ -6,7 +6,7 @@ import type { Pass } from "./pass.ts";
 
 const MARK = "storageclass.kubernetes.io/is-default-class";
 /** Kubernetes still honours the older spelling. */
-const MARKS = [MARK, "storageclass.beta.kubernetes.io/is-default-class"];
+export const MARKS = [MARK, "storageclass.beta.kubernetes.io/is-default-class"];
 
 export function withDefaultMark(object: KubeObject, { defaultStorageClass }: WantedState): KubeObject {
   if (object.kind !== "StorageClass" || object.metadata.name !== defaultStorageClass) return object;

@@ -1,0 +1,96 @@
+import type { AuthenticationMode } from "@aws-sdk/client-eks";
+import { type AccessMode, AUTHENTICATION_MODES } from "../../eks/access.ts";
+import { AWS_AUTH } from "../../reconcile/aws-auth/config-map.ts";
+import { HawserError } from "../../values/failure.ts";
+import { waitOut } from "../waiting.ts";
+import { type ClusterAccess, entryFor, isAdmin, type MapRow } from "./access.ts";
+import { type AccessPlan, type Edit, entryEdit, saveCopy } from "./edits.ts";
+import { arnInIam } from "./principals.ts";
+import { entryLike } from "./translate.ts";
+import { rowsWithoutEntry } from "./uncovered.ts";
+
+/** Marks an entry as a row's copy, so that a second run can finish one whose policy an interrupt kept from it. */
+const MIGRATED = "hawser/migrated-from";
+const UPDATE_PATIENCE = 30 * 60_000;
+
+type Outcome = { readonly edit?: Edit; readonly note?: string; readonly obstacle?: string };
+
+/** Gives every row an entry. aws-auth itself is never written. */
+export async function planMigration(access: ClusterAccess, to: "both" | "entries"): Promise<AccessPlan> {
+  if (access.mode === "entries") return { edits: [], notes: [`${access.cluster} already uses only access entries.`] };
+  if (access.unread) throw access.unread;
+  const outcomes: Outcome[] = [];
+  for (const row of access.rows) outcomes.push(await outcomeFor(access, row));
+  const obstacles = outcomes.flatMap(({ obstacle }) => obstacle ?? []);
+  if (to === "entries" && obstacles.length > 0) {
+    const cure = "Mend or remove these rows, or pass --to both to move the others and keep aws-auth in use.";
+    throw new HawserError(
+      "operation",
+      ["These would lose their access:", ...obstacles.map((one) => `  ${one}`), cure].join("\n"),
+    );
+  }
+  const edits = [
+    ...(access.mode === "aws-auth" ? [switchOnEntries(access)] : []),
+    ...outcomes.flatMap(({ edit }) => edit ?? []),
+    ...(to === "entries" ? [switchOffAwsAuth(access)] : []),
+  ];
+  const copy: Edit = {
+    description: "save a copy of aws-auth",
+    make: async (options) => saveCopy(access, await access.kube.get(AWS_AUTH), options),
+  };
+  const notes = [...outcomes.flatMap(({ note }) => note ?? []), ...obstacles.map((one) => `Stays in aws-auth: ${one}`)];
+  return { edits: edits.length > 0 ? [copy, ...edits] : [], notes };
+}
+
+async function outcomeFor(access: ClusterAccess, row: MapRow): Promise<Outcome> {
+  const leftOut = (reason: string): Outcome => ({
+    note: `Left out, as it lets nobody in: ${row.principal} (${reason}).`,
+  });
+  if (row.inert) return leftOut(row.inert);
+  const existing = entryFor(access, row.principal);
+  const unfinished = existing?.tags?.[MIGRATED] !== undefined && isAdmin(row) && existing.policies.length === 0;
+  if (existing && !unfinished) return {};
+  const principal = await arnInIam(access.aws, row.principal);
+  if (!principal) return leftOut("it does not exist in IAM");
+  // An entry made here would be in the way of the one that the owner makes.
+  const [owner] = row.owners;
+  const entry = owner
+    ? `it belongs to ${owner}; set the access mode to both there, and apply`
+    : entryLike({ ...row, principal });
+  if (typeof entry === "string") return { obstacle: `${row.principal}: ${entry}.` };
+  return { edit: entryEdit(access, { ...entry, tags: { [MIGRATED]: "aws-auth" } }, existing) };
+}
+
+function switchOnEntries(access: ClusterAccess): Edit {
+  return { description: "switch on access entries, which cannot be undone", make: () => setMode(access, "both") };
+}
+
+function switchOffAwsAuth(access: ClusterAccess): Edit {
+  const make = async (): Promise<void> => {
+    // Someone may have added a row since the plan was shown.
+    const late = await rowsWithoutEntry(access.aws, access.kube, access.cluster);
+    if (late.length > 0)
+      throw new HawserError("operation", `${late.join(", ")} still has no entry. Run the command again.`);
+    await setMode(access, "entries");
+  };
+  return { description: "switch off aws-auth, which cannot be undone", make };
+}
+
+async function setMode({ aws, cluster: name }: ClusterAccess, mode: AccessMode): Promise<void> {
+  const eks = await aws.eks();
+  const authenticationMode = AUTHENTICATION_MODES[mode] as AuthenticationMode;
+  const { update: started } = await eks.updateClusterConfig({ name, accessConfig: { authenticationMode } });
+  // The cluster is ACTIVE again after a failed update too, so only the update itself tells.
+  const look = async (): Promise<string | undefined> => {
+    const { update } = await eks.describeUpdate({ name, updateId: started?.id });
+    if (update?.status === "Successful") return undefined;
+    if (update?.status === "InProgress") return "the update";
+    const reason = update?.errors?.[0]?.errorMessage ?? update?.status;
+    throw new HawserError("operation", `EKS did not change ${name} to ${authenticationMode}: ${reason}`);
+  };
+  if (!(await waitOut(look, { patience: UPDATE_PATIENCE }))) return;
+  throw new HawserError(
+    "operation",
+    `EKS is still changing ${name} to ${authenticationMode}. Run the command again later.`,
+  );
+}
