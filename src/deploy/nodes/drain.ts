@@ -1,87 +1,88 @@
-import type { Aws } from "../../clients/aws/session.ts";
-import { hasCode, type Kube, type Live, refOf } from "../../clients/kube/index.ts";
+import { hasCode, type Kube, type KubeError, type Live } from "../../clients/kube/index.ts";
 import { HawserError } from "../../values/failure.ts";
-import { type Watching, waitOut } from "../waiting.ts";
-import { describeGroup, isReady, membersOf, nodesOf } from "./group.ts";
+import { waitFor } from "../wait.ts";
 
-type Node = Live<"Node">;
-type Pod = Live<"Pod">;
-
-/** As long as EKS gives a managed node. */
-export const NODE_PATIENCE = 15 * 60_000;
-/** Tells Hawser's cordon from an operator's, also after a kill. */
-const CORDONED = "hawser/cordoned";
-
-/** Moves the pods off a group that is about to be deleted. */
-export async function drainGroup(aws: Aws, kube: Kube, groupName: string, watching: Watching = {}): Promise<void> {
-  const members = await membersOf(kube.until(watching.signal), await describeGroup(aws, groupName));
-  await drainNodes(kube, nodesOf(members), watching);
+export interface Attention {
+  readonly progress: (detail: string) => void;
+  readonly signal: AbortSignal | undefined;
 }
 
-/** Cordons all the nodes, so that no pod moves twice, and empties them in turn. Any failure uncordons them. */
-export async function drainNodes(cluster: Kube, nodes: readonly Node[], watching: Watching): Promise<void> {
-  const kube = cluster.until(watching.signal);
-  const toCordon = nodes.filter(({ spec, metadata }) => !spec?.unschedulable || metadata.annotations?.[CORDONED]);
+/** As long as EKS gives a managed node. */
+const MINUTES_TO_DRAIN = 15;
+
+/** A budget's status lags behind its pods, so one that looks hopeless is believed only after this many looks in a row. */
+const LOOKS_TO_BE_SURE = 8;
+
+/** Moves the pods off these nodes as disruption budgets allow. If that fails, the nodes are left as they were found. */
+export async function drainNodes(kube: Kube, nodes: ReadonlyArray<Live<"Node">>, attention: Attention): Promise<void> {
+  const open = nodes.filter(({ spec }) => !spec?.unschedulable);
+  const cordon = (client: Kube, unschedulable: true | null): Promise<unknown> =>
+    Promise.all(
+      open.map(({ metadata }) => client.patch({ kind: "Node", name: metadata.name }, { spec: { unschedulable } })),
+    );
   try {
-    for (const node of toCordon) await setCordon(kube, node, true);
-    const leaving = new Set(nodes.map(({ metadata }) => metadata.name));
-    const last = (await kube.list({ kind: "Node" })).every(({ metadata }) => leaving.has(metadata.name));
-    for (const node of nodes) await empty(kube, node, { ...watching, last });
+    await cordon(kube, true);
+    for (const { metadata } of nodes) await evictAll(kube, metadata.name, attention);
   } catch (error) {
-    const afterwards = cluster.until(AbortSignal.timeout(5_000));
-    await Promise.allSettled(toCordon.map((node) => setCordon(afterwards, node, false)));
+    // The failure that matters is the first one.
+    await cordon(kube.until(undefined), null).catch(() => {});
     throw error;
   }
 }
 
-async function setCordon(kube: Kube, node: Node, on: boolean): Promise<void> {
-  const annotations = { [CORDONED]: on ? "true" : null };
-  await kube.patch(refOf(node), { metadata: { annotations }, spec: { unschedulable: on || null } });
-}
-
-async function empty(kube: Kube, node: Node, options: Watching & { readonly last: boolean }): Promise<void> {
-  const { name } = node.metadata;
-  const podsHere = (): Promise<Pod[]> => kube.list({ kind: "Pod", fieldSelector: `spec.nodeName=${name}` });
-  options.onProgress?.(`draining ${name}`);
-  // Only these are awaited: a pod that tolerates a cordon may be followed by another on the same node.
-  const moving = new Set((await podsHere()).filter(mustMove).map(({ metadata }) => metadata.uid));
-  const look = async (): Promise<string | undefined> => {
-    const pods = (await podsHere()).filter(({ metadata }) => moving.has(metadata.uid));
-    const refusals: string[] = [];
-    for (const pod of pods) if (!pod.metadata.deletionTimestamp) refusals.push(...(await evict(kube, pod)));
-    // With no node to move to, a budget would block for ever.
-    if (refusals[0] && !options.last) return refusals[0];
-    // A kubelet that is down never confirms that a pod has stopped.
-    const stopping = isReady(node) && pods.length > refusals.length;
-    return stopping ? `pods on ${name} are still stopping` : undefined;
+async function evictAll(kube: Kube, node: string, { progress, signal }: Attention): Promise<void> {
+  let standing = "";
+  let hopelessLooks = 0;
+  const isEmpty = async (): Promise<boolean> => {
+    const pods = (await kube.list({ kind: "Pod", fieldSelector: `spec.nodeName=${node}` })).filter(mustMove);
+    const blocks = (await Promise.all(pods.map((pod) => evict(kube, pod)))).flatMap((block) => block ?? []);
+    const block = blocks.find(({ isHopeless }) => isHopeless) ?? blocks[0];
+    standing = block?.reason ?? `${pods.length} pods are leaving`;
+    progress(`draining ${node}: ${standing}`);
+    hopelessLooks = block?.isHopeless ? hopelessLooks + 1 : 0;
+    return pods.length === 0 || hopelessLooks >= LOOKS_TO_BE_SURE;
   };
-  const obstacle = await waitOut(look, { ...options, patience: options.patience ?? NODE_PATIENCE });
-  if (!obstacle) return;
+  if ((await waitFor(isEmpty, MINUTES_TO_DRAIN, signal)) && hopelessLooks === 0) return;
   throw new HawserError(
     "operation",
-    `Node ${name} could not be drained: ${obstacle}. It is back in service. Loosen the budget, add replicas or delete the pod, then apply again.`,
+    `The node ${node} cannot be drained: ${standing}. Let its pods move, then apply again.`,
   );
 }
 
-function mustMove({ metadata, status }: Pod): boolean {
+/** A DaemonSet's pod would come straight back, and a static pod is the kubelet's own. */
+function mustMove({ metadata, status }: Live<"Pod">): boolean {
   const belongsToNode = metadata.ownerReferences?.some(({ kind }) => kind === "DaemonSet" || kind === "Node");
   return !belongsToNode && status?.phase !== "Succeeded" && status?.phase !== "Failed";
 }
 
-/** Returns the reason, if the server refuses for now. */
-async function evict(kube: Kube, pod: Pod): Promise<string[]> {
-  const { namespace, name } = pod.metadata;
+interface Block {
+  readonly reason: string;
+  /** All of the budget's pods are healthy and it still allows nothing, so waiting cannot help. */
+  readonly isHopeless: boolean;
+}
+
+async function evict(kube: Kube, { metadata }: Live<"Pod">): Promise<Block | undefined> {
+  if (metadata.deletionTimestamp) return undefined;
   try {
-    await kube.evict({ namespace, name });
-    return [];
+    await kube.evict(metadata);
+    return undefined;
   } catch (error) {
-    // 500 is the answer for a pod under two budgets.
-    if (!hasCode(error, 429, 500, 503, 504)) throw error;
-    const cause = error.status.details?.causes?.find(({ reason }) => reason === "DisruptionBudget")?.message;
-    const [, budget, need] = /^The disruption budget (\S+) (.*?)\.?$/.exec(cause ?? "") ?? [];
-    const why = budget
-      ? `PodDisruptionBudget ${namespace}/${budget} ${need}`
-      : error.status.message?.replace(/\.$/, "");
-    return [`pod ${namespace}/${name} may not be evicted (${why})`];
+    if (!hasCode(error, 429)) throw error;
+    return blockOf(kube, metadata, error);
   }
+}
+
+async function blockOf(
+  kube: Kube,
+  { namespace, name: pod }: Live<"Pod">["metadata"],
+  refusal: KubeError,
+): Promise<Block | undefined> {
+  const causes = (refusal.status.details?.causes ?? []).map(({ message }) => message).join(" ");
+  const name = /disruption budget (\S+)/.exec(causes)?.[1];
+  if (!name) return undefined;
+  const { status } = (await kube.get({ kind: "PodDisruptionBudget", namespace, name })) ?? {};
+  return {
+    reason: `the PodDisruptionBudget ${namespace}/${name} does not let ${pod} go`,
+    isHopeless: status !== undefined && status.disruptionsAllowed === 0 && status.currentHealthy >= status.expectedPods,
+  };
 }
