@@ -1,0 +1,46 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { parseAllDocuments } from "yaml";
+import { checkDesign } from "../../src/deploy/check.ts";
+import { design, newRolesOf } from "../../src/design/design.ts";
+import { designProblems } from "../../src/design/limits.ts";
+import { renderManifests } from "../../src/render/manifests.ts";
+import { renderRoot, resourceFiles } from "../../src/render/root.ts";
+import { sourceOfObject } from "../../src/spec/object-source.ts";
+import { parseSpec } from "../../src/spec/parse.ts";
+import { hasPlaceholder } from "../../src/values/placeholder.ts";
+import { arbitrarySpec, awkwardText } from "../support/arbitrary-spec.ts";
+import { designOf } from "../support/examples.ts";
+
+const expectUnique = (items: string[]) => expect(items.filter((item, index) => items.indexOf(item) !== index)).toEqual([]);
+
+test("any valid spec renders, within AWS's limits, and draws no error from the checks", async () => {
+  const holds = fc.asyncProperty(arbitrarySpec, async (drawn) => {
+    const { spec, locate } = parseSpec(sourceOfObject(drawn));
+    const designed = design(spec);
+    expect([...designProblems(spec, {}, designed)]).toEqual([]);
+    expect(hasPlaceholder([...renderRoot(designed).values(), ...renderManifests(designed).values()].join())).toBe(false);
+
+    const blocks = resourceFiles(designed).flatMap(([, all]) => all.filter(({ type }) => type === "resource"));
+    expectUnique(blocks.map(({ labels }) => labels.join(".")));
+    for (const { labels } of blocks) expect(labels[1]).toMatch(/^[A-Za-z_][\w-]*$/);
+    expectUnique(newRolesOf(designed).map(({ name }) => name.toLowerCase()));
+    for (const { name } of newRolesOf(designed)) expect(name).toMatch(/^[\w+=,.@-]{1,64}$/);
+    for (const { awsName, namePrefix } of designed.groups) expect(`${awsName} ${namePrefix}`).toMatch(/^[\w.-]{3,128} [\w-]{1,37}$/);
+    for (const { awsName } of designed.storage.fileSystems) expect(awsName.length).toBeLessThanOrEqual(64);
+
+    const { findings } = await checkDesign(designed, { locate, today: new Date("2026-12-25") });
+    expect(findings.filter(({ severity }) => severity === "error")).toEqual([]);
+  });
+  await fc.assert(holds, { seed: 7, numRuns: 150, endOnFailure: true });
+});
+
+test("any text survives into a manifest", () => {
+  const survives = fc.property(awkwardText.map((text) => text.replace(/[\p{Cc}]/gu, "_")), (value) => {
+    const manifest = renderManifests(designOf({ autoscaler: { flags: { v: value } } })).get("autoscaler.yaml")!;
+    const deployment = parseAllDocuments(manifest, { version: "1.1" }).at(-1)!.toJS();
+    // This is how Kubernetes reads `$$` in a command.
+    expect(deployment.spec.template.spec.containers[0].command.at(-1).replaceAll("$$", "$")).toBe(`--v=${value}`);
+  });
+  fc.assert(survives, { seed: 2, numRuns: 100 });
+});
