@@ -1,5 +1,6 @@
 import type { Facts } from "../facts/index.ts";
 import type { Finding, Report, Undecided } from "../values/finding.ts";
+import { groupBy, inWords } from "./derive/subjects.ts";
 import type { Rule, Subject, Verdict } from "./rule.ts";
 import { RULES } from "./rules.ts";
 import { Scene } from "./scene.ts";
@@ -25,7 +26,7 @@ export function runChecks(facts: Facts | readonly Facts[], options: CheckOptions
   const kept = results.filter((result) => !options.ignore?.some((waiver) => waives(waiver, result)));
   // Clusters that share a network or a role would each report its faults.
   const distinct = [...new Map(kept.map((result) => [keyOf(result), result])).values()];
-  return joinReports(distinct.map(reportOf));
+  return joinReports(foldRepeats(distinct).map(reportOf));
 }
 
 export function joinReports(reports: readonly Report[]): Report {
@@ -56,6 +57,21 @@ function withoutEchoes(results: readonly Result[]): Result[] {
   return results.filter(
     ({ rule, verdict }) => verdict.outcome === "passed" || !keys(rule.id, verdict.subject).some((k) => hidden.has(k)),
   );
+}
+
+/** One cause that strikes several subjects alike, such as a subnet with no way out, is one finding. */
+function foldRepeats(results: readonly Result[]): Result[] {
+  const causeOf = ({ rule, verdict }: Result): string =>
+    "message" in verdict ? `${rule.id} ${verdict.outcome} ${verdict.message}` : "";
+  return [...groupBy(results, causeOf).values()].flatMap((alike) => {
+    const [first, ...rest] = alike;
+    const others = rest.map(({ verdict }) => verdict.subject.name);
+    if (!first || !("message" in first.verdict) || others.length === 0 || others.includes(first.verdict.subject.name)) {
+      return alike;
+    }
+    const message = `${first.verdict.message} The same holds for ${inWords(others)}.`;
+    return { ...first, verdict: { ...first.verdict, message } };
+  });
 }
 
 function waives(waiver: string, { rule, verdict }: Result): boolean {

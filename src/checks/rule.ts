@@ -45,6 +45,12 @@ export function undecided(subject: Subject, why: Unknown | string): Verdict {
   return { subject, outcome: "undecided", reason: why instanceof Unknown ? why.reason : why };
 }
 
+/** The one verdict that stands for several: the first error, else the first warning, else the first doubt. */
+export function worstOf(subject: Subject, verdicts: readonly Verdict[]): Verdict {
+  const first = (outcome: Verdict["outcome"]): Verdict | undefined => verdicts.find((each) => each.outcome === outcome);
+  return first("error") ?? first("warning") ?? first("undecided") ?? passed(subject);
+}
+
 /** Why a fact is not known: the reader's reason, or else that the input does not show `what`. */
 export function lacking(fact: Fact<unknown>, what: string): Unknown {
   return fact instanceof Unknown ? fact : new Unknown(`The input does not show ${what}.`);

@@ -1,3 +1,64 @@
 import type { Rule } from "./rule.ts";
+import { accessEntryConflict } from "./rules/access-entry-conflict.ts";
+import { addonCannotSchedule } from "./rules/addon-cannot-schedule.ts";
+import { apiEndpointUnreachable } from "./rules/api-endpoint-unreachable.ts";
+import { autoscalerTagsMissing } from "./rules/autoscaler-tags-missing.ts";
+import { awsAuthMalformed } from "./rules/aws-auth-malformed.ts";
+import { awsAuthOwnership } from "./rules/aws-auth-ownership.ts";
+import { clusterTagOnTwoSgs } from "./rules/cluster-tag-on-two-sgs.ts";
+import { cniNotBeforeNodes } from "./rules/cni-not-before-nodes.ts";
+import { controlPlaneToPodBlocked } from "./rules/control-plane-to-pod-blocked.ts";
+import { destroyOrphans } from "./rules/destroy-orphans.ts";
+import { destructiveReplace } from "./rules/destructive-replace.ts";
+import { drainBlocked } from "./rules/drain-blocked.ts";
+import { efsUnreachable } from "./rules/efs-unreachable.ts";
+import { imdsHopLimit } from "./rules/imds-hop-limit.ts";
+import { ipExhaustion } from "./rules/ip-exhaustion.ts";
+import { k8sProviderWiring } from "./rules/k8s-provider-wiring.ts";
+import { noAdminAccess } from "./rules/no-admin-access.ts";
+import { noEgressPath } from "./rules/no-egress-path.ts";
+import { nodeBootstrapMismatch } from "./rules/node-bootstrap-mismatch.ts";
+import { nodeRoleUnmapped } from "./rules/node-role-unmapped.ts";
+import { nodeToNodeBlocked } from "./rules/node-to-node-blocked.ts";
+import { principalArnForm } from "./rules/principal-arn-form.ts";
+import { proxyIncomplete } from "./rules/proxy-incomplete.ts";
+import { regionMismatch } from "./rules/region-mismatch.ts";
+import { storageClassBroken } from "./rules/storage-class-broken.ts";
+import { subnetLayout } from "./rules/subnet-layout.ts";
+import { subnetTagsMissing } from "./rules/subnet-tags-missing.ts";
+import { versionSkew } from "./rules/version-skew.ts";
+import { vpcDns } from "./rules/vpc-dns.ts";
+import { wrongPartition } from "./rules/wrong-partition.ts";
 
-export const RULES: readonly Rule[] = [];
+export const RULES: readonly Rule[] = [
+  accessEntryConflict,
+  addonCannotSchedule,
+  apiEndpointUnreachable,
+  autoscalerTagsMissing,
+  awsAuthMalformed,
+  awsAuthOwnership,
+  clusterTagOnTwoSgs,
+  cniNotBeforeNodes,
+  controlPlaneToPodBlocked,
+  destroyOrphans,
+  destructiveReplace,
+  drainBlocked,
+  efsUnreachable,
+  imdsHopLimit,
+  ipExhaustion,
+  k8sProviderWiring,
+  noAdminAccess,
+  noEgressPath,
+  nodeBootstrapMismatch,
+  nodeRoleUnmapped,
+  nodeToNodeBlocked,
+  principalArnForm,
+  proxyIncomplete,
+  regionMismatch,
+  storageClassBroken,
+  subnetLayout,
+  subnetTagsMissing,
+  versionSkew,
+  vpcDns,
+  wrongPartition,
+];

@@ -109,7 +109,10 @@ export interface NodeGroup extends Ordered {
   /** The role's ARN, not the instance profile's. `null` if the instances get none. */
   readonly role?: Fact<Id | null>;
   readonly subnets?: Fact<readonly Id[]>;
-  /** Those in effect. A managed group whose template names none has the cluster security group. */
+  /**
+   * Those in effect. A managed group whose template names none has the cluster security group. A `pending()` mark
+   * that is no listed group's id stands for any others that there may be.
+   */
   readonly securityGroups?: Fact<readonly Id[]>;
   /** The template's AssociatePublicIpAddress. Leave it out if the subnet decides. */
   readonly publicIps?: Fact<boolean>;

@@ -97,6 +97,8 @@ export interface AwsAuthSource extends Ordered, AwsAuthData {
    * - `merge`: creates the map or adds rows, and keeps the others (Hawser).
    */
   readonly writes: "stored" | "create" | "patch" | "apply" | "merge";
+  /** If its text is not known yet, the ARNs of the roles and instance profiles that the text is built from. */
+  readonly builtFrom?: Listing<string>;
   /** What it held before, if the input changes it. */
   readonly previous?: AwsAuthData;
 }

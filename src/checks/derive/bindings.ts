@@ -1,0 +1,71 @@
+import { traitsOf } from "../../eks/addons.ts";
+import { type Fact, type Id, isComplete, isKnown, itemsOf, type Thing, type Unknown } from "../../facts/index.ts";
+import { gapIn, lacking, type Subject, subjectOf } from "../rule.ts";
+import { derived, type Scene } from "../scene.ts";
+import type { Component } from "./components.ts";
+
+/** A ServiceAccount that is given a role. */
+export interface Binding {
+  readonly subject: Subject;
+  readonly namespace: string;
+  readonly serviceAccount: string;
+  readonly via: "irsa" | "pod-identity";
+  readonly role: Fact<Id>;
+  readonly audience?: string | undefined;
+}
+
+export function accountName(namespace: string, name: string): string {
+  return `ServiceAccount ${namespace}/${name}`;
+}
+
+/** By the ServiceAccount's id. Where it has both kinds, EKS injects only Pod Identity. */
+const bindings = derived(({ facts }): Map<string, Binding> => {
+  const found = new Map<string, Binding>();
+  const add = (source: Thing, binding: Omit<Binding, "subject">): void => {
+    const name = accountName(binding.namespace, binding.serviceAccount);
+    found.set(name, { ...binding, subject: subjectOf(source, name) });
+  };
+  for (const addon of itemsOf(facts.addons)) {
+    const [namespace, serviceAccount] = traitsOf(addon.name).serviceAccount?.split("/") ?? [];
+    if (addon.role && namespace && serviceAccount)
+      add(addon, { namespace, serviceAccount, via: "irsa", role: addon.role });
+  }
+  for (const account of itemsOf(facts.serviceAccounts)) {
+    const { namespace, name: serviceAccount, role, audience } = account;
+    if (typeof role === "string") add(account, { namespace, serviceAccount, via: "irsa", role, audience });
+  }
+  for (const association of itemsOf(facts.podIdentities)) {
+    const { namespace, serviceAccount, role } = association;
+    add(association, { namespace, serviceAccount, via: "pod-identity", role });
+  }
+  return found;
+});
+
+export function bindingsOf(scene: Scene): Binding[] {
+  return [...bindings(scene).values()];
+}
+
+export function bindingOf(scene: Scene, namespace: string, name: string): Binding | undefined {
+  return bindings(scene).get(accountName(namespace, name));
+}
+
+/** Where a component's credentials come from. `own` means that its variables hold keys or a role. */
+export function identityOf(scene: Scene, component: Component): Binding | "node" | "own" | Unknown {
+  const { serviceAccounts, podIdentities } = scene.facts;
+  const { namespace, serviceAccount, addon, workload, env } = component;
+  if (isKnown(env) && ("AWS_ACCESS_KEY_ID" in env || "AWS_WEB_IDENTITY_TOKEN_FILE" in env)) return "own";
+  if (!isKnown(serviceAccount)) return lacking(serviceAccount, `the ServiceAccount of ${component.subject.name}`);
+  const binding = bindingOf(scene, namespace, serviceAccount);
+  if (binding) return binding;
+  const account = scene.find(serviceAccounts, accountName(namespace, serviceAccount));
+  if (account && account.role !== null) return lacking(account.role, `the annotations of ${account.id}`);
+  if (addon && addon.role !== null && !account) return lacking(addon.role, `the role of ${addon.name}`);
+  if (!account && !isComplete(serviceAccounts)) return gapIn(serviceAccounts, "every ServiceAccount");
+  if (workload && !isKnown(env)) return lacking(env, `the variables of ${component.subject.name}`);
+  return isComplete(podIdentities) ? "node" : gapIn(podIdentities, "every Pod Identity association");
+}
+
+/** The subject under which every rule reports a component's identity, so that one cause hides its echoes. */
+export function identitySubject({ subject, namespace, serviceAccount }: Component): Subject {
+  return isKnown(serviceAccount) ? { ...subject, concerns: [accountName(namespace, serviceAccount)] } : subject;
+}

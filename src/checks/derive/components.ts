@@ -1,0 +1,214 @@
+import { traitsOf } from "../../eks/addons.ts";
+import {
+  type Addon,
+  type Environment,
+  type Fact,
+  isComplete,
+  isKnown,
+  isPending,
+  itemsOf,
+  known,
+  pending,
+  type Tags,
+  type Unknown,
+  type Workload,
+} from "../../facts/index.ts";
+import { isJsonObject } from "../../values/json.ts";
+import { gapIn, lacking, type Subject, subjectOf } from "../rule.ts";
+import { derived, type Scene } from "../scene.ts";
+import { groupBy } from "./subjects.ts";
+
+interface Traits {
+  /** The name of its EKS add-on, and of the workload that the add-on makes. */
+  readonly addon?: string;
+  readonly workload: string;
+  /** Matches the name of its chart, or of its image. */
+  readonly known: RegExp;
+  /** It is a DaemonSet on the host's network. */
+  readonly onEveryNode?: true;
+  /** The AWS services that it calls, as their VPC endpoints are named. */
+  readonly calls: readonly string[];
+}
+
+const COMPONENTS = {
+  "vpc-cni": {
+    addon: "vpc-cni",
+    workload: "aws-node",
+    known: /^(aws-vpc-cni|amazon-k8s-cni)$/,
+    onEveryNode: true,
+    calls: ["ec2"],
+  },
+  "kube-proxy": { addon: "kube-proxy", workload: "kube-proxy", known: /^kube-proxy$/, onEveryNode: true, calls: [] },
+  "pod-identity-agent": {
+    addon: "eks-pod-identity-agent",
+    workload: "eks-pod-identity-agent",
+    known: /^eks-pod-identity-agent$/,
+    onEveryNode: true,
+    calls: ["eks-auth"],
+  },
+  "efs-csi": {
+    addon: "aws-efs-csi-driver",
+    workload: "efs-csi-controller",
+    known: /^aws-efs-csi-driver$/,
+    calls: ["elasticfilesystem"],
+  },
+  "ebs-csi": {
+    addon: "aws-ebs-csi-driver",
+    workload: "ebs-csi-controller",
+    known: /^aws-ebs-csi-driver$/,
+    calls: ["ec2"],
+  },
+  "cluster-autoscaler": {
+    workload: "cluster-autoscaler",
+    known: /^cluster-autoscaler(-a..64)?$/,
+    calls: ["autoscaling", "ec2"],
+  },
+  "load-balancer-controller": {
+    workload: "aws-load-balancer-controller",
+    known: /^aws-load-balancer-controller$/,
+    calls: ["elasticloadbalancing", "ec2"],
+  },
+} as const satisfies Record<string, Traits>;
+
+export type ComponentKind = keyof typeof COMPONENTS;
+
+/** A system program whose needs are known, whether an add-on, a chart or a manifest installs it. */
+export interface Component {
+  readonly kind: ComponentKind;
+  readonly subject: Subject;
+  readonly addon: Addon | undefined;
+  readonly workload: Workload | undefined;
+  readonly namespace: string;
+  readonly serviceAccount: Fact<string>;
+  readonly onEveryNode: boolean;
+  readonly calls: readonly string[];
+  /** With what patches and ConfigMaps add. */
+  readonly env: Fact<Tags>;
+}
+
+export const componentsOf = derived((scene): Component[] =>
+  (Object.keys(COMPONENTS) as ComponentKind[]).flatMap((kind) => {
+    const traits: Traits = COMPONENTS[kind];
+    const { addons, workloads, cluster } = scene.facts;
+    const addon = itemsOf(addons).find(({ name }) => name === traits.addon);
+    const found = itemsOf(workloads).filter((workload) => runs(workload, traits));
+    if (found.length > 0) return found.map((workload) => componentOf(scene, kind, addon, workload));
+    const isDefault = cluster?.defaultAddons === true && cluster.stage === "planned" && !hasOtherCni(scene);
+    const isInstalled = addon || (isDefault && (kind === "vpc-cni" || kind === "kube-proxy"));
+    return isInstalled ? [componentOf(scene, kind, addon, undefined)] : [];
+  }),
+);
+
+export function findComponent(scene: Scene, kind: ComponentKind): Component | undefined {
+  return componentsOf(scene).find((component) => component.kind === kind);
+}
+
+/** Why a component that the facts do not show may be installed all the same. */
+export function installGap({ facts: { addons, workloads } }: Scene): Unknown | undefined {
+  if (!isComplete(addons)) return gapIn(addons, "every add-on");
+  return isComplete(workloads) ? undefined : gapIn(workloads, "all that runs in the cluster");
+}
+
+/** The last part of each image's name, without its tag, and the chart's name. */
+export function programsOf(workload: Workload): string[] {
+  const images = (known(workload.images) ?? []).map((image) => image.replace(/^.*\//, "").replace(/[:@].*$/, ""));
+  return workload.chart ? [workload.chart, ...images] : images;
+}
+
+export const otherCnis = derived((scene): Workload[] =>
+  itemsOf(scene.facts.workloads).filter((workload) =>
+    [workload.name, ...programsOf(workload)].some((name) =>
+      /cilium|calico|tigera|flannel|weave-net|antrea|kube-ovn/.test(name),
+    ),
+  ),
+);
+
+function hasOtherCni(scene: Scene): boolean {
+  return otherCnis(scene).length > 0;
+}
+
+function runs(workload: Workload, traits: Traits): boolean {
+  // A CSI driver's DaemonSet has the image of its controller, but makes none of its calls.
+  if ((workload.kind === "DaemonSet") !== (traits.onEveryNode === true)) return false;
+  return workload.name === traits.workload || programsOf(workload).some((name) => traits.known.test(name));
+}
+
+function componentOf(
+  scene: Scene,
+  kind: ComponentKind,
+  addon: Addon | undefined,
+  workload: Workload | undefined,
+): Component {
+  const traits: Traits = COMPONENTS[kind];
+  const onEveryNode = traits.onEveryNode === true;
+  const namespace = workload?.namespace ?? "kube-system";
+  const id = `${onEveryNode ? "DaemonSet" : "Deployment"} ${namespace}/${workload?.name ?? traits.workload}`;
+  const ofAddon = traitsOf(traits.addon ?? "").serviceAccount?.split("/")[1] ?? traits.workload;
+  const place = workload ?? patchesOf(scene).get(id)?.[0] ?? addon ?? {};
+  return {
+    kind,
+    subject: subjectOf(place, id),
+    addon,
+    workload,
+    namespace,
+    serviceAccount: workload ? workload.serviceAccount : ofAddon,
+    onEveryNode,
+    calls: traits.calls,
+    env: environmentOf(scene, id, namespace, workload, addon),
+  };
+}
+
+const patchesOf = derived((scene) =>
+  groupBy(itemsOf(scene.facts.workloadPatches), ({ kind, namespace, name }) => `${kind} ${namespace}/${name}`),
+);
+
+function environmentOf(scene: Scene, id: string, namespace: string, workload?: Workload, addon?: Addon): Fact<Tags> {
+  const { workloadPatches, proxyConfigMaps } = scene.facts;
+  const layers: Environment[] = [
+    workload ?? { env: configuredEnvironment(addon) },
+    ...(patchesOf(scene).get(id) ?? []),
+  ];
+  if (workload && addon && addon.stage === "planned") layers.push({ env: configuredEnvironment(addon) });
+  const variables: Record<string, string> = {};
+  let doubt =
+    !workload && !isComplete(workloadPatches) ? gapIn(workloadPatches, "what changes the add-ons' pods") : undefined;
+  for (const { env, envFrom = [] } of layers) {
+    for (const name of envFrom) {
+      const map = scene.find(proxyConfigMaps, `ConfigMap ${namespace}/${name}`);
+      if (map) Object.assign(variables, map.env);
+      else if (!isComplete(proxyConfigMaps) || isPending(name)) doubt ??= lacking(undefined, `the variables of ${id}`);
+    }
+    if (isKnown(env)) Object.assign(variables, env);
+    else if (envFrom.length === 0) doubt ??= lacking(env, `the variables of ${id}`);
+  }
+  return hasProxy(variables) ? variables : (doubt ?? variables);
+}
+
+/** The CNI takes variables in its configuration, and the EBS driver takes a proxy. */
+function configuredEnvironment(addon: Addon | undefined): Fact<Tags> {
+  if (addon && !isKnown(addon.configuration)) return lacking(addon.configuration, `the configuration of ${addon.name}`);
+  const section = (name: string): Tags => {
+    const value = known(addon?.configuration)?.[name];
+    return isJsonObject(value)
+      ? Object.fromEntries(Object.entries(value).map(([key, text]) => [key, String(text)]))
+      : {};
+  };
+  const { http_proxy, no_proxy = "" } = section("proxy");
+  return {
+    ...section("env"),
+    ...(http_proxy && { HTTPS_PROXY: pending("proxy"), NO_PROXY: no_proxy }),
+  };
+}
+
+export function hasProxy(env: Tags): boolean {
+  return Object.entries(env).some(([name, value]) => /^https?_proxy$/i.test(name) && value !== "");
+}
+
+/** The values of a flag, given as `--name=value` or as `--name value`. */
+export function flagValues(args: readonly string[], name: string): string[] {
+  const words = args.flatMap((arg) => arg.split(/\s+/));
+  return words.flatMap((word, index) => {
+    if (word === name) return words[index + 1] ?? [];
+    return word.startsWith(`${name}=`) ? word.slice(name.length + 1) : [];
+  });
+}

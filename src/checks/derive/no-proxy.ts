@@ -1,0 +1,71 @@
+import { isPending, known, settled } from "../../facts/index.ts";
+import { type Cidr, cidrContains, formatCidr, parseCidr } from "../../values/cidr.ts";
+import { error, passed, type Subject, undecided, type Verdict, warning } from "../rule.ts";
+import type { Scene } from "../scene.ts";
+import { inWords } from "./subjects.ts";
+import { vpcRanges } from "./traffic.ts";
+
+const METADATA = "169.254.169.254";
+const POD_IDENTITY_AGENT = "169.254.170.23";
+
+/** EKS picks one of these where the cluster names no service range. */
+const DEFAULT_SERVICE_RANGES = ["172.20.0.0/16", "10.100.0.0/16"];
+
+/** Judges a NO_PROXY list as Go's programs read it. */
+export function judgeNoProxy(
+  scene: Scene,
+  subject: Subject,
+  entries: readonly string[],
+  needs: { readonly apiHost: boolean; readonly podIdentity?: boolean },
+): Verdict {
+  const { cluster } = scene.facts;
+  if (entries.includes("*")) return passed(subject);
+  const ranges = entries.flatMap((entry) => parseCidr(entry.replace(/:\d+$/, "")) ?? []);
+  const covers = (inner: Cidr | undefined): boolean =>
+    inner !== undefined && ranges.some((range) => cidrContains(range, inner));
+  // Pods dial the API by the first address of the service range.
+  const coversApi = (text: string): boolean => {
+    const range = parseCidr(text);
+    return range === undefined || covers({ first: range.first + 1, prefix: 32 });
+  };
+  const services = settled(cluster?.serviceCidr);
+  const hasServices = cluster?.ipFamily === "ipv6" || (services ? [services] : DEFAULT_SERVICE_RANGES).some(coversApi);
+  const vital = [
+    ...(covers(parseCidr(METADATA)) ? [] : [`instance metadata (${METADATA})`]),
+    ...(!needs.podIdentity || covers(parseCidr(POD_IDENTITY_AGENT))
+      ? []
+      : [`the Pod Identity agent (${POD_IDENTITY_AGENT})`]),
+    ...(hasServices || entries.includes(known(cluster?.serviceCidr) ?? "?")
+      ? []
+      : [`the service range${services ? ` (${services})` : ""}`]),
+  ];
+  const advised = [
+    ...vpcRanges(scene)
+      .filter((range) => !covers(range))
+      .map((range) => `the VPC (${formatCidr(range)})`),
+    ...(needs.apiHost && cluster?.privateAccess === true && !coversHost(entries, settled(cluster.endpoint))
+      ? ["the private API host"]
+      : []),
+  ];
+  const missing = [...vital, ...advised];
+  if (missing.length === 0) return passed(subject);
+  if (entries.some(isPending)) {
+    // What is filled in later is the cluster's host or a range, so only the fixed addresses are still in doubt.
+    const lacksFixed = vital.some((name) => name.includes("169.254."));
+    return lacksFixed ? undecided(subject, "Part of NO_PROXY is not known until the apply.") : passed(subject);
+  }
+  return (vital.length > 0 ? error : warning)(
+    subject,
+    `Its NO_PROXY lacks ${inWords(missing)}.`,
+    `Add ${missing.length > 1 ? "them" : "it"} to NO_PROXY.`,
+  );
+}
+
+function coversHost(entries: readonly string[], endpoint: string | undefined): boolean {
+  const host = endpoint?.replace("https://", "").toLowerCase();
+  return entries.some((entry) => {
+    const domain = entry.toLowerCase().replace(/^\*?\./, "");
+    if (!host) return /(^|eks\.)amazonaws\.com(\.cn)?$|api\.aws$/.test(domain);
+    return host === domain || host.endsWith(`.${domain}`);
+  });
+}

@@ -1,0 +1,69 @@
+import { ADMIN_POLICY } from "../../eks/access.ts";
+import { type AccessEntry, isKnown, itemsOf, known } from "../../facts/index.ts";
+import { nameInArn, samePrincipal } from "../../values/arn.ts";
+import { byPrincipal, entriesFor, honoursEntries, isNodeEntry } from "../derive/access.ts";
+import { roleName } from "../derive/subjects.ts";
+import { error, lacking, passed, type Rule, subjectOf, undecided, type Verdict } from "../rule.ts";
+import { derived, type Scene } from "../scene.ts";
+
+export const accessEntryConflict: Rule = {
+  id: "access-entry-conflict",
+  summary: "A principal gets two access entries, or an entry has what its type forbids",
+  symptom: "The apply fails with 409 ResourceInUseException, or EKS refuses the entry.",
+  cause:
+    "A principal has one entry. EKS itself makes one for the cluster's creator, and for the role of each managed group and Fargate profile. A node's entry takes no policy, and no entry takes a group that starts with system:.",
+  fix: "Declare each principal once, and leave out those that EKS maps.",
+  hides: ["node-role-unmapped"],
+  check: (scene) => itemsOf(scene.facts.accessEntries).map((entry) => judge(scene, entry)),
+};
+
+/** Auto Mode's type, EC2, does take a policy. */
+const TYPES_WITHOUT_POLICIES = ["EC2_LINUX", "EC2_WINDOWS", "FARGATE_LINUX", "HYBRID_LINUX"];
+
+const usersOfRole = derived(({ facts: { nodeGroups, fargateProfiles } }) => {
+  const managed = itemsOf(nodeGroups).filter((group) => group.type === "managed");
+  return byPrincipal([...managed, ...itemsOf(fargateProfiles)], (user) => user.role);
+});
+
+function judge(scene: Scene, entry: AccessEntry): Verdict {
+  const arn = entry.principal;
+  if (!isKnown(arn)) return undecided(subjectOf(entry, "access entry"), lacking(arn, "an access entry's principal"));
+  const subject = subjectOf(entry, `access entry ${nameInArn(arn)}`, [roleName(arn)]);
+  if (!honoursEntries(scene)) {
+    return error(
+      subject,
+      "The cluster is in CONFIG_MAP mode, which has no access entries.",
+      "Set the authentication mode to API_AND_CONFIG_MAP.",
+    );
+  }
+  if (TYPES_WITHOUT_POLICIES.includes(entry.type) && itemsOf(entry.policies).length > 0) {
+    return error(
+      subject,
+      `It has an access policy, which an entry of type ${entry.type} cannot have.`,
+      "Remove the policy association.",
+    );
+  }
+  if (entry.stage !== "planned") return passed(subject);
+  const reserved = isNodeEntry(entry) ? undefined : known(entry.groups)?.find((group) => group.startsWith("system:"));
+  if (reserved)
+    return error(
+      subject,
+      `EKS refuses the group ${reserved} in an entry.`,
+      `Use an access policy, such as ${ADMIN_POLICY}.`,
+    );
+  const rival = rivalOf(scene, entry, arn);
+  return rival ? error(subject, `${rival}, and a principal can have only one.`, "Remove this entry.") : passed(subject);
+}
+
+function rivalOf(scene: Scene, entry: AccessEntry, arn: string): string | undefined {
+  const { cluster } = scene.facts;
+  const same = entriesFor(scene)(arn);
+  const first = same.find((other) => other.stage !== "planned") ?? same[0];
+  if (first && first !== entry) return `${first.location?.address ?? "Another entry"} is for the same principal`;
+  if (cluster?.creatorIsAdmin === true && isKnown(cluster.creator) && samePrincipal(cluster.creator, arn)) {
+    return "EKS makes an entry for this principal, which creates the cluster";
+  }
+  // EKS uses an entry that is there before the group.
+  const user = usersOfRole(scene)(arn).find(({ waitsFor }) => !itemsOf(waitsFor).includes(entry.id));
+  return user && `EKS makes an entry for this role when it creates ${user.name}`;
+}

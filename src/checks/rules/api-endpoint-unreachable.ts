@@ -1,0 +1,75 @@
+import { type Cluster, isKnown, isPending, itemsOf, known, type NodeGroup, Unknown } from "../../facts/index.ts";
+import { cidrContains, parseCidr } from "../../values/cidr.ts";
+import { type Exit, exitsOf, isShut } from "../derive/egress.ts";
+import { groupSubject } from "../derive/subjects.ts";
+import { controlPlaneOf, isClosed, passage, tcp, whyClosed } from "../derive/traffic.ts";
+import { error, lacking, passed, type Rule, type Subject, undecided, type Verdict, worstOf } from "../rule.ts";
+import type { Scene } from "../scene.ts";
+
+export const apiEndpointUnreachable: Rule = {
+  id: "api-endpoint-unreachable",
+  summary: "Nodes cannot reach the Kubernetes API",
+  symptom: "Nodes never join.",
+  cause:
+    "Private access is on and port 443 of the control plane is closed to the nodes, or it is off and the public endpoint's allow-list leaves out the addresses that the nodes come from.",
+  fix: "Turn on private access, and give the nodes the cluster security group or allow TCP 443 from theirs.",
+  hides: ["addon-cannot-schedule"],
+  *check(scene) {
+    const { cluster, nodeGroups } = scene.facts;
+    if (!cluster) return;
+    for (const group of itemsOf(nodeGroups)) {
+      if (!isKnown(cluster.privateAccess)) {
+        yield undecided(groupSubject(group), lacking(cluster.privateAccess, "how the API endpoint is reached"));
+      } else yield (cluster.privateAccess ? judgePrivate : judgePublic)(scene, cluster, group);
+    }
+  },
+};
+
+const USE_PRIVATE = "Turn on the cluster's private endpoint access.";
+
+function judgePrivate(scene: Scene, cluster: Cluster, group: NodeGroup): Verdict {
+  const subject = groupSubject(group);
+  const way = passage(scene, group, controlPlaneOf(cluster), tcp(443));
+  if (!isClosed(way)) return way === "open" ? passed(subject) : undecided(subject, way);
+  return error(
+    subject,
+    `Its nodes cannot reach the private API endpoint on TCP 443: ${whyClosed(way)}.`,
+    "Allow TCP 443 from the nodes' security group to the control plane's, or give the nodes the cluster security group.",
+  );
+}
+
+function judgePublic(scene: Scene, cluster: Cluster, group: NodeGroup): Verdict {
+  const subject = groupSubject(group);
+  const allowed = cluster.publicAccessCidrs;
+  const { userData } = group;
+  const mayUseProxy = !isKnown(userData) || Boolean(userData?.partial || userData?.proxy);
+  const exits = exitsOf(scene, group);
+  const shut = exits.find(isShut);
+  if (shut && !mayUseProxy) {
+    return error(subject, `The API endpoint is public only, and the nodes have no way out: ${shut.why}.`, USE_PRIVATE);
+  }
+  if (!isKnown(allowed)) return undecided(subject, lacking(allowed, "who may reach the public endpoint"));
+  if (allowed.includes("0.0.0.0/0")) return passed(subject);
+  if (shut || known(userData)?.proxy) return undecided(subject, "The address that the proxy comes from is not known.");
+  return worstOf(
+    subject,
+    exits.map((exit) => (exit instanceof Unknown ? undecided(subject, exit) : judgeExit(subject, exit, allowed))),
+  );
+}
+
+function judgeExit(subject: Subject, exit: Exit, allowed: readonly string[]): Verdict {
+  const addresses = exit.via === "nat" ? known(exit.gateway?.publicAddresses) : undefined;
+  const admits = (address: string): boolean =>
+    allowed.some((text) => {
+      const [range, inner] = [parseCidr(text), parseCidr(address)];
+      return range && inner ? cidrContains(range, inner) : text.startsWith(address);
+    });
+  if (addresses?.length && addresses.every(admits)) return passed(subject);
+  if (allowed.some(isPending) || (exit.via !== "internet" && !addresses?.length)) {
+    return undecided(subject, "The addresses that the nodes come from cannot be compared with the allow-list.");
+  }
+  const source = addresses
+    ? `their NAT gateway's address ${addresses.find((each) => !admits(each))}`
+    : "their own public addresses";
+  return error(subject, `The API endpoint is public only, and its allow-list leaves out ${source}.`, USE_PRIVATE);
+}

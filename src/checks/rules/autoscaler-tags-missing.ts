@@ -1,0 +1,107 @@
+import { type Fact, isKnown, isPending, itemsOf, known, type NodeGroup, type Tags } from "../../facts/index.ts";
+import { componentsOf, flagValues } from "../derive/components.ts";
+import { groupSubject, inWords } from "../derive/subjects.ts";
+import { error, lacking, passed, type Rule, type Subject, undecided, type Verdict, warning } from "../rule.ts";
+import type { Scene } from "../scene.ts";
+
+const TEMPLATE = "k8s.io/cluster-autoscaler/node-template";
+
+export const autoscalerTagsMissing: Rule = {
+  id: "autoscaler-tags-missing",
+  summary: "The autoscaler cannot discover a group, or cannot tell what its nodes would be",
+  symptom: "Pods stay Pending, and the group never scales.",
+  cause:
+    "cluster-autoscaler finds Auto Scaling groups by their tags, which EKS sets only on managed groups. For a self-managed group at size zero it reads labels and taints from tags too. It also takes all of a group's instances to be alike, so weights are a warning.",
+  fix: `Tag the Auto Scaling group k8s.io/cluster-autoscaler/enabled and k8s.io/cluster-autoscaler/CLUSTER. For size zero, add ${TEMPLATE}/label/KEY and ${TEMPLATE}/taint/KEY.`,
+  *check(scene) {
+    const autoscalers = componentsOf(scene).filter(({ kind }) => kind === "cluster-autoscaler");
+    if (autoscalers.length === 0) return;
+    const lists = autoscalers.map(({ workload }) => workload?.args);
+    const args = lists.every(isKnown) ? lists.flat() : lists.find((list) => !isKnown(list));
+    for (const group of itemsOf(scene.facts.nodeGroups)) {
+      const size = known(group.size);
+      if (!size || size.max > size.min) yield judge(scene, group, args);
+    }
+  },
+};
+
+function judge(scene: Scene, group: NodeGroup, args: Fact<readonly string[]>): Verdict {
+  const subject = groupSubject(group);
+  const tags = group.scalingGroupTags ?? (group.type === "managed" ? tagsFromEks(scene) : undefined);
+  if (!isKnown(args)) return undecided(subject, lacking(args, "the autoscaler's flags"));
+  if (!isKnown(tags) || !isKnown(group.size))
+    return undecided(subject, lacking(tags, "the Auto Scaling group's tags and size"));
+
+  const listed = flagValues(args, "--nodes").map((value) => value.split(":").slice(2).join(":"));
+  const filters = flagValues(args, "--node-group-auto-discovery").map((value) =>
+    value.replace(/^asg:tag=/, "").split(","),
+  );
+  const gaps = filters.map((filter) => filter.filter((wanted) => !hasTag(tags, wanted)));
+  if (listed.includes(known(group.scalingGroupName) ?? "") || gaps.some((gap) => gap.length === 0)) {
+    return judgeTemplate(subject, group, tags);
+  }
+  const isOpen =
+    [...listed, ...gaps.flat(), ...Object.keys(tags)].some(isPending) ||
+    (listed.length > 0 && !isKnown(group.scalingGroupName));
+  if (isOpen)
+    return undecided(subject, "The autoscaler's list of groups, or their tags, is not known until the apply.");
+  if (!gaps[0]) {
+    return error(
+      subject,
+      "Its maximum is above its minimum, but the autoscaler is not told of it.",
+      "Run the autoscaler with --node-group-auto-discovery, or list the group with --nodes.",
+    );
+  }
+  const missing = inWords(gaps[0]);
+  return error(
+    subject,
+    `The autoscaler cannot discover it: its Auto Scaling group lacks the tag ${missing}.`,
+    `Tag the Auto Scaling group ${missing}, or correct the autoscaler's cluster name.`,
+  );
+}
+
+function tagsFromEks({ facts: { cluster } }: Scene): Tags | undefined {
+  if (!cluster) return undefined;
+  return {
+    "k8s.io/cluster-autoscaler/enabled": "true",
+    [`k8s.io/cluster-autoscaler/${cluster.name}`]: "owned",
+    [`kubernetes.io/cluster/${cluster.name}`]: "owned",
+    "eks:cluster-name": cluster.name,
+  };
+}
+
+function hasTag(tags: Tags, wanted: string): boolean {
+  const [key = "", value] = wanted.split("=");
+  return key in tags && (!value || tags[key] === value || isPending(`${value}${tags[key]}`));
+}
+
+function judgeTemplate(subject: Subject, group: NodeGroup, tags: Tags): Verdict {
+  const size = known(group.size);
+  if (group.type === "self-managed" && size?.min === 0) {
+    if (!isKnown(group.userData)) return undecided(subject, lacking(group.userData, "the nodes' labels and taints"));
+    const { labels = {}, taints = [] } = group.userData ?? {};
+    const missing = [
+      ...Object.keys(labels)
+        .map((key) => `${TEMPLATE}/label/${key}`)
+        .filter((tag) => !(tag in tags)),
+      // The autoscaler silently drops a taint whose effect is spelt as in the EKS API.
+      ...taints
+        .map(({ key }) => `${TEMPLATE}/taint/${key}`)
+        .filter((tag) => !/:(Prefer)?No(Schedule|Execute)$|»$/.test(tags[tag] ?? "")),
+    ].filter((tag) => !isPending(tag));
+    if (missing.length > 0) {
+      return ((size.desired ?? 0) === 0 ? error : warning)(
+        subject,
+        `At size zero the autoscaler cannot tell its labels and taints: it lacks a valid tag ${inWords(missing)}.`,
+        "Add those tags: a label's value as it is, and a taint's as VALUE:NoSchedule.",
+      );
+    }
+  }
+  const weights = new Set(known(group.instanceTypes)?.map(({ weight = 1 }) => weight));
+  if (![...weights].some((weight) => weight !== 1)) return passed(subject);
+  return warning(
+    subject,
+    "Its instance types have weights, but the autoscaler counts one node for each unit of size.",
+    "Drop the weights, and use types of one size in each group.",
+  );
+}

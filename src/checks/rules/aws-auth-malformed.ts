@@ -1,0 +1,76 @@
+import { type AwsAuthKey, type AwsAuthRow, isKnown, isPending, itemsOf, known } from "../../facts/index.ts";
+import {
+  ANY_ADMIN,
+  ANY_NODE_ROW,
+  awsAuthSubject,
+  byPrincipal,
+  entriesFor,
+  honoursAwsAuth,
+  isNodeRow,
+} from "../derive/access.ts";
+import { inWords, roleName } from "../derive/subjects.ts";
+import { error, lacking, passed, type Rule, undecided, type Verdict, warning } from "../rule.ts";
+import { derived, type Scene } from "../scene.ts";
+
+export const awsAuthMalformed: Rule = {
+  id: "aws-auth-malformed",
+  summary: "aws-auth does not parse, or a row lacks a field or a group",
+  symptom: "Everyone in the map, or one principal, is Unauthorized.",
+  cause:
+    "Kubernetes stores any text in aws-auth. If a key is not a YAML list of rows, the authenticator drops all of its rows. A node's row needs the username system:node:{{EC2PrivateDNSName}} and the groups system:bootstrappers and system:nodes.",
+  fix: 'Mend the text, or edit the map with "hawser auth", which checks it first.',
+  hides: ["node-role-unmapped", "no-admin-access", "addon-cannot-schedule", "aws-auth-ownership"],
+  *check(scene) {
+    for (const source of itemsOf(scene.facts.awsAuth)) {
+      for (const name of ["mapRoles", "mapUsers", "mapAccounts"] as const) {
+        const key = source[name];
+        if (key === null || (key === undefined && name === "mapAccounts")) continue;
+        if (!isKnown(key)) yield undecided(awsAuthSubject(source), lacking(key, `the ${name} of aws-auth`));
+        else yield* judgeKey(scene, name, { ...key, location: key.location ?? source.location });
+      }
+    }
+  },
+};
+
+function judgeKey(scene: Scene, name: string, key: AwsAuthKey): Verdict[] {
+  const report = honoursAwsAuth(scene) ? error : warning;
+  if (key.syntaxError) {
+    const subject = awsAuthSubject(key, name === "mapRoles" ? [ANY_NODE_ROW, ANY_ADMIN] : [ANY_ADMIN]);
+    return [
+      report(subject, `Every row of ${name} is dropped: ${key.syntaxError}.`, `Make ${name} a YAML list of rows.`),
+    ];
+  }
+  const faults = key.rows.flatMap((row, index): Verdict[] => {
+    const place = { location: row.location ?? key.location };
+    const field = name === "mapRoles" ? "rolearn" : "userarn";
+    if (!row.arn) {
+      const subject = awsAuthSubject(place, [isNodeRow(row) ? ANY_NODE_ROW : ANY_ADMIN]);
+      return [
+        report(subject, `Row ${index + 1} of ${name} has no ${field}, so it maps nobody.`, `Give the row a ${field}.`),
+      ];
+    }
+    const lacks = lacksOf(scene, row, row.arn);
+    if (lacks.length === 0) return [];
+    const isOverridden = entriesFor(scene)(row.arn).length > 0;
+    const subject = awsAuthSubject(place, [roleName(row.arn)]);
+    const message = `The node row of ${roleName(row.arn)} lacks ${inWords(lacks)}.`;
+    return [(isOverridden ? warning : report)(subject, message, `Give the row ${inWords(lacks)}.`)];
+  });
+  return faults.length > 0 ? faults : [passed(awsAuthSubject(key))];
+}
+
+const groupsWithRole = derived((scene) => byPrincipal(itemsOf(scene.facts.nodeGroups), (group) => group.role));
+
+function lacksOf(scene: Scene, row: AwsAuthRow, arn: string): string[] {
+  const users = groupsWithRole(scene)(arn);
+  if ((!isNodeRow(row) && users.length === 0) || row.groups.some(isPending)) return [];
+  const hasWindows = users.some((group) => known(group.image?.family) === "windows");
+  const groups = ["system:bootstrappers", "system:nodes", ...(hasWindows ? ["eks:kube-proxy-windows"] : [])];
+  const username = row.username ?? "";
+  const namesNode =
+    /^system:node:.*\{\{(EC2PrivateDNSName|SessionName(Raw)?)\}\}/.test(username) || isPending(username);
+  return [
+    ...(namesNode ? [] : ["the username system:node:{{EC2PrivateDNSName}}"]),
+    ...groups.filter((group) => !row.groups.includes(group)).map((group) => `the group ${group}`),
+  ];
+}

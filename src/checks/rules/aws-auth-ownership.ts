@@ -1,0 +1,156 @@
+import {
+  type AwsAuthSource,
+  type FargateProfile,
+  isComplete,
+  isKnown,
+  itemsOf,
+  known,
+  type NodeGroup,
+} from "../../facts/index.ts";
+import {
+  ANY_NODE_ROW,
+  awsAuthSubject,
+  entriesFor,
+  finalRows,
+  honoursAwsAuth,
+  honoursEntries,
+  isAnyone,
+  isNodeRow,
+  replacesKeys,
+  rowsFor,
+  rowsIn,
+} from "../derive/access.ts";
+import { inWords, roleName } from "../derive/subjects.ts";
+import { error, gapIn, passed, type Rule, undecided, type Verdict, warning } from "../rule.ts";
+import { derived, type Scene } from "../scene.ts";
+
+export const awsAuthOwnership: Rule = {
+  id: "aws-auth-ownership",
+  summary: "aws-auth has several writers that undo each other, or none that makes it",
+  symptom: 'The apply fails with "already exists" or "does not exist", or nodes and people are locked out.',
+  cause:
+    "A new cluster has no aws-auth. EKS creates it, and adds a row, for each managed group and Fargate profile. Creating it races with EKS, patching it needs something else to make it, and writing mapRoles whole drops the rows that EKS added.",
+  fix: "Use access entries. Or create the map once, before the managed groups, with a row for every node role.",
+  hides: ["node-role-unmapped", "addon-cannot-schedule"],
+  *check(scene) {
+    const { awsAuth, removals } = scene.facts;
+    if (!honoursAwsAuth(scene)) return;
+    const removal = itemsOf(removals).find(({ kind }) => kind === "aws-auth");
+    if (removal && !itemsOf(removals).some(({ kind }) => kind === "cluster")) {
+      yield (honoursEntries(scene) && nodesHaveEntries(scene) ? warning : error)(
+        awsAuthSubject(removal, [ANY_NODE_ROW]),
+        "The plan deletes it, and with it the access of everyone whom only it maps.",
+        "Take it out of the state with a removed block, rather than destroying it.",
+      );
+    }
+    for (const source of itemsOf(awsAuth)) {
+      if (source.writes === "stored") continue;
+      yield judgeOrder(scene, source) ?? judgeRows(scene, source) ?? passed(awsAuthSubject(source));
+    }
+  },
+};
+
+/** The things for which EKS writes the map. */
+const mappedByEks = derived(
+  ({ facts }): Array<NodeGroup | FargateProfile> => [
+    ...itemsOf(facts.nodeGroups).filter((group) => group.type === "managed"),
+    ...itemsOf(facts.fargateProfiles),
+  ],
+);
+
+function nodesHaveEntries(scene: Scene): boolean {
+  const { nodeGroups, cluster } = scene.facts;
+  const hasEntry = ({ type, role }: NodeGroup): boolean =>
+    type === "managed" || entriesFor(scene)(known(role) ?? "").length > 0;
+  return cluster !== undefined && itemsOf(nodeGroups).every(hasEntry);
+}
+
+function judgeOrder(scene: Scene, source: AwsAuthSource): Verdict | undefined {
+  if (source.stage !== "planned") return undefined;
+  const { awsAuth, nodeGroups } = scene.facts;
+  const subject = awsAuthSubject(source);
+  const makers = itemsOf(awsAuth).filter(({ writes }) => writes !== "patch");
+  if (source.writes === "patch") {
+    if (makers.length > 0 || mappedByEks(scene).length > 0) return undefined;
+    if (!isComplete(awsAuth) || !isComplete(nodeGroups))
+      return undecided(subject, gapIn(awsAuth, "whether aws-auth exists"));
+    return error(
+      subject,
+      "It is patched, but nothing makes it: EKS does so only for a managed group or a Fargate profile.",
+      "Create the ConfigMap instead of patching it.",
+    );
+  }
+  if (source.writes !== "create") return undefined;
+  const first =
+    makers.find(({ writes, stage }) => writes === "stored" || stage === "recorded") ??
+    makers.find(({ writes }) => writes === "create");
+  if (first !== source) {
+    return error(
+      subject,
+      `It is created twice: ${first?.location?.address ?? "the cluster"} has it too.`,
+      "Keep one, with the rows of both.",
+    );
+  }
+  const rivals = mappedByEks(scene).filter(({ waitsFor }) => !itemsOf(waitsFor).includes(source.id));
+  const certain = rivals.filter(({ stage, waitsFor }) => stage !== "planned" || isComplete(waitsFor));
+  if (rivals[0] && certain.length === 0)
+    return undecided(subject, gapIn(rivals[0].waitsFor, "what the managed groups wait for"));
+  if (certain.length === 0) return undefined;
+  const names = inWords(certain.map(({ name }) => name));
+  return error(
+    subject,
+    `EKS also creates it, for ${names}, and nothing makes EKS wait for this one.`,
+    `Make ${names} depend on the ConfigMap, or patch it instead of creating it.`,
+  );
+}
+
+function judgeRows(scene: Scene, source: AwsAuthSource): Verdict | undefined {
+  if (source.writes === "merge" || !source.mapRoles || !isKnown(source.mapRoles)) return undefined;
+  if (finalRows(scene).some((row) => row.arn && isAnyone(scene, row.arn))) return undefined;
+  const stored = itemsOf(scene.facts.awsAuth).find(({ writes }) => writes === "stored");
+  const before = rowsIn(source.previous ?? stored, "mapRoles")
+    .filter(isNodeRow)
+    .flatMap((row) => row.arn ?? []);
+  const ofEks = mappedByEks(scene).flatMap(({ role }) => known(role) ?? []);
+  const inUse = new Set(itemsOf(scene.facts.nodeGroups).map(({ role }) => roleName(known(role) ?? "")));
+  const isDropped = (arn: string): boolean => !rowsFor(scene)(arn)[0] && !entriesFor(scene)(arn)[0];
+  const dropped = [...new Set([...before, ...ofEks])].filter(isDropped);
+  if (dropped.length === 0) return judgeRivalWriter(scene, source);
+
+  // In mixed mode EKS gives its own groups an entry too. A map that is created first loses their rows only later.
+  const isNeeded = (arn: string): boolean =>
+    ofEks.includes(arn)
+      ? !honoursEntries(scene) && (replacesKeys(source) || before.includes(arn))
+      : inUse.has(roleName(arn));
+  const needed = dropped.filter(isNeeded);
+  const roles = (needed.length > 0 ? needed : dropped).map(roleName);
+  return (needed.length > 0 ? error : warning)(
+    awsAuthSubject(source, roles),
+    `It writes mapRoles whole, without the node row of ${inWords(roles)}${needed.length > 0 ? ", which no access entry replaces" : ""}.`,
+    "Add a row for each node role, or move to access entries.",
+  );
+}
+
+function judgeRivalWriter(scene: Scene, source: AwsAuthSource): Verdict | undefined {
+  const arns = (writer: AwsAuthSource): string =>
+    rowsIn(writer, "mapRoles")
+      .map((row) => row.arn)
+      .toSorted()
+      .join();
+  const rival = itemsOf(scene.facts.awsAuth).find(
+    (other) => other.writes !== "stored" && isKnown(other.mapRoles) && other.mapRoles && arns(other) !== arns(source),
+  );
+  if (!rival || !replacesKeys(source)) return undefined;
+  const own = new Set(rowsIn(source, "mapRoles").map((row) => row.arn));
+  const lost = rowsIn(rival, "mapRoles").filter(
+    (row) => row.arn && isNodeRow(row) && !own.has(row.arn) && !entriesFor(scene)(row.arn)[0],
+  );
+  const other = rival.location?.address ?? "another writer";
+  const loss =
+    lost.length > 0 ? `, and drops the node row of ${inWords(lost.map((row) => roleName(row.arn ?? "")))}` : "";
+  return (lost.length > 0 ? error : warning)(
+    awsAuthSubject(source),
+    `It overwrites the mapRoles of ${other}${loss}.`,
+    "Write mapRoles in one place.",
+  );
+}

@@ -1,0 +1,54 @@
+import { type Cluster, isComplete, itemsOf, type Ordered } from "../../facts/index.ts";
+import { findComponent, installGap, otherCnis } from "../derive/components.ts";
+import { clusterSubject, inWords } from "../derive/subjects.ts";
+import { error, gapIn, lacking, passed, type Rule, undecided, type Verdict, warning } from "../rule.ts";
+import type { Scene } from "../scene.ts";
+
+export const cniNotBeforeNodes: Rule = {
+  id: "cni-not-before-nodes",
+  summary: "The CNI is absent, or waits for the nodes that need it",
+  symptom: "Nodes stay NotReady, and a managed group fails to create.",
+  cause:
+    "With the default add-ons off, a cluster has no CNI until one is added. A node is not Ready without one, and a managed group is not done until its nodes are Ready, so a CNI that comes after the group never comes.",
+  fix: "Create the CNI before the nodes. In terraform-aws-eks, set before_compute = true on vpc-cni.",
+  hides: ["addon-cannot-schedule"],
+  check: (scene) => {
+    const { cluster, nodeGroups } = scene.facts;
+    return cluster && itemsOf(nodeGroups).length > 0 ? [judge(scene, cluster)] : [];
+  },
+};
+
+function judge(scene: Scene, cluster: Cluster): Verdict {
+  const subject = clusterSubject(cluster);
+  const isLive = (cluster.stage ?? "live") === "live";
+  if (cluster.defaultAddons === true && !isLive) return passed(subject);
+  const own = findComponent(scene, "vpc-cni");
+  const cnis: Ordered[] = [own?.addon ?? own?.workload ?? [], otherCnis(scene)].flat();
+  if (!cnis[0]) {
+    const gap =
+      isLive || cluster.defaultAddons === false
+        ? installGap(scene)
+        : lacking(cluster.defaultAddons, "whether the default add-ons are on");
+    if (gap) return undecided(subject, gap);
+    return error(subject, "It has nodes, but no CNI.", "Add the add-on vpc-cni, before the nodes.");
+  }
+  const groups = itemsOf(scene.facts.nodeGroups).filter(({ stage }) => stage === "planned");
+  const awaitedBy = (cni: Ordered): typeof groups => {
+    const ids = new Set(cni.stage === "planned" ? itemsOf(cni.waitsFor) : []);
+    return groups.filter(({ id }) => ids.has(id));
+  };
+  const first = cnis.find((cni) => awaitedBy(cni).length === 0);
+  if (first) {
+    const isCertain = first.stage !== "planned" || groups.length === 0 || isComplete(first.waitsFor);
+    return isCertain ? passed(subject) : undecided(subject, gapIn(first.waitsFor, "what the CNI waits for"));
+  }
+  if (cluster.defaultAddons !== false)
+    return undecided(subject, lacking(cluster.defaultAddons, "whether the default add-ons are on"));
+  const awaited = awaitedBy(cnis[0]);
+  // An Auto Scaling group is done once its instances run, so there the CNI only comes late.
+  return (awaited.some(({ type }) => type === "managed") ? error : warning)(
+    { ...subject, location: cnis[0].location ?? subject.location },
+    `The default add-ons are off, and the CNI waits for node group ${inWords(awaited.map(({ name }) => name))}, whose nodes are not Ready without it.`,
+    cniNotBeforeNodes.fix,
+  );
+}

@@ -1,0 +1,68 @@
+import { isComplete, isKnown, itemsOf, type Webhook } from "../../facts/index.ts";
+import { groupSubject, inWords } from "../derive/subjects.ts";
+import { controlPlaneOf, isClosed, type Party, passage, tcp, whyClosed } from "../derive/traffic.ts";
+import { error, lacking, passed, type Rule, subjectOf, undecided, type Verdict, warning } from "../rule.ts";
+import type { Scene } from "../scene.ts";
+
+const KUBELET = 10250;
+const METRICS_SERVER_ADDON = 10251;
+
+export const controlPlaneToPodBlocked: Rule = {
+  id: "control-plane-to-pod-blocked",
+  summary: "The control plane cannot reach the kubelet, a webhook or an aggregated API",
+  symptom: "Webhooks time out, and there are no logs, exec or metrics.",
+  cause:
+    "The nodes' security groups do not admit the control plane on TCP 10250, or on the container port of a webhook or an APIService. The control plane dials the pod's port, not the Service's.",
+  fix: "Allow that port from the control plane's security group, or give the nodes the cluster security group.",
+  *check(scene) {
+    const { cluster, nodeGroups, webhooks, addons } = scene.facts;
+    if (!cluster || itemsOf(nodeGroups).length === 0) return;
+    const controlPlane = controlPlaneOf(cluster);
+    for (const group of itemsOf(nodeGroups)) {
+      const way = passage(scene, controlPlane, group, tcp(KUBELET));
+      const subject = groupSubject(group);
+      if (!isClosed(way)) yield way === "open" ? passed(subject) : undecided(subject, way);
+      else
+        yield error(
+          subject,
+          `The control plane cannot reach its kubelets on TCP ${KUBELET}: ${whyClosed(way)}.`,
+          allow(KUBELET),
+        );
+    }
+    const ofAddons = itemsOf(addons)
+      .filter((addon) => addon.name === "metrics-server" && addon.stage === "planned")
+      .map(({ location }) => ({
+        id: "add-on metrics-server",
+        location,
+        podPort: METRICS_SERVER_ADDON,
+        optional: false,
+      }));
+    for (const webhook of [...itemsOf(webhooks), ...ofAddons]) {
+      // The kubelet's port has been judged, and one missing rule is one finding.
+      if (webhook.podPort !== KUBELET) yield judgeWebhook(scene, controlPlane, webhook);
+    }
+  },
+};
+
+function allow(port: number): string {
+  return `Allow TCP ${port} from the control plane's security group to the nodes'.`;
+}
+
+function judgeWebhook(scene: Scene, controlPlane: Party, webhook: Webhook): Verdict {
+  const { nodeGroups, fargateProfiles, cluster } = scene.facts;
+  const subject = subjectOf(webhook, webhook.id);
+  const port = webhook.podPort;
+  if (!isKnown(port)) return undecided(subject, lacking(port, "the port of a webhook's pods"));
+  const ways = itemsOf(nodeGroups).map((group) => ({ group, way: passage(scene, controlPlane, group, tcp(port)) }));
+  const blocked = ways.filter(({ way }) => isClosed(way));
+  const closed = ways.map(({ way }) => way).find(isClosed);
+  if (!closed) {
+    const doubt = ways.map(({ way }) => way).find((way) => way !== "open");
+    return doubt && !isClosed(doubt) ? undecided(subject, doubt) : passed(subject);
+  }
+  const hasOtherNodes = !isComplete(nodeGroups) || itemsOf(fargateProfiles).length > 0 || cluster?.autoMode === true;
+  const isCertain = blocked.length === ways.length && !hasOtherNodes && !webhook.optional;
+  const where = inWords(blocked.map(({ group }) => group.name));
+  const message = `The control plane cannot reach its pods on TCP ${port} in node group ${where}: ${whyClosed(closed)}.`;
+  return (isCertain ? error : warning)(subject, message, allow(port));
+}

@@ -1,0 +1,51 @@
+import { isComplete, isKnown, itemsOf, known, Unknown } from "../../facts/index.ts";
+import { identityOf, identitySubject } from "../derive/bindings.ts";
+import { type Component, componentsOf, flagValues } from "../derive/components.ts";
+import { inWords } from "../derive/subjects.ts";
+import { error, lacking, passed, type Rule, undecided, type Verdict, warning } from "../rule.ts";
+import type { Scene } from "../scene.ts";
+
+export const imdsHopLimit: Rule = {
+  id: "imds-hop-limit",
+  summary: "A pod relies on instance metadata that the hop limit keeps from it",
+  symptom: "The controller crashes at start, with no credentials or no VPC id.",
+  cause:
+    "With a hop limit of 1, only pods on the host's network reach instance metadata. A controller with no role of its own gets its credentials there, and the load balancer controller also its VPC id.",
+  fix: "Give the controller a role, and its region and VPC id. Raising the limit to 2 also works, but lets every pod take the node's role.",
+  check: (scene) =>
+    componentsOf(scene)
+      .filter((component) => !component.onEveryNode && component.workload?.hostNetwork !== true)
+      .map((component) => judge(scene, component)),
+};
+
+function judge(scene: Scene, component: Component): Verdict {
+  const subject = identitySubject(component);
+  const need = needOf(scene, component);
+  if (!need) return passed(subject);
+  const { nodeGroups } = scene.facts;
+  const groups = itemsOf(nodeGroups);
+  const blocked = groups.filter(({ hopLimit }) => isKnown(hopLimit) && hopLimit < 2);
+  if (blocked.length === 0 && groups.length > 0 && groups.every(({ hopLimit }) => isKnown(hopLimit)))
+    return passed(subject);
+  if (need instanceof Unknown) return undecided(subject, need);
+  if (blocked.length === 0) return undecided(subject, lacking(undefined, "the nodes' hop limit"));
+  return (blocked.length === groups.length && isComplete(nodeGroups) ? error : warning)(
+    subject,
+    `It takes ${need.what} from instance metadata, which pods cannot reach in node group ${inWords(blocked.map(({ name }) => name))}.`,
+    need.fix,
+  );
+}
+
+function needOf(scene: Scene, component: Component): { what: string; fix: string } | Unknown | undefined {
+  const identity = identityOf(scene, component);
+  if (identity === "node")
+    return { what: "its credentials", fix: "Give it a role of its own, through IRSA or Pod Identity." };
+  if (identity instanceof Unknown) return identity;
+  if (component.kind !== "load-balancer-controller") return undefined;
+  const args = known(component.workload?.args);
+  if (!args) return lacking(component.workload?.args, "the controller's flags");
+  const knowsVpc = ["--aws-vpc-id", "--aws-vpc-tags"].some((flag) => flagValues(args, flag).length > 0);
+  return knowsVpc
+    ? undefined
+    : { what: "its VPC id", fix: "Pass it --aws-vpc-id and --aws-region (vpcId and region in its chart)." };
+}

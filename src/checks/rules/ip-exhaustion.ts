@@ -1,0 +1,77 @@
+import { type Cluster, isKnown, itemsOf, known, type NodeGroup, settled } from "../../facts/index.ts";
+import { cidrSize, cidrsOverlap, formatCidr, parseCidr } from "../../values/cidr.ts";
+import { findComponent, otherCnis } from "../derive/components.ts";
+import { clusterSubject, groupBy, groupSubject, inWords } from "../derive/subjects.ts";
+import { vpcRanges } from "../derive/traffic.ts";
+import { error, lacking, passed, type Rule, undecided, type Verdict } from "../rule.ts";
+import { derived, type Scene } from "../scene.ts";
+
+export const ipExhaustion: Rule = {
+  id: "ip-exhaustion",
+  summary: "The subnets are too small for the nodes, or the service range overlaps the VPC",
+  symptom: "Pods get no IP address.",
+  cause:
+    "With the VPC CNI a node that runs any pod holds the addresses of two network interfaces, or two /28 prefixes. The groups at full size need more of those than their subnets have. Or the service range overlaps the VPC, which EKS refuses.",
+  fix: "Use larger subnets, or give pods subnets of their own. Choose a service range that is clear of the VPC.",
+  *check(scene) {
+    const { cluster, nodeGroups } = scene.facts;
+    if (cluster && settled(cluster.serviceCidr) && cluster.ipFamily !== "ipv6") yield judgeServiceRange(scene, cluster);
+    const pools = groupBy(itemsOf(nodeGroups), (group) => known(group.subnets)?.toSorted().join() ?? "");
+    for (const groups of pools.values()) yield* judgePool(scene, groups);
+  },
+};
+
+function judgeServiceRange(scene: Scene, cluster: Cluster): Verdict {
+  const subject = clusterSubject(cluster);
+  const services = parseCidr(settled(cluster.serviceCidr) ?? "");
+  if (!services || vpcRanges(scene).length === 0) return undecided(subject, lacking(undefined, "the VPC's ranges"));
+  const clash = vpcRanges(scene).find((range) => cidrsOverlap(range, services));
+  if (!clash) return passed(subject);
+  return error(
+    subject,
+    `Its service range ${cluster.serviceCidr} overlaps the VPC's ${formatCidr(clash)}.`,
+    "Choose a service range that is clear of every range of the VPC.",
+  );
+}
+
+const RESERVED_BY_AWS = 5;
+
+function judgePool(scene: Scene, groups: readonly NodeGroup[]): Verdict[] {
+  const subjects = groups.map((group) => groupSubject(group));
+  const ids = known(groups[0]?.subnets);
+  const ranges = ids?.map((id) => parseCidr(settled(scene.find(scene.facts.subnets, id)?.cidr) ?? ""));
+  if (!ids || !ranges?.every(isKnown)) {
+    return subjects.map((subject) => undecided(subject, lacking(undefined, "the ranges of the nodes' subnets")));
+  }
+  const held = ranges.reduce((sum, range) => sum + cidrSize(range) - RESERVED_BY_AWS, 0);
+  const needed = groups.reduce((sum, group) => sum + leastAddresses(scene, group), 0);
+  if (needed <= held) return subjects.map(passed);
+  const message = `At full size the nodes in ${inWords(ids)} take at least ${needed} addresses, and there are ${held}.`;
+  return subjects.map((subject) => error(subject, message, "Use larger subnets, or lower the groups' maximum size."));
+}
+
+/** The fewest that the group takes at full size, whichever of its instance types it gets. */
+function leastAddresses(scene: Scene, group: NodeGroup): number {
+  const max = known(group.size)?.max ?? 0;
+  const types = known(group.instanceTypes) ?? [];
+  const totals = types.map(({ type, weight = 1 }) => Math.ceil(max / weight) * addressesPerNode(scene)(type));
+  return totals.length > 0 ? Math.min(...totals) : max;
+}
+
+const addressesPerNode = derived((scene): ((instanceType: string) => number) => {
+  const env = known(findComponent(scene, "vpc-cni")?.env);
+  const podsLiveElsewhere =
+    scene.facts.cluster?.ipFamily === "ipv6" ||
+    otherCnis(scene).length > 0 ||
+    env?.AWS_VPC_K8S_CNI_CUSTOM_NETWORK_CFG === "true" ||
+    itemsOf(scene.facts.subnets).some((subnet) => "kubernetes.io/role/cni" in (known(subnet.tags) ?? {}));
+  if (!env || podsLiveElsewhere || "WARM_IP_TARGET" in env || "WARM_ENI_TARGET" in env) return () => 1;
+  return env.ENABLE_PREFIX_DELEGATION === "true" ? () => 1 + 2 * 16 : (type) => 2 * addressesPerInterface(type);
+});
+
+/** The low end for each size, across the common families. */
+function addressesPerInterface(instanceType: string): number {
+  const size = instanceType.split(".")[1] ?? "";
+  if (size.endsWith("xlarge")) return Number.parseInt(size, 10) >= 4 ? 30 : 15;
+  return { large: 10, medium: 4, small: 4 }[size] ?? 2;
+}

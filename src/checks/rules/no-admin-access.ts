@@ -1,0 +1,64 @@
+import { ADMIN_GROUP, ADMIN_POLICY } from "../../eks/access.ts";
+import { type AccessEntry, type Cluster, isComplete, isKnown, itemsOf, known } from "../../facts/index.ts";
+import { withoutRolePath } from "../../values/arn.ts";
+import {
+  ANY_ADMIN,
+  accessGap,
+  entriesFor,
+  finalRows,
+  honoursAwsAuth,
+  honoursEntries,
+  isNodeEntry,
+  isNodeRow,
+} from "../derive/access.ts";
+import { clusterSubject } from "../derive/subjects.ts";
+import { error, lacking, passed, type Rule, undecided, type Verdict } from "../rule.ts";
+import type { Scene } from "../scene.ts";
+
+export const noAdminAccess: Rule = {
+  id: "no-admin-access",
+  summary: "No principal is an administrator of the cluster",
+  symptom: "Everyone is Unauthorized or Forbidden on a new cluster.",
+  cause:
+    "The creator's admin access is off, and no access entry or aws-auth row that the authentication mode honours grants it to anyone else.",
+  fix: `Give a principal an access entry with ${ADMIN_POLICY} for the whole cluster, or a row with ${ADMIN_GROUP}.`,
+  check: (scene) => (scene.facts.cluster ? [judge(scene, scene.facts.cluster)] : []),
+};
+
+function judge(scene: Scene, cluster: Cluster): Verdict {
+  const subject = { ...clusterSubject(cluster), concerns: [ANY_ADMIN] };
+  const entries = honoursEntries(scene)
+    ? itemsOf(scene.facts.accessEntries).filter((entry) => !isNodeEntry(entry))
+    : [];
+  const rows = (honoursAwsAuth(scene) ? finalRows(scene) : []).filter(
+    (row) => row.arn && withoutRolePath(row.arn) === row.arn && !isNodeRow(row) && !entriesFor(scene)(row.arn)[0],
+  );
+  if (
+    cluster.creatorIsAdmin === true ||
+    entries.some(isAdmin) ||
+    rows.some((row) => row.groups.includes(ADMIN_GROUP))
+  ) {
+    return passed(subject);
+  }
+  if (!isKnown(cluster.creatorIsAdmin))
+    return undecided(subject, lacking(cluster.creatorIsAdmin, "who created the cluster"));
+  const gap = accessGap(scene);
+  if (gap) return undecided(subject, gap);
+  if (entries.some((entry) => !isComplete(entry.policies)))
+    return undecided(subject, lacking(undefined, "every entry's policies"));
+  // On a cluster that exists, RBAC may already bind a group to cluster-admin. On a new one nobody could bind it.
+  const hasGroups = [...entries, ...rows].some(({ groups }) => known(groups)?.length);
+  if (hasGroups && cluster.stage !== "planned")
+    return undecided(subject, "RBAC may make a mapped group an administrator.");
+  return error(
+    subject,
+    "Its creator gets no access, and nobody else is made an administrator.",
+    honoursEntries(scene)
+      ? `Give a principal an access entry with ${ADMIN_POLICY} for the whole cluster.`
+      : "Let its creator keep admin access, so that someone can write aws-auth.",
+  );
+}
+
+function isAdmin(entry: AccessEntry): boolean {
+  return itemsOf(entry.policies).some(({ name, scope }) => scope === "cluster" && name.endsWith(ADMIN_POLICY));
+}

@@ -1,0 +1,46 @@
+import { NODE_SERVICES } from "../../eks/endpoints.ts";
+import { isKnown, itemsOf, known, type NodeGroup, Unknown } from "../../facts/index.ts";
+import { bindingsOf } from "../derive/bindings.ts";
+import { endpointFor, exitsOf, isShut } from "../derive/egress.ts";
+import { groupSubject, inWords } from "../derive/subjects.ts";
+import { error, lacking, passed, type Rule, undecided, type Verdict } from "../rule.ts";
+import { derived, type Scene } from "../scene.ts";
+
+export const noEgressPath: Rule = {
+  id: "no-egress-path",
+  summary: "Nodes have no way to reach AWS's APIs and registries",
+  symptom: "Nodes never join.",
+  cause:
+    "A node's subnet has no NAT or transit route, no gateway route with public addresses, no proxy, and no full set of VPC endpoints. The set is ec2, ecr.api, ecr.dkr and s3, with sts for IRSA and eks-auth for Pod Identity.",
+  fix: "Route the subnet through a NAT or transit gateway, give the nodes a proxy, or add the endpoints: S3 on the subnet's route table, and the others with private DNS and port 443 open from the nodes.",
+  hides: ["addon-cannot-schedule", "api-endpoint-unreachable"],
+  check: (scene) => itemsOf(scene.facts.nodeGroups).map((group) => judge(scene, group)),
+};
+
+const neededServices = derived((scene): string[] => {
+  const ways = new Set(bindingsOf(scene).map((binding) => binding.via));
+  return [...NODE_SERVICES, ...(ways.has("irsa") ? ["sts"] : []), ...(ways.has("pod-identity") ? ["eks-auth"] : [])];
+});
+
+function judge(scene: Scene, group: NodeGroup): Verdict {
+  const subject = groupSubject(group);
+  const { userData } = group;
+  if (known(userData)?.proxy) return passed(subject);
+  const exits = exitsOf(scene, group);
+  let doubt = exits.find((exit) => exit instanceof Unknown);
+  for (const { subnet, why } of exits.filter(isShut)) {
+    const offers = neededServices(scene).map((service) => endpointFor(scene, group, subnet, service));
+    const missing = offers.filter((offer) => typeof offer === "string");
+    doubt ??= offers.find((offer) => offer instanceof Unknown);
+    if (missing.length === 0) continue;
+    if (!isKnown(userData) || userData?.partial) {
+      return undecided(subject, lacking(userData, "all of the nodes' user data, which may set a proxy"));
+    }
+    return error(
+      subject,
+      `Its nodes have no way out: ${why}, they have no proxy, and there is no usable VPC endpoint for ${inWords(missing)}.`,
+      "Give the nodes a route through a NAT or transit gateway, with HTTPS allowed out, or a proxy, or those endpoints.",
+    );
+  }
+  return doubt ? undecided(subject, doubt) : passed(subject);
+}

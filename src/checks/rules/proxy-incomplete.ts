@@ -1,0 +1,139 @@
+import { NODE_SERVICES } from "../../eks/endpoints.ts";
+import {
+  isComplete,
+  isKnown,
+  itemsOf,
+  known,
+  type NodeGroup,
+  type NodeProxy,
+  type NodeService,
+  type ProxyConfigMap,
+  Unknown,
+} from "../../facts/index.ts";
+import { identityOf } from "../derive/bindings.ts";
+import { type Component, componentsOf, hasProxy } from "../derive/components.ts";
+import { reachesDirectly } from "../derive/egress.ts";
+import { judgeNoProxy } from "../derive/no-proxy.ts";
+import { groupSubject, inWords } from "../derive/subjects.ts";
+import {
+  error,
+  gapIn,
+  lacking,
+  passed,
+  type Rule,
+  subjectOf,
+  undecided,
+  type Verdict,
+  warning,
+  worstOf,
+} from "../rule.ts";
+import type { Scene } from "../scene.ts";
+
+export const proxyIncomplete: Rule = {
+  id: "proxy-incomplete",
+  summary: "The proxy does not reach everything that needs it, or NO_PROXY lacks an entry",
+  symptom: "Nodes or add-ons hang, with no error.",
+  cause:
+    "nodeadm, containerd, the kubelet and each system pod need the proxy set for themselves: pods inherit nothing from the node. NO_PROXY must exempt instance metadata and the service range, and should exempt the VPC and a private API host.",
+  fix: "On AL2023, set the variables in NodeConfig's spec.instance.environment.default. Give them to aws-node and the controllers too, before the nodes are awaited.",
+  hides: ["addon-cannot-schedule"],
+  *check(scene) {
+    const groups = itemsOf(scene.facts.nodeGroups);
+    const proxied = groups.filter((group) => usesProxy(scene, group));
+    for (const group of proxied) yield judgeGroup(scene, group, known(group.userData)?.proxy as NodeProxy);
+    const maps = itemsOf(scene.facts.proxyConfigMaps).filter(({ env }) => hasProxy(env));
+    const ofMaps = maps.map((map) => judgeConfigMap(scene, map));
+    yield* ofMaps;
+    const isUnused = ofMaps.some(({ outcome }) => outcome === "error");
+    for (const component of componentsOf(scene)) {
+      const { env } = component;
+      if (isKnown(env) && hasProxy(env)) yield judgeExemptions(scene, component, env.NO_PROXY ?? env.no_proxy ?? "");
+      else if (proxied.length > 0 && !isUnused) yield judgeUnproxied(scene, component, proxied);
+    }
+  },
+};
+
+/** A script that only sets a proxy for its own downloads, on nodes that have a way out, does not count. */
+function usesProxy(scene: Scene, group: NodeGroup): boolean {
+  const proxy = known(group.userData)?.proxy;
+  if (!proxy) return false;
+  return known(proxy.services)?.length !== 0 || reachesDirectly(scene, group, NODE_SERVICES) !== true;
+}
+
+/** The AWS services that each calls. The kubelet calls ECR through its credential provider. */
+const CALLS: Readonly<Record<NodeService, readonly string[]>> = {
+  nodeadm: ["ec2"],
+  containerd: ["ecr.dkr", "s3"],
+  kubelet: ["ecr.api"],
+};
+
+function judgeGroup(scene: Scene, group: NodeGroup, { services, noProxy, byScript }: NodeProxy): Verdict {
+  const subject = groupSubject(group);
+  if (!isKnown(services) || !isKnown(noProxy))
+    return undecided(subject, lacking(services, "all of the nodes' proxy settings"));
+  const data = known(group.userData);
+  const hasNodeadm = group.image?.family === "al2023" || data?.bootstraps.some(({ method }) => method === "nodeadm");
+  const wanted: NodeService[] = [...(hasNodeadm ? (["nodeadm"] as const) : []), "containerd", "kubelet"];
+  const unset = wanted.filter((service) => !services.includes(service));
+  const stranded = unset.filter((service) => reachesDirectly(scene, group, CALLS[service]) !== true);
+  const verdicts = [judgeNoProxy(scene, subject, noProxy, { apiHost: data?.format !== "toml" })];
+  if (stranded.length > 0) {
+    verdicts.unshift(
+      error(
+        subject,
+        `Its proxy is not set for ${inWords(stranded)}.`,
+        hasNodeadm ? IN_NODE_CONFIG : `Give ${inWords(stranded)} the variables in a systemd drop-in.`,
+      ),
+    );
+  }
+  if (byScript && hasNodeadm && reachesDirectly(scene, group, CALLS.nodeadm) !== true) {
+    verdicts.push(
+      warning(subject, "A boot script sets its proxy, but nodeadm calls EC2 before any script runs.", IN_NODE_CONFIG),
+    );
+  }
+  return worstOf(subject, verdicts);
+}
+
+const IN_NODE_CONFIG = "Set the variables in NodeConfig, under spec.instance.environment.default.";
+
+function judgeExemptions(scene: Scene, component: Component, noProxy: string): Verdict {
+  const identity = identityOf(scene, component);
+  const podIdentity = typeof identity === "object" && "via" in identity && identity.via === "pod-identity";
+  const needs = { apiHost: component.kind === "kube-proxy", podIdentity };
+  return judgeNoProxy(scene, component.subject, noProxy.split(/[\s,]+/), needs);
+}
+
+function judgeUnproxied(scene: Scene, component: Component, groups: readonly NodeGroup[]): Verdict {
+  const { subject, env, kind } = component;
+  const identity = identityOf(scene, component);
+  const usesSts = typeof identity === "object" && "via" in identity && identity.via === "irsa";
+  const calls = [...component.calls, ...(usesSts ? ["sts"] : [])];
+  if (kind === "kube-proxy" && scene.facts.cluster?.privateAccess !== false) return passed(subject);
+  const ways = groups.map((group) => reachesDirectly(scene, group, kind === "kube-proxy" ? ["the public API"] : calls));
+  if (ways.every((way) => way === true)) return passed(subject);
+  if (!isKnown(env)) return undecided(subject, lacking(env, `the variables of ${subject.name}`));
+  // Nodes with a proxy rarely have another way out, and without the CNI no node is ever Ready.
+  const isCertain = ways.includes(false) || (kind === "vpc-cni" && ways.some((way) => way instanceof Unknown));
+  return (isCertain ? error : warning)(
+    subject,
+    `The nodes go through a proxy, but this has no proxy variables, and it calls ${inWords(calls) || "the public API endpoint"}.`,
+    "Give it HTTP_PROXY, HTTPS_PROXY and NO_PROXY, or add VPC endpoints for what it calls.",
+  );
+}
+
+function judgeConfigMap({ facts: { workloads, workloadPatches } }: Scene, map: ProxyConfigMap): Verdict {
+  const subject = subjectOf(map, map.id);
+  const users = [...itemsOf(workloads), ...itemsOf(workloadPatches)].filter(
+    ({ namespace }) => namespace === map.namespace,
+  );
+  if (users.some(({ envFrom }) => envFrom?.includes(map.name))) return passed(subject);
+  if (!isComplete(workloads)) return undecided(subject, gapIn(workloads, "all that runs in the cluster"));
+  if (users.some(({ env, envFrom }) => !isKnown(env) && !envFrom))
+    return undecided(subject, lacking(undefined, "every workload's variables"));
+  const isSpare = map.namespace !== "kube-system" || users.some(({ env }) => hasProxy(known(env) ?? {}));
+  return (isSpare ? warning : error)(
+    subject,
+    "It holds proxy settings, but no workload takes its variables from it.",
+    "Add it to the envFrom of aws-node, kube-proxy and the controllers.",
+  );
+}

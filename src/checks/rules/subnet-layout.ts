@@ -1,0 +1,40 @@
+import { REFUSED_ZONE_IDS } from "../../eks/zones.ts";
+import { type Cluster, isKnown, known, settled } from "../../facts/index.ts";
+import { clusterSubject, inWords } from "../derive/subjects.ts";
+import { error, lacking, passed, type Rule, undecided, type Verdict } from "../rule.ts";
+import type { Scene } from "../scene.ts";
+
+export const subnetLayout: Rule = {
+  id: "subnet-layout",
+  summary: "The control plane's subnets span one zone, or a zone that EKS excludes",
+  symptom: "CreateCluster is refused.",
+  cause: `EKS needs subnets of one VPC in at least two zones, and has no control plane in ${inWords(REFUSED_ZONE_IDS)}.`,
+  fix: "Give the control plane subnets in two or more other zones. Nodes may still use any subnet.",
+  check: (scene) => (scene.facts.cluster ? [judge(scene, scene.facts.cluster)] : []),
+};
+
+const TWO_ZONES = "Give the cluster subnets in at least two zones.";
+
+function judge(scene: Scene, cluster: Cluster): Verdict {
+  const subject = clusterSubject(cluster);
+  if (!isKnown(cluster.subnets)) return undecided(subject, lacking(cluster.subnets, "the control plane's subnets"));
+  const subnets = [...new Set(cluster.subnets)].map((id) => scene.find(scene.facts.subnets, id));
+  if (subnets.length < 2) return error(subject, "Its control plane has fewer than two subnets.", TWO_ZONES);
+
+  const refused = subnets.find((subnet) => REFUSED_ZONE_IDS.includes(known(subnet?.zoneId) ?? ""));
+  if (refused) {
+    return error(
+      subject,
+      `Subnet ${refused.id} is in ${refused.zoneId}, where EKS has no control plane.`,
+      "Leave that subnet out of the control plane's. Nodes may still use it.",
+    );
+  }
+  const vpcs = new Set(subnets.flatMap((subnet) => settled(subnet?.vpc) ?? []));
+  if (vpcs.size > 1) return error(subject, `Its subnets are in ${inWords(vpcs)}.`, "Use subnets of one VPC.");
+
+  const byName = subnets.map((subnet) => known(subnet?.zone));
+  const zones = byName.some(isKnown) ? byName : subnets.map((subnet) => known(subnet?.zoneId));
+  if (new Set(zones.filter(isKnown)).size > 1) return passed(subject);
+  if (!zones.every(isKnown)) return undecided(subject, lacking(undefined, "the zones of the cluster's subnets"));
+  return error(subject, `All subnets of its control plane are in ${zones[0]}.`, TWO_ZONES);
+}

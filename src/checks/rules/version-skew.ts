@@ -1,0 +1,124 @@
+import { KUBE_PROXY } from "../../eks/addons.ts";
+import { LAST_AL2_MINOR, MAX_KUBELET_LAG, minorOf, supportOf, upgradeSteps } from "../../eks/versions.ts";
+import { type Addon, type Cluster, isKnown, itemsOf, known, type NodeGroup, settled } from "../../facts/index.ts";
+import { type Component, componentsOf } from "../derive/components.ts";
+import { clusterSubject, groupSubject, inWords } from "../derive/subjects.ts";
+import { error, lacking, passed, type Rule, subjectOf, undecided, type Verdict, warning } from "../rule.ts";
+import { derived, type Scene } from "../scene.ts";
+
+export const versionSkew: Rule = {
+  id: "version-skew",
+  summary: "A version does not fit the cluster's, or an upgrade skips a minor",
+  symptom: "The apply fails after the control plane is built, or a component misbehaves.",
+  cause: `EKS upgrades one minor at a time. A kubelet may be up to ${MAX_KUBELET_LAG} minors behind the control plane, and never ahead. Amazon Linux 2 has no images after 1.${LAST_AL2_MINOR}. Each add-on version fits certain minors, and the autoscaler is made for one. Extended support is a warning.`,
+  fix: "Upgrade in order, one minor at a time: the control plane, the nodes, the autoscaler, the add-ons.",
+  hides: ["addon-cannot-schedule"],
+  *check(scene) {
+    const { cluster, nodeGroups, addons } = scene.facts;
+    if (!cluster) return;
+    const minor = minorOf(settled(cluster.version) ?? "");
+    if (minor === undefined) {
+      yield undecided(clusterSubject(cluster), lacking(cluster.version, "the cluster's version"));
+      return;
+    }
+    yield judgeCluster(scene, cluster, minor);
+    for (const group of itemsOf(nodeGroups)) yield judgeGroup(scene, group, minor);
+    for (const addon of itemsOf(addons)) yield* judgeAddon(addon, minor);
+    for (const component of componentsOf(scene)) {
+      if (component.kind === "cluster-autoscaler") yield judgeAutoscaler(component, minor);
+    }
+  },
+};
+
+function judgeCluster({ today }: Scene, cluster: Cluster, minor: number): Verdict {
+  const subject = clusterSubject(cluster);
+  const version = `1.${minor}`;
+  const { previousVersion = version } = cluster;
+  const steps = upgradeSteps(previousVersion, version);
+  if (steps.length > 1) {
+    return error(
+      subject,
+      `It goes from ${previousVersion} to ${version}, but EKS upgrades one minor at a time.`,
+      `Apply ${inWords(steps)} in turn.`,
+    );
+  }
+  if (upgradeSteps(version, previousVersion).length > 1) {
+    return error(
+      subject,
+      `It goes back from ${previousVersion} to ${version}, but EKS rolls back one minor at most.`,
+      `Keep ${previousVersion}.`,
+    );
+  }
+  const support = today ? supportOf(version, today.toISOString().slice(0, 10)) : "standard";
+  if (support === "standard") return passed(subject);
+  const fix = "Move to a version in standard support.";
+  if (support === "extended")
+    return warning(subject, `Kubernetes ${version} is in extended support, at six times the price.`, fix);
+  return (cluster.stage === "planned" ? error : warning)(subject, `EKS no longer supports Kubernetes ${version}.`, fix);
+}
+
+const nodeVersions = derived(
+  ({ facts }) => new Map(itemsOf(facts.nodes).map((node) => [node.instanceId, node.version])),
+);
+
+function judgeGroup(scene: Scene, group: NodeGroup, minor: number): Verdict {
+  const subject = groupSubject(group);
+  const follows = group.namesImage === false && group.stage === "planned" ? `1.${minor}` : undefined;
+  const versions = [
+    settled(group.image?.version) ?? follows,
+    ...(group.instanceIds ?? []).map((id) => nodeVersions(scene).get(id)),
+  ];
+  const minors = versions.flatMap((version) => minorOf(version ?? "") ?? []);
+  if (minors.length === 0) return undecided(subject, lacking(group.image?.version, "the nodes' Kubernetes version"));
+  const [oldest, newest] = [Math.min(...minors), Math.max(...minors)];
+  if (group.image?.family === "al2" && newest > LAST_AL2_MINOR) {
+    return error(subject, `Amazon Linux 2 has no images for Kubernetes 1.${newest}.`, "Use AL2023 or Bottlerocket.");
+  }
+  const fix = `Use an image for 1.${minor}.`;
+  if (newest > minor)
+    return error(subject, `Its kubelets are of 1.${newest}, ahead of the control plane's 1.${minor}.`, fix);
+  if (minor - oldest <= MAX_KUBELET_LAG) return passed(subject);
+  return error(
+    subject,
+    `Its kubelets are of 1.${oldest}, more than ${MAX_KUBELET_LAG} minors behind the control plane's 1.${minor}.`,
+    fix,
+  );
+}
+
+/** An add-on that names no version gets one that fits. */
+function judgeAddon(addon: Addon, minor: number): Verdict[] {
+  const subject = subjectOf(addon, `add-on ${addon.name}`);
+  const version = settled(addon.version);
+  if (!version) return [];
+  const offered = known(addon.compatibleVersions);
+  const own = addon.name === KUBE_PROXY ? minorOf(version) : undefined;
+  const fix = `Choose a version that "aws eks describe-addon-versions --addon-name ${addon.name} --kubernetes-version 1.${minor}" lists.`;
+  const message = `Its version ${version} does not fit Kubernetes 1.${minor}.`;
+  if (own !== undefined && (own > minor || minor - own > MAX_KUBELET_LAG)) return [error(subject, message, fix)];
+  if (!offered?.length) {
+    return [
+      own === undefined
+        ? undecided(subject, lacking(addon.compatibleVersions, "which add-on versions EKS offers"))
+        : passed(subject),
+    ];
+  }
+  // One that already runs may only have been dropped from the list.
+  return [
+    offered.includes(version) ? passed(subject) : (addon.stage === "planned" ? error : warning)(subject, message, fix),
+  ];
+}
+
+function judgeAutoscaler({ subject, workload }: Component, minor: number): Verdict {
+  const tag = known(workload?.images)
+    ?.map((image) => /cluster-autoscaler[^:/]*:([^@]+)/.exec(image)?.[1])
+    .find(isKnown);
+  const own = minorOf(tag ?? "");
+  if (own === undefined) return undecided(subject, lacking(workload?.images, "the autoscaler's version"));
+  if (own === minor) return passed(subject);
+  // Every upgrade passes through a gap of one, and the autoscaler's release comes after the minor's.
+  return (Math.abs(own - minor) > 1 ? error : warning)(
+    subject,
+    `It is made for Kubernetes 1.${own}, and the cluster runs 1.${minor}.`,
+    `Use a v1.${minor} image.`,
+  );
+}

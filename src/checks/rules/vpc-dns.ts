@@ -1,0 +1,26 @@
+import { isKnown } from "../../facts/index.ts";
+import { clusterSubject, inWords } from "../derive/subjects.ts";
+import { clusterVpc } from "../derive/traffic.ts";
+import { error, lacking, passed, type Rule, subjectOf, undecided } from "../rule.ts";
+
+export const vpcDns: Rule = {
+  id: "vpc-dns",
+  summary: "DNS support or DNS host names are off in the VPC",
+  symptom: "Nodes never join, and EFS names do not resolve.",
+  cause:
+    "Nodes are named after their private DNS names, and the private endpoint, VPC endpoints and EFS are found through the VPC's resolver. Host names are off by default in a new VPC.",
+  fix: "Turn on enableDnsSupport and enableDnsHostnames.",
+  hides: ["addon-cannot-schedule"],
+  check(scene) {
+    const { cluster } = scene.facts;
+    if (!cluster) return [];
+    const vpc = clusterVpc(scene);
+    const ofCluster = clusterSubject(cluster);
+    const subject = vpc ? subjectOf(vpc, `VPC ${vpc.id}`, [ofCluster.name]) : ofCluster;
+    const settings = Object.entries({ enableDnsSupport: vpc?.dnsSupport, enableDnsHostnames: vpc?.dnsHostnames });
+    const off = inWords(settings.filter(([, value]) => value === false).map(([name]) => name));
+    if (off) return [error(subject, `It has ${off} turned off.`, `Turn on ${off}.`)];
+    const unread = settings.find(([, value]) => !isKnown(value));
+    return [unread ? undecided(subject, lacking(unread[1], "the VPC's settings")) : passed(subject)];
+  },
+};

@@ -1,0 +1,97 @@
+import { type Facts, isPending, itemsOf, known, type Policy, settled, type Thing } from "../../facts/index.ts";
+import type { PolicyDocument } from "../../iam/policy.ts";
+import { nameInArn } from "../../values/arn.ts";
+import { partitionOf } from "../../values/partition.ts";
+import { awsAuthSubject, finalRows } from "../derive/access.ts";
+import { groupSubject, inWords, roleName } from "../derive/subjects.ts";
+import { error, lacking, passed, type Rule, type Subject, subjectOf, undecided } from "../rule.ts";
+import type { Scene } from "../scene.ts";
+
+export const wrongPartition: Rule = {
+  id: "wrong-partition",
+  summary: "An ARN is of another partition than the region",
+  symptom:
+    "What works in commercial regions fails in GovCloud or China, often with a malformed-policy or not-found error.",
+  cause:
+    "ARNs start with arn:aws-us-gov in GovCloud and arn:aws-cn in China, those of AWS's own policies too. No ARN works across partitions.",
+  fix: "Build ARNs from the partition: data.aws_partition in Terraform, or AWS::Partition in CloudFormation.",
+  hides: ["role-lacks-permission", "irsa-trust-mismatch", "node-role-unmapped"],
+  check(scene) {
+    const region = settled(scene.facts.region);
+    const holders = holdersOf(scene).filter(({ texts }) => texts.some((text) => text.includes("arn:")));
+    const whole = { name: "ARNs" };
+    if (holders.length === 0) return [];
+    if (!region) return [undecided(whole, lacking(scene.facts.region, "the region"))];
+    const partition = partitionOf(region).name;
+    const seen = new Set<string>();
+    const faults = holders.flatMap(({ subject, texts, isEcho }) => {
+      const foreign = texts.flatMap((text) => foreignArns(text, partition)).filter((arn) => !(isEcho && seen.has(arn)));
+      for (const arn of foreign) seen.add(arn);
+      if (foreign.length === 0) return [];
+      const concerns = foreign.flatMap((arn) => [arn, roleName(arn)]);
+      return error(
+        { ...subject, concerns },
+        `It names ${inWords(foreign)}, but ${region} is in the partition ${partition}.`,
+        `Start each ARN with arn:${partition}:.`,
+      );
+    });
+    return faults.length > 0 ? faults : [passed(whole)];
+  },
+};
+
+interface Holder {
+  readonly subject: Subject;
+  readonly texts: readonly string[];
+  /** It may only repeat what another holder has. */
+  readonly isEcho?: true;
+}
+
+/** A statement that also names the right partition is written to work in several. */
+function foreignArns(text: string, partition: string): string[] {
+  const arns = (text.match(/arn:aws[a-z-]*:[^\s",\\]+/g) ?? []).filter((arn) => !isPending(arn.split(":")[1] ?? ""));
+  return arns.some((arn) => arn.startsWith(`arn:${partition}:`)) ? [] : arns;
+}
+
+function statementsOf(document: PolicyDocument | null | undefined): string[] {
+  return document?.Statement.map((statement) => JSON.stringify(statement)) ?? [];
+}
+
+function textsOf(policy: Policy): string[] {
+  return [policy.name, ...(policy.name.includes(":iam::aws:policy/") ? [] : statementsOf(known(policy.document)))];
+}
+
+function holdersOf(scene: Scene): Holder[] {
+  const { facts } = scene;
+  const holder = (subject: Subject, ...texts: unknown[]): Holder => ({
+    subject,
+    texts: texts.flat().filter((text) => typeof text === "string"),
+  });
+  return [
+    ...itemsOf(facts.roles).map((role) => {
+      const policies = [...itemsOf(role.policies), known(role.boundary) ?? []].flat();
+      return holder(subjectOf(role, roleName(role.id)), statementsOf(known(role.trust)), policies.flatMap(textsOf));
+    }),
+    ...itemsOf(facts.keys).map((key) =>
+      holder(subjectOf(key, `key ${nameInArn(key.id)}`), statementsOf(known(key.policy))),
+    ),
+    ...itemsOf(facts.nodeGroups).map((group) => holder(groupSubject(group), group.role)),
+    ...itemsOf(facts.accessEntries).map((entry) =>
+      holder(
+        subjectOf(entry, `access entry ${nameInArn(known(entry.principal) ?? "")}`),
+        entry.principal,
+        itemsOf(entry.policies).map(({ name }) => name),
+      ),
+    ),
+    ...finalRows(scene).map((row) => holder(awsAuthSubject(row), row.arn)),
+    ...roleUsers(facts).map((user) => holder(subjectOf(user, user.id), user.role)),
+    ...itemsOf(facts.mentions).map((mention) => ({
+      ...holder(subjectOf(mention, mention.location?.address ?? "the input"), mention.text),
+      isEcho: true as const,
+    })),
+  ];
+}
+
+function roleUsers(facts: Facts): Array<Thing & { role?: unknown }> {
+  const { cluster, addons, serviceAccounts, podIdentities } = facts;
+  return [...(cluster ? [cluster] : []), ...itemsOf(addons), ...itemsOf(serviceAccounts), ...itemsOf(podIdentities)];
+}
