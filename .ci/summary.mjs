@@ -1,0 +1,10 @@
+// Prints CI's last line. A skipped test counts as failed, and so does a run that broke outside any test.
+import { existsSync, readFileSync } from "node:fs";
+
+const [failedSteps, testsExit] = process.argv.slice(2).map(Number);
+const report = existsSync("reports/tests.json") ? JSON.parse(readFileSync("reports/tests.json", "utf8")) : {};
+const { numPassedTests: passed = 0, numTotalTests: total = 0 } = report;
+const failed = failedSteps + Math.max(total - passed, testsExit === 0 && total > 0 ? 0 : 1);
+
+process.stdout.write(`${passed} passed, ${failed} failed\n`);
+process.exitCode = failed > 0 ? 1 : 0;

@@ -1,0 +1,156 @@
+// Measures Hawser beside each peer, and prints the tables of docs/benchmarks.md.
+// Usage: npm run bench -- [offline] [sandbox] [scale]
+import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { execa } from "execa";
+import ts from "typescript";
+import { stringify } from "yaml";
+import { installExtraPrograms, installPrograms, startSandbox, stopSandbox } from "../src/sandbox/index.ts";
+import { CLI, folderWith } from "../test/support/cli.ts";
+import { examplePath } from "../test/support/examples.ts";
+import { judge } from "../test/support/judges.ts";
+import { countCalls } from "./count-calls.ts";
+import { type Command, race, row, type Sample, show, timed, times } from "./measure.ts";
+
+const QUICK_RUNS = 7;
+const SLOW_RUNS = 3;
+
+const cwd = folderWith();
+const keys = { AWS_ACCESS_KEY_ID: "test", AWS_SECRET_ACCESS_KEY: "test", AWS_ENDPOINT_URL: "http://127.0.0.1:9", AWS_EC2_METADATA_DISABLED: "true" };
+const offline = { cwd, env: keys };
+const hawser = (...args: string[]): Command => [process.execPath, CLI, ...args];
+const faster = (work: string, ours: Sample, peer: string, theirs: Sample) =>
+  row(work, show(ours), peer, show(theirs), `${times(theirs.seconds, ours.seconds)} faster`);
+
+/** Compiled ahead, as Hawser is, so that the peer is not charged for a TypeScript loader. */
+function compiledCdkApp() {
+  const app = resolve("reports/reference-in-cdk.cjs");
+  const compilerOptions = { module: ts.ModuleKind.CommonJS, target: ts.ScriptTarget.ES2022 };
+  mkdirSync("reports", { recursive: true });
+  writeFileSync(app, ts.transpileModule(readFileSync("bench/peers/reference-in-cdk.ts", "utf8"), { compilerOptions }).outputText);
+  return app;
+}
+
+async function withoutSandbox() {
+  const app = compiledCdkApp();
+  const [check, build, synth] = await race(
+    QUICK_RUNS,
+    () => timed(hawser("check"), offline),
+    () => timed(hawser("build", "--out", "built"), offline),
+    () => timed([process.execPath, app], offline),
+  );
+  faster("`check` of the spec", check!, "CDK synth", synth!);
+  faster("`build` of the spec", build!, "CDK synth", synth!);
+
+  await installExtraPrograms();
+  const aws = join((await installPrograms()).bin, "aws");
+  const [token, getToken] = await race(
+    QUICK_RUNS,
+    () => timed(hawser("token", "--cluster", "reference", "--region", "us-west-2"), offline),
+    () => timed([aws, "eks", "get-token", "--cluster-name", "reference", "--region", "us-west-2"], offline),
+  );
+  faster("`token`", token!, "`aws eks get-token`", getToken!);
+}
+
+/** A new sandbox in which the reference spec has been planned once, so that its root is initialized. */
+async function plannedSandbox() {
+  await stopSandbox(cwd);
+  const sandbox = await startSandbox({ directory: cwd });
+  await timed(hawser("plan", "--sandbox"), { cwd });
+  const env = { ...sandbox.env, TF_VAR_hawser_command: JSON.stringify(hawser()) };
+  const tofu = (...args: string[]) => timed([sandbox.engine, ...args], { cwd: join(cwd, ".hawser/sandbox/specs/hawser/terraform"), env });
+  return { tofu, root: { cwd: join(cwd, ".hawser/sandbox/specs/hawser/terraform"), env }, engine: sandbox.engine };
+}
+
+async function checkOfPlan() {
+  const { root, engine } = await plannedSandbox();
+  writeFileSync(join(cwd, "plan.json"), (await execa(engine, ["show", "-json", "hawser.tfplan"], root)).stdout);
+  await stopSandbox(cwd);
+  const checkov = await judge("checkov=3.2.489", "checkov");
+  const [ours, theirs] = await race(
+    QUICK_RUNS,
+    () => timed(hawser("check", "plan.json"), offline, [0, 1]),
+    () => timed([checkov, "--file", "plan.json", "--framework", "terraform_plan", "--skip-download", "--quiet"], offline, [0, 1]),
+  );
+  faster("`check` of its plan", ours!, "checkov", theirs!);
+}
+
+async function inSandbox() {
+  await checkOfPlan();
+  let engine: Awaited<ReturnType<typeof plannedSandbox>>;
+  const [bare, apply] = await race(
+    SLOW_RUNS,
+    async () => {
+      const { tofu } = await plannedSandbox();
+      const [plan, applied] = [await tofu("plan", "-out=bare.tfplan"), await tofu("apply", "bare.tfplan")];
+      return { seconds: plan.seconds + applied.seconds, megabytes: Math.max(plan.megabytes, applied.megabytes) };
+    },
+    async () => {
+      engine = await plannedSandbox();
+      return timed(hawser("apply", "--sandbox", "--yes"), { cwd });
+    },
+  );
+  row("`apply`", show(apply!), "`tofu plan`, then `tofu apply`", show(bare!), `${times(apply!.seconds, bare!.seconds)} its time`);
+  const [plan, doctor, barePlan] = await race(
+    5,
+    () => timed(hawser("plan", "--sandbox", "--detailed-exitcode"), { cwd }),
+    () => timed(hawser("doctor", "--sandbox"), { cwd }),
+    () => engine.tofu("plan", "-out=bare.tfplan"),
+  );
+  row("`plan` with no change", show(plan!), "`tofu plan`", show(barePlan!), `${times(plan!.seconds, barePlan!.seconds)} its time`);
+  faster("`doctor`", doctor!, "`tofu plan`", barePlan!);
+}
+
+/** One group has a node. The others are empty, since a sandbox cannot run hundreds on two cores. */
+function specOfSize(groups: number) {
+  const named = (count: number, entry: (index: number) => [string, object]) => Object.fromEntries(Array.from({ length: count }, (_, index) => entry(index)));
+  const statements = [{ Effect: "Allow", Action: "s3:GetObject", Resource: "arn:aws:s3:::bucket/*" }];
+  return stringify(
+    {
+      name: "large",
+      region: "us-west-2",
+      nodes: named(groups, (index) => [`g${index}`, { type: index % 4 === 0 ? "managed" : "self-managed", size: { min: index === 0 ? 1 : 0, max: 2 } }]),
+      identities: named(groups * 5, (index) => [`team${index % groups}/app${index}`, { statements }]),
+    },
+    { aliasDuplicateObjects: false },
+  );
+}
+
+async function atSize(groups: number) {
+  writeFileSync(join(cwd, "large.yaml"), specOfSize(groups));
+  await stopSandbox(cwd);
+  const [check, build] = await race(
+    QUICK_RUNS,
+    () => timed(hawser("check", "large.yaml"), offline),
+    () => timed(hawser("build", "large.yaml", "--out", "large"), offline),
+  );
+  await timed(hawser("apply", "large.yaml", "--sandbox", "--yes"), { cwd });
+  const { env } = await startSandbox({ directory: cwd });
+  const doctor = hawser("doctor", "--cluster", "large", "--region", "us-west-2");
+  const [diagnosed] = await race(SLOW_RUNS, () => timed(doctor, { cwd, env }));
+  const calls = await countCalls(env.AWS_ENDPOINT_URL!, (AWS_ENDPOINT_URL) => timed(doctor, { cwd, env: { ...env, AWS_ENDPOINT_URL } }));
+  return { samples: { check: check!, build: build!, doctor: diagnosed! }, calls };
+}
+
+async function scale() {
+  const [small, large] = [await atSize(10), await atSize(100)];
+  console.log();
+  row("Work", "10 groups, 50 identities", "100 groups, 500 identities", "Growth");
+  row("---", "---", "---", "---");
+  for (const name of ["check", "build", "doctor"] as const) {
+    const [a, b] = [small.samples[name], large.samples[name]];
+    row(`\`${name}\``, show(a), show(b), `${times(b.seconds, a.seconds)} time, ${times(b.megabytes, a.megabytes)} memory`);
+  }
+  row("`doctor`'s AWS calls", String(small.calls), String(large.calls), times(large.calls, small.calls));
+}
+
+const parts = { offline: withoutSandbox, sandbox: inSandbox, scale };
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(parts);
+copyFileSync(examplePath("reference"), join(cwd, "hawser.yaml"));
+row("Work", "Hawser", "Peer", "Its figures", "Ratio");
+row("---", "---", "---", "---", "---");
+try {
+  for (const name of chosen) await parts[name as keyof typeof parts]();
+} finally {
+  await stopSandbox(cwd);
+}
