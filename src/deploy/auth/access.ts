@@ -64,19 +64,15 @@ export async function readAccess(aws: Aws, cluster: string): Promise<ClusterAcce
   }
 }
 
-export async function entryPrincipals(aws: Aws, clusterName: string): Promise<string[]> {
+async function readEntries(aws: Aws, clusterName: string): Promise<Entry[]> {
+  const limit = pLimit(4);
   const eks = await aws.eks();
-  return allPages(
+  const principals = await allPages(
     (nextToken) => eks.listAccessEntries({ clusterName, nextToken }),
     (page) => page.accessEntries,
   );
-}
-
-async function readEntries(aws: Aws, clusterName: string): Promise<Entry[]> {
-  const limit = pLimit(4);
-  const principals = (await entryPrincipals(aws, clusterName)).sort();
   const entries = await Promise.all(
-    principals.map((arn) => limit(() => unlessNotFound(readEntry(aws, clusterName, arn)))),
+    principals.sort().map((arn) => limit(() => unlessNotFound(readEntry(aws, clusterName, arn)))),
   );
   return entries.filter((entry) => entry !== undefined);
 }
@@ -96,7 +92,7 @@ async function readEntry(aws: Aws, clusterName: string, principalArn: string): P
   return { principal: principalArn, type, username, groups, policies, tags };
 }
 
-export async function readRows(kube: Kube): Promise<MapRow[]> {
+async function readRows(kube: Kube): Promise<MapRow[]> {
   const [map, claims] = await Promise.all([kube.get(AWS_AUTH), readClaims(kube)]);
   return AUTH_LISTS.flatMap((list) =>
     rowsIn(map?.data ?? {}, list).map((row, index, rows) => ({

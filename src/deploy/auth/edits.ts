@@ -78,15 +78,19 @@ export function entryEdit({ aws, cluster }: ClusterAccess, entry: Entry, existin
       });
     }
   };
+  const rights = entry.type === "STANDARD" ? describeRights(entry) : `nodes (${entry.type})`;
   const verb = existing ? "update" : "create";
-  return { description: `${verb} the access entry of ${entry.principal}: ${describeEntry(entry)}`, make };
+  return { description: `${verb} the access entry of ${entry.principal}: ${rights}`, make };
 }
 
-export function describeEntry({ type, username, groups, policies }: Entry): string {
-  if (type !== "STANDARD") return `nodes (${type})`;
+export function describeRights({
+  username,
+  groups,
+  policies,
+}: Pick<Entry, "username" | "groups" | "policies">): string {
   const parts = [
     ...policies.map(({ name, namespaces }) => (namespaces ? `${name} in ${namespaces.join(", ")}` : name)),
     ...(groups.length > 0 ? [`groups ${groups.join(", ")}`] : []),
   ];
-  return `${parts.join("; ") || "no rights"}${username ? `; as ${username}` : ""}`;
+  return `${parts.join("; ") || "no policy or group"}${username ? `; as ${username}` : ""}`;
 }

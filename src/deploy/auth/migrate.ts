@@ -2,25 +2,22 @@ import type { AuthenticationMode } from "@aws-sdk/client-eks";
 import { type AccessMode, AUTHENTICATION_MODES } from "../../eks/access.ts";
 import { AWS_AUTH } from "../../reconcile/aws-auth/config-map.ts";
 import { HawserError } from "../../values/failure.ts";
-import { waitOut } from "../waiting.ts";
-import { type ClusterAccess, entryFor, isAdmin, type MapRow } from "./access.ts";
+import { waitFor } from "../wait.ts";
+import { type ClusterAccess, entryFor, isAdmin, type MapRow, readAccess } from "./access.ts";
 import { type AccessPlan, type Edit, entryEdit, saveCopy } from "./edits.ts";
 import { arnInIam } from "./principals.ts";
 import { entryLike } from "./translate.ts";
-import { rowsWithoutEntry } from "./uncovered.ts";
 
 /** Marks an entry as a row's copy, so that a second run can finish one whose policy an interrupt kept from it. */
 const MIGRATED = "hawser/migrated-from";
-const UPDATE_PATIENCE = 30 * 60_000;
+const MINUTES_TO_UPDATE = 30;
 
 type Outcome = { readonly edit?: Edit; readonly note?: string; readonly obstacle?: string };
 
 /** Gives every row an entry. aws-auth itself is never written. */
 export async function planMigration(access: ClusterAccess, to: "both" | "entries"): Promise<AccessPlan> {
   if (access.mode === "entries") return { edits: [], notes: [`${access.cluster} already uses only access entries.`] };
-  if (access.unread) throw access.unread;
-  const outcomes: Outcome[] = [];
-  for (const row of access.rows) outcomes.push(await outcomeFor(access, row));
+  const outcomes = await outcomesFor(access);
   const obstacles = outcomes.flatMap(({ obstacle }) => obstacle ?? []);
   if (to === "entries" && obstacles.length > 0) {
     const cure = "Mend or remove these rows, or pass --to both to move the others and keep aws-auth in use.";
@@ -40,6 +37,13 @@ export async function planMigration(access: ClusterAccess, to: "both" | "entries
   };
   const notes = [...outcomes.flatMap(({ note }) => note ?? []), ...obstacles.map((one) => `Stays in aws-auth: ${one}`)];
   return { edits: edits.length > 0 ? [copy, ...edits] : [], notes };
+}
+
+async function outcomesFor(access: ClusterAccess): Promise<Outcome[]> {
+  if (access.unread) throw access.unread;
+  const outcomes: Outcome[] = [];
+  for (const row of access.rows) outcomes.push(await outcomeFor(access, row));
+  return outcomes;
 }
 
 async function outcomeFor(access: ClusterAccess, row: MapRow): Promise<Outcome> {
@@ -67,10 +71,17 @@ function switchOnEntries(access: ClusterAccess): Edit {
 
 function switchOffAwsAuth(access: ClusterAccess): Edit {
   const make = async (): Promise<void> => {
-    // Someone may have added a row since the plan was shown.
-    const late = await rowsWithoutEntry(access.aws, access.kube, access.cluster);
-    if (late.length > 0)
-      throw new HawserError("operation", `${late.join(", ")} still has no entry. Run the command again.`);
+    // Someone may have added a row since the plan was shown, and a new entry takes a moment to be listed.
+    const isCovered = async (): Promise<boolean> => {
+      const outcomes = await outcomesFor(await readAccess(access.aws, access.cluster));
+      return outcomes.every(({ edit, obstacle }) => !edit && !obstacle);
+    };
+    if (!(await waitFor(isCovered, 0.5, undefined))) {
+      throw new HawserError(
+        "operation",
+        "A row of aws-auth still has no entry, so it stays in use. Run the command again.",
+      );
+    }
     await setMode(access, "entries");
   };
   return { description: "switch off aws-auth, which cannot be undone", make };
@@ -81,14 +92,14 @@ async function setMode({ aws, cluster: name }: ClusterAccess, mode: AccessMode):
   const authenticationMode = AUTHENTICATION_MODES[mode] as AuthenticationMode;
   const { update: started } = await eks.updateClusterConfig({ name, accessConfig: { authenticationMode } });
   // The cluster is ACTIVE again after a failed update too, so only the update itself tells.
-  const look = async (): Promise<string | undefined> => {
+  const isDone = async (): Promise<boolean> => {
     const { update } = await eks.describeUpdate({ name, updateId: started?.id });
-    if (update?.status === "Successful") return undefined;
-    if (update?.status === "InProgress") return "the update";
+    if (update?.status === "Successful") return true;
+    if (update?.status === "InProgress") return false;
     const reason = update?.errors?.[0]?.errorMessage ?? update?.status;
     throw new HawserError("operation", `EKS did not change ${name} to ${authenticationMode}: ${reason}`);
   };
-  if (!(await waitOut(look, { patience: UPDATE_PATIENCE }))) return;
+  if (await waitFor(isDone, MINUTES_TO_UPDATE, undefined)) return;
   throw new HawserError(
     "operation",
     `EKS is still changing ${name} to ${authenticationMode}. Run the command again later.`,

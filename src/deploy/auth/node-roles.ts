@@ -49,9 +49,9 @@ async function instance({ aws, cluster }: ClusterAccess, role: string): Promise<
     instances.map(({ IamInstanceProfile, InstanceId }) => [IamInstanceProfile?.Arn, InstanceId]),
   );
   for (const [arn, id] of byProfile) {
-    const answer = arn && (await unlessNotFound(iam.getInstanceProfile({ InstanceProfileName: nameInArn(arn) })));
-    if (answer && answer.InstanceProfile?.Roles?.some(({ Arn = "" }) => samePrincipal(Arn, role)))
-      return `instance ${id}`;
+    if (!arn) continue;
+    const answer = await unlessNotFound(iam.getInstanceProfile({ InstanceProfileName: nameInArn(arn) }));
+    if (answer?.InstanceProfile?.Roles?.some(({ Arn = "" }) => samePrincipal(Arn, role))) return `instance ${id}`;
   }
   return undefined;
 }

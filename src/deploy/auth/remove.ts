@@ -5,11 +5,13 @@ import { HawserError } from "../../values/failure.ts";
 import { type ClusterAccess, entryFor, grantsInForce, isAdmin, isForNodes } from "./access.ts";
 import { type AccessPlan, type Edit, mapEdit } from "./edits.ts";
 import { nodesUsing } from "./node-roles.ts";
-import { arnInIam } from "./principals.ts";
+import { arnInIam, parsePrincipal } from "./principals.ts";
 
 /** Takes the principal out of both aws-auth and the entries: with only its entry gone, its row would count again. */
-export async function planRemoval(access: ClusterAccess, principal: string): Promise<AccessPlan> {
+export async function planRemoval(access: ClusterAccess, text: string): Promise<AccessPlan> {
   if (access.unread) throw access.unread;
+  // A mistaken row, such as one for an instance profile, can be named as it stands.
+  const principal = text && access.rows.some((row) => row.principal === text) ? text : parsePrincipal(text);
   const { aws, cluster } = access;
   const named = (grant: { readonly principal: string }): boolean => samePrincipal(grant.principal, principal);
   const entry = entryFor(access, principal);

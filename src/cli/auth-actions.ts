@@ -1,0 +1,96 @@
+import { join } from "node:path";
+import { openAws } from "../clients/aws/session.ts";
+import { type ClusterAccess, readAccess } from "../deploy/auth/access.ts";
+import { type Addition, planAddition } from "../deploy/auth/add.ts";
+import { type AccessPlan, describeRights } from "../deploy/auth/edits.ts";
+import { type Grant, listAccess } from "../deploy/auth/list.ts";
+import { planMigration } from "../deploy/auth/migrate.ts";
+import { isAccount, parsePrincipal } from "../deploy/auth/principals.ts";
+import { planRemoval } from "../deploy/auth/remove.ts";
+import { enterSandbox } from "../library/target.ts";
+import { nameInArn } from "../values/arn.ts";
+import { HawserError } from "../values/failure.ts";
+import type { AwsOptions } from "./aws-options.ts";
+import { colorsFor, confirm, note, print } from "./terminal.ts";
+
+interface Options extends AwsOptions {
+  readonly cluster: string;
+  readonly yes?: boolean;
+}
+
+interface AddOptions extends Options, Pick<Addition, "admin" | "nodes" | "username" | "to"> {
+  readonly group?: readonly string[];
+  readonly policy?: readonly string[];
+  readonly namespace?: readonly string[];
+}
+
+export async function list(options: Options & { readonly format: "text" | "json" }): Promise<void> {
+  const listing = listAccess(await open(options));
+  print(
+    options.format === "json"
+      ? JSON.stringify(listing, null, 2)
+      : [`Cluster ${listing.cluster}, access mode ${listing.mode}`, ...listing.grants.map(grantText)].join("\n\n"),
+  );
+  if (listing.mode === "aws-auth")
+    note("\nThe cluster's creator is an administrator too, though EKS lists it nowhere.");
+  if (listing.unread) throw new HawserError("operation", `\nThe rows of aws-auth are not listed. ${listing.unread}`);
+}
+
+export async function add(text: string, options: AddOptions): Promise<void> {
+  const addition = additionOf(parsePrincipal(text), options);
+  await carryOut(await planAddition(await open(options), addition), options);
+}
+
+export async function remove(text: string, options: Options): Promise<void> {
+  await carryOut(await planRemoval(await open(options), text), options);
+}
+
+export async function migrate(options: Options & { readonly to: "both" | "entries" }): Promise<void> {
+  await carryOut(await planMigration(await open(options), options.to), options);
+}
+
+async function open({ sandbox, region, profile, cluster }: Options): Promise<ClusterAccess> {
+  if (sandbox) await enterSandbox(note);
+  return readAccess(await openAws({ region, profile: sandbox ? undefined : profile }), cluster);
+}
+
+function additionOf(principal: string, options: AddOptions): Addition {
+  const { admin, nodes, username, to, group: groups = [], policy = [], namespace: namespaces } = options;
+  if (namespaces && policy.length === 0) {
+    throw new HawserError("input", "--namespace limits a --policy. Add one, such as --policy AmazonEKSAdminPolicy.");
+  }
+  if (isAccount(principal) && (admin || nodes || username || to === "entries" || groups.length + policy.length > 0)) {
+    throw new HawserError(
+      "input",
+      "An account can only be listed in aws-auth, with no name or rights. Give a role's ARN.",
+    );
+  }
+  const policies = policy.map((name) => ({ name: nameInArn(name), ...(namespaces && { namespaces }) }));
+  return { principal, admin, nodes, username, to, groups, policies };
+}
+
+async function carryOut({ edits, notes }: AccessPlan, options: Options): Promise<void> {
+  const listed = edits.map(({ description }) => `  ${description}`);
+  print(
+    edits.length > 0 ? [`In cluster ${options.cluster}, Hawser will:`, ...listed].join("\n") : "Nothing to change.",
+  );
+  for (const text of notes) note(text);
+  if (edits.length === 0) return;
+  if (!(await confirm("Go ahead?", options))) throw new HawserError("operation", "Nothing was changed.");
+  for (const [index, { description, make }] of edits.entries()) {
+    if (edits.length > 1) note(`[${index + 1}/${edits.length}] ${description}`);
+    await make({ backups: join(".hawser", "backups"), onProgress: note });
+  }
+  print("Done.");
+}
+
+function grantText(grant: Grant): string {
+  const { bold, yellow } = colorsFor(process.stdout);
+  const { principal, source, kind, owners = [], ignored } = grant;
+  const kept = owners.length > 0 ? `, kept by ${owners.join(" and ")}` : "";
+  return [
+    `${bold(principal || "(no ARN)")}${kind === "other" ? "" : ` (${kind})`}`,
+    `  ${source}${kept}: ${describeRights(grant)}`,
+    ...(ignored ? [yellow(`  no effect: ${ignored}`)] : []),
+  ].join("\n");
+}
