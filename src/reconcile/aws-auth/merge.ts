@@ -1,7 +1,7 @@
 import { withoutRolePath } from "../../values/arn.ts";
 import type { AuthRow, AwsAuthRows } from "../../values/wanted-state.ts";
 import { keyOf, type RowClaim } from "../claims.ts";
-import { type AuthData, type AuthList, indexOfRow, type Login, rowsIn, withoutRows, withRow } from "./rows.ts";
+import { AUTH_LISTS, type AuthData, type AuthList, indexOfRow, type Login, rowsIn, withoutRows, withRow } from "./rows.ts";
 
 export interface MergeInput {
   readonly wanted: readonly RowClaim[];
@@ -34,6 +34,8 @@ export function claimsFor(rows: AwsAuthRows | undefined): RowClaim[] {
 }
 
 export function mergeRows(before: AuthData, { wanted, own, others, prune }: MergeInput): Merged {
+  // A broken list is refused even if it is not to be edited: its owner should know before anything else is written.
+  for (const list of AUTH_LISTS) rowsIn(before, list);
   let data = before;
   const claims: RowClaim[] = [];
   for (const claim of wanted) {

@@ -17,7 +17,8 @@ export interface Row extends Login {
 }
 
 const ARN_KEYS = { mapRoles: "rolearn", mapUsers: "userarn" } as const;
-const NOTHING = ["", "~", "null"];
+/** With the failsafe schema every scalar stays the text that it was, so an account keeps its leading zero. */
+const READING: Parameters<typeof parseDocument>[1] = { schema: "failsafe", customTags: ["null"], merge: true, uniqueKeys: false, logLevel: "error" };
 
 export function rowsIn(data: AuthData, list: AuthList): Row[] {
   return parse(data, list).rows;
@@ -68,8 +69,7 @@ export function withoutRows(data: AuthData, list: AuthList, goes: (row: Row, ind
 }
 
 function parse(data: AuthData, list: AuthList): { document: Document; items: YAMLSeq; rows: Row[] } {
-  // With the failsafe schema every scalar stays the text that it was, so an account keeps its leading zero.
-  const document: Document = parseDocument(data[list] ?? "", { schema: "failsafe", merge: true, uniqueKeys: false });
+  const document: Document = parseDocument(data[list]?.replace(/^\uFEFF/, "") ?? "", READING);
   let value: unknown;
   try {
     if (document.errors[0]) throw document.errors[0];
@@ -77,7 +77,7 @@ function parse(data: AuthData, list: AuthList): { document: Document; items: YAM
   } catch (error) {
     throw broken(list, messageOf(error).split(/:?\n/)[0] ?? "");
   }
-  if (!isNothing(value) && !Array.isArray(value)) throw broken(list, "it is not a list");
+  if (value !== null && !Array.isArray(value)) throw broken(list, "it is not a list");
   const items = isSeq(document.contents) ? document.contents : new YAMLSeq();
   if (items.items.length === 0) items.flow = false;
   document.contents = items;
@@ -86,14 +86,14 @@ function parse(data: AuthData, list: AuthList): { document: Document; items: YAM
 }
 
 function rowOf(list: AuthList, entry: unknown, position: number): Row {
-  if (isNothing(entry)) return { principal: "", username: "", groups: [] };
+  if (entry === null) return { principal: "", username: "", groups: [] };
   if (list === "mapAccounts") {
     if (typeof entry !== "string") throw broken(list, `item ${position} is not an account's id`);
     return { principal: entry, username: "", groups: [] };
   }
   if (typeof entry !== "object" || Array.isArray(entry)) throw broken(list, `item ${position} has no fields`);
   // The authenticator reads `roleARN` as `rolearn`.
-  const fields = Object.entries(entry ?? {}).filter(([, value]) => !isNothing(value));
+  const fields = Object.entries(entry ?? {}).filter(([, value]) => value !== null);
   const named = Object.fromEntries(fields.map(([key, value]) => [key.toLowerCase(), value]));
   const { [ARN_KEYS[list]]: principal = "", username = "", groups = [] } = named;
   if (!Array.isArray(groups)) throw broken(list, `the groups of item ${position} are not a list`);
@@ -131,10 +131,6 @@ function scalar(value: string, quoted: boolean): Scalar {
   const plain = !quoted && stringify(value, { version: "1.1", lineWidth: 0 }) === `${value}\n`;
   node.type = plain ? Scalar.PLAIN : Scalar.QUOTE_DOUBLE;
   return node;
-}
-
-function isNothing(value: unknown): boolean {
-  return value === null || value === undefined || (typeof value === "string" && NOTHING.includes(value));
 }
 
 function joined(first: string, second: string | null | undefined): string {
