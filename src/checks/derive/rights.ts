@@ -1,0 +1,90 @@
+import { managedPolicy } from "../../eks/managed-policies.ts";
+import {
+  type Fact,
+  type Id,
+  isComplete,
+  isKnown,
+  itemsOf,
+  type Policy,
+  pending,
+  type Role,
+  settled,
+} from "../../facts/index.ts";
+import { evaluate, evaluateOnResource, type Permissions } from "../../iam/evaluate.ts";
+import { HIDDEN_PART, hidden } from "../../iam/hidden.ts";
+import type { Policy as NamedPolicy, PolicyDocument } from "../../iam/policy.ts";
+import type { Request } from "../../iam/request.ts";
+import type { Verdict as Ruling } from "../../iam/verdict.ts";
+import { nameInArn } from "../../values/arn.ts";
+import { partitionOf } from "../../values/partition.ts";
+import { gapIn, lacking } from "../rule.ts";
+import { derived, type Scene } from "../scene.ts";
+import { roleNamed } from "./access.ts";
+
+export type { Ruling };
+
+/** Where the cluster is, with a mark for whatever is not known. */
+export const placeOf = derived(({ facts }) => {
+  const region = settled(facts.region);
+  return {
+    partition: region ? partitionOf(region).name : pending("partition"),
+    region: region ?? pending("region"),
+    account: settled(facts.account) ?? pending("account"),
+    cluster: facts.cluster?.name ?? pending("cluster"),
+  };
+});
+
+export function findRole(scene: Scene, arn: Fact<Id | null>): Role | undefined {
+  return scene.find(scene.facts.roles, arn) ?? (typeof arn === "string" ? roleNamed(scene)(arn)[0] : undefined);
+}
+
+/** Whether a role's own policies, within its boundary, allow a call. */
+export function mayCall(role: Role, request: Request): Ruling {
+  return shown(evaluate(withHidden({ caller: { arn: role.id }, ...request }), permissionsOf(role)));
+}
+
+/** Whether a trust policy or a key policy lets the request's caller in. `caller` is its role, if it has one. */
+export function admits(name: string, document: PolicyDocument, request: Request, caller?: Role): Ruling {
+  const policy = { name, document: withHidden(document) };
+  return shown(evaluateOnResource(withHidden(request), policy, caller && permissionsOf(caller)));
+}
+
+const permissions = new WeakMap<Role, Permissions>();
+
+function permissionsOf(role: Role): Permissions {
+  const cached = permissions.get(role);
+  if (cached) return cached;
+  const rest = { name: "another policy of the role", unreadable: gapIn(role.policies, "all its policies").reason };
+  const { boundary } = role;
+  const unread = { name: "its boundary", unreadable: lacking(boundary, "its permissions boundary").reason };
+  const result = {
+    policies: [...itemsOf(role.policies).map(namedPolicy), ...(isComplete(role.policies) ? [] : [rest])],
+    boundary: isKnown(boundary) ? (boundary ? namedPolicy(boundary) : undefined) : unread,
+  };
+  permissions.set(role, result);
+  return result;
+}
+
+function namedPolicy(policy: Policy): NamedPolicy {
+  const name = `policy ${nameInArn(policy.name)}`;
+  const document = isKnown(policy.document) ? withHidden(policy.document) : managedPolicy(policy.name);
+  return document ? { name, document } : { name, unreadable: lacking(policy.document, "its document").reason };
+}
+
+/** The evaluator has marks of its own for unknown text. */
+function withHidden<T>(value: T): T {
+  const json = JSON.stringify(value);
+  return json.includes("«") ? JSON.parse(json.replaceAll(/«([^»]*)»/g, (_, key: string) => hidden(key))) : value;
+}
+
+function shown(ruling: Ruling): Ruling {
+  return { ...ruling, reason: ruling.reason.replaceAll(HIDDEN_PART, (part) => pending(part.slice(1, -1))) };
+}
+
+/** A ruling that is neither way, as the reason for an undecided check. */
+export function doubtOf({ reason }: Ruling): string {
+  return `${reason.charAt(0).toUpperCase()}${reason
+    .slice(1)
+    .replace(/: The input/, ": the input")
+    .replace(/\.$/, "")}.`;
+}

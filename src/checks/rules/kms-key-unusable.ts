@@ -1,0 +1,143 @@
+import {
+  isComplete,
+  isKnown,
+  isPending,
+  itemsOf,
+  type Key,
+  type KeyUse,
+  known,
+  type Role,
+  settled,
+  Unknown,
+} from "../../facts/index.ts";
+import { type PolicyDocument, policyOf } from "../../iam/policy.ts";
+import type { Caller, Context } from "../../iam/request.ts";
+import { parseArn } from "../../values/arn.ts";
+import { partitionOf } from "../../values/partition.ts";
+import { identityOf } from "../derive/bindings.ts";
+import { findComponent } from "../derive/components.ts";
+import { admits, doubtOf, findRole, placeOf } from "../derive/rights.ts";
+import { clusterSubject, groupSubject, inWords, roleName } from "../derive/subjects.ts";
+import { error, lacking, passed, type Rule, type Subject, subjectOf, undecided, type Verdict } from "../rule.ts";
+import type { Scene } from "../scene.ts";
+
+export const kmsKeyUnusable: Rule = {
+  id: "kms-key-unusable",
+  summary: "A KMS key is in another region, or does not admit the service that must use it",
+  symptom: "Instances or volumes vanish right after they are made, or the log group is refused.",
+  cause:
+    "A key works only in its own region, and only for those whom its policy admits. Node disks need Auto Scaling's service-linked role, volumes need the EBS driver's role, and logs need CloudWatch Logs.",
+  fix: "Use an enabled key of the cluster's region, and name that principal in the key's policy.",
+  hides: ["region-mismatch", "wrong-partition", "addon-cannot-schedule"],
+  *check(scene) {
+    const { cluster, nodeGroups, storageClasses } = scene.facts;
+    for (const group of itemsOf(nodeGroups)) {
+      const subject = groupSubject(group);
+      if (group.volumeKeys instanceof Unknown) yield undecided(subject, group.volumeKeys);
+      for (const use of known(group.volumeKeys) ?? []) yield judge(scene, subject, use, "disk", autoScaling(scene));
+    }
+    const [logKey, secretsKey] = [known(cluster?.logKey), known(cluster?.secretsKey)];
+    if (cluster && logKey) yield judge(scene, clusterSubject(cluster), logKey, "log", cloudWatchLogs(scene));
+    if (cluster && secretsKey) yield judge(scene, clusterSubject(cluster), secretsKey, "secrets", undefined);
+    for (const storageClass of itemsOf(storageClasses)) {
+      const key = storageClass.provisioner === "ebs.csi.aws.com" && known(storageClass.parameters)?.kmsKeyId;
+      if (key) yield judge(scene, subjectOf(storageClass, storageClass.id), { key }, "volume", ebsDriver(scene));
+    }
+  },
+};
+
+/** Who uses a key, and how. */
+interface KeyUser {
+  readonly name: string;
+  readonly caller: Caller;
+  readonly role?: Role;
+  readonly actions: readonly string[];
+  readonly context: Context;
+}
+
+const VOLUME_ACTIONS = ["kms:CreateGrant", "kms:GenerateDataKeyWithoutPlaintext", "kms:Decrypt"];
+
+function throughEc2(scene: Scene): Pick<KeyUser, "actions" | "context"> {
+  const context = { "kms:GrantIsForAWSResource": true, "kms:ViaService": `ec2.${placeOf(scene).region}.amazonaws.com` };
+  return { actions: VOLUME_ACTIONS, context };
+}
+
+function autoScaling(scene: Scene): KeyUser {
+  const { partition, account } = placeOf(scene);
+  const arn = `arn:${partition}:iam::${account}:role/aws-service-role/autoscaling.amazonaws.com/AWSServiceRoleForAutoScaling`;
+  return { name: arn, caller: { arn }, ...throughEc2(scene) };
+}
+
+function cloudWatchLogs(scene: Scene): KeyUser {
+  const { partition, region, account, cluster } = placeOf(scene);
+  const service = `logs.${region}.${partitionOf(region).dnsSuffix}`;
+  const group = `arn:${partition}:logs:${region}:${account}:log-group:/aws/eks/${cluster}/cluster`;
+  const actions = ["kms:Encrypt", "kms:Decrypt", "kms:GenerateDataKey"];
+  return { name: service, caller: { service }, actions, context: { "kms:EncryptionContext:aws:logs:arn": group } };
+}
+
+function ebsDriver(scene: Scene): KeyUser | Unknown {
+  const driver = findComponent(scene, "ebs-csi");
+  const identity = driver && identityOf(scene, driver);
+  const role = typeof identity === "object" && "role" in identity ? findRole(scene, identity.role) : undefined;
+  if (!role) return lacking(identity, "the EBS driver's role");
+  return { name: roleName(role.id), caller: { arn: role.id }, role, ...throughEc2(scene) };
+}
+
+function judge(
+  scene: Scene,
+  owner: Subject,
+  use: KeyUse,
+  purpose: string,
+  user: KeyUser | Unknown | undefined,
+): Verdict {
+  const subject = { ...owner, location: use.location ?? owner.location, concerns: [use.key] };
+  const key = scene.find(scene.facts.keys, use.key);
+  const its = `Its ${purpose} key ${use.key}`;
+  const [home, region] = [settled(parseArn(key?.id ?? use.key)?.region), settled(scene.facts.region)];
+  if (home && region && home !== region) {
+    return error(
+      subject,
+      `${its} is in ${home}, and the cluster is in ${region}.`,
+      `Use a key of ${region}, or a replica of this one there.`,
+    );
+  }
+  if (key?.missing) return error(subject, `${its} does not exist.`, "Name a key that exists.");
+  if (key?.enabled === false)
+    return error(subject, `${its} is disabled, or about to be deleted.`, "Enable the key, or use another.");
+  if (!user || key?.managedByAws || use.key.includes("alias/aws/")) return passed(subject);
+  if (user instanceof Unknown) return undecided(subject, user);
+  if (!key || !isKnown(key.policy)) return undecided(subject, lacking(key?.policy, "the key's policy"));
+  return judgePolicy(scene, subject, its, key, user);
+}
+
+function judgePolicy(scene: Scene, subject: Subject, its: string, key: Key, user: KeyUser): Verdict {
+  const { caller, context, role } = user;
+  if ("arn" in caller && itemsOf(key.grantees).includes(caller.arn)) return passed(subject);
+  const policy = known(key.policy) ?? defaultPolicy(scene);
+  const rulings = user.actions.map((action) => ({
+    action,
+    ...admits("the key's policy", policy, { action, resource: key.id, caller, context, otherKeys: "unknown" }, role),
+  }));
+  const denied = rulings.filter(({ decision }) => decision === "deny");
+  const doubt = rulings.find(({ decision }) => decision === "unknown");
+  if (!denied[0]) return doubt ? undecided(subject, doubtOf(doubt)) : passed(subject);
+  const [owner = "", { account }] = [parseArn(key.id)?.account, placeOf(scene)];
+  if (owner !== account && !isPending(owner + account) && !isComplete(key.grantees)) {
+    return undecided(subject, "A key of another account is used through a grant, and its grants are not seen.");
+  }
+  const actions = inWords(denied.map(({ action }) => action));
+  const where = role && denied[0].layer !== "resource" ? "the role's policies" : "the key's policy";
+  const why = role || denied[0].statement ? `: ${denied[0].reason}` : "";
+  return error(
+    subject,
+    `${its} does not allow ${actions} to ${user.name}${why}.`,
+    `Allow that principal ${actions} in ${where}.`,
+  );
+}
+
+function defaultPolicy(scene: Scene): PolicyDocument {
+  const { partition, account } = placeOf(scene);
+  const root = `arn:${partition}:iam::${account}:root`;
+  return policyOf([{ Effect: "Allow", Principal: { AWS: root }, Action: "kms:*", Resource: "*" }]);
+}

@@ -1,0 +1,155 @@
+import {
+  isComplete,
+  isKnown,
+  isPending,
+  itemsOf,
+  known,
+  type Role,
+  type ServiceAccount,
+  Unknown,
+} from "../../facts/index.ts";
+import { listOf } from "../../iam/policy.ts";
+import { parseArn, samePrincipal } from "../../values/arn.ts";
+import { accountName, type Binding, bindingOf, bindingsOf, identityOf, identitySubject } from "../derive/bindings.ts";
+import { type Component, componentsOf, findComponent, installGap } from "../derive/components.ts";
+import { hasRights, nodeRolesServe } from "../derive/needs.ts";
+import { findRole } from "../derive/rights.ts";
+import { groupBy, inWords, roleName } from "../derive/subjects.ts";
+import { error, gapIn, lacking, passed, type Rule, subjectOf, undecided, type Verdict, warning } from "../rule.ts";
+import { derived, type Scene } from "../scene.ts";
+
+const ANNOTATION = "eks.amazonaws.com/role-arn";
+
+export const workloadIdentityMissing: Rule = {
+  id: "workload-identity-missing",
+  summary: "A workload that calls AWS has no working identity",
+  symptom: "Its pods crash or are denied, and claims stay Pending.",
+  cause: `A link between pod and role is missing: the ${ANNOTATION} annotation, the role itself, the IAM OIDC provider, the Pod Identity agent, or an add-on's role. Credentials are injected only when a pod is created, so older pods have none.`,
+  fix: "Add the missing link, then restart the pods.",
+  hides: ["role-lacks-permission", "imds-hop-limit"],
+  *check(scene) {
+    for (const binding of bindingsOf(scene)) yield judgeBinding(scene, binding);
+    const trusted = itemsOf(scene.facts.serviceAccounts).flatMap((account) => {
+      const role = trustingRoles(scene).get(account.id);
+      return role && !bindingOf(scene, account.namespace, account.name) ? [{ account, role }] : [];
+    });
+    for (const { account, role } of trusted) yield judgeTrusted(scene, account, role);
+    const judged = new Set(trusted.map(({ account }) => account.id));
+    for (const component of componentsOf(scene)) {
+      const account = accountName(component.namespace, known(component.serviceAccount) ?? "");
+      if (hasRights(component) && !judged.has(account)) yield* judgeComponent(scene, component);
+    }
+  },
+};
+
+function judgeBinding(scene: Scene, binding: Binding): Verdict {
+  const { subject, role } = binding;
+  if (findRole(scene, role)?.missing) {
+    return error(subject, `It is given ${role}, which does not exist.`, "Create the role, or correct the ARN.");
+  }
+  if (isKnown(role) && !isPending(role) && !parseArn(role)?.resource.startsWith("role/")) {
+    return error(subject, `It is given ${role}, which is not a role's ARN.`, "Use the role's whole ARN.");
+  }
+  const link = binding.via === "irsa" ? judgeProvider(scene, binding) : judgeAgent(scene, binding);
+  return link.outcome === "error" ? link : (judgePods(scene, binding) ?? link);
+}
+
+function judgeProvider({ facts: { cluster, oidcProviders, account } }: Scene, { subject, role }: Binding): Verdict {
+  const issuer = known(cluster?.issuer);
+  if (!issuer) return undecided(subject, lacking(cluster?.issuer, "the cluster's OIDC issuer"));
+  if (itemsOf(oidcProviders).some((provider) => provider.issuer === issuer)) return passed(subject);
+  const owner = parseArn(known(role) ?? "")?.account;
+  if (owner && isKnown(account) && owner !== account && !isPending(owner + account)) {
+    return undecided(subject, "A workload's role is in another account, whose OIDC providers are not seen.");
+  }
+  if (!isComplete(oidcProviders) || !itemsOf(oidcProviders).every((provider) => isKnown(provider.issuer))) {
+    return undecided(subject, gapIn(oidcProviders, "the account's OIDC providers"));
+  }
+  return error(
+    subject,
+    "It is given a role, but IAM has no OIDC provider for the cluster's issuer.",
+    "Create an IAM OIDC provider for the issuer, with the client id sts.amazonaws.com.",
+  );
+}
+
+function judgeAgent(scene: Scene, { subject }: Binding): Verdict {
+  if (findComponent(scene, "pod-identity-agent") || scene.facts.cluster?.autoMode === true) return passed(subject);
+  const gap = installGap(scene);
+  if (gap) return undecided(subject, gap);
+  return error(
+    subject,
+    "It has a Pod Identity association, but the agent that serves it is not installed.",
+    "Add the add-on eks-pod-identity-agent.",
+  );
+}
+
+const podsByAccount = derived(({ facts }) =>
+  groupBy(itemsOf(facts.pods), (pod) => accountName(pod.namespace, pod.serviceAccount)),
+);
+
+function judgePods(scene: Scene, { subject, role, via }: Binding): Verdict | undefined {
+  const isCurrent = (injected: string | null): boolean =>
+    injected !== null &&
+    (via === "pod-identity" || !isKnown(role) || isPending(role + injected) || samePrincipal(injected, role));
+  const stale = podsByAccount(scene)
+    .get(subject.name)
+    ?.filter((pod) => !pod.injectedPodIdentity && !isCurrent(pod.injectedRole));
+  if (!stale?.[0]) return undefined;
+  const pods = inWords(stale.map((pod) => pod.name));
+  return error(
+    subject,
+    `Its role came after ${pods} started, so ${stale.length > 1 ? "they do" : "it does"} not have it.`,
+    "Delete those pods. A restart of their containers is not enough.",
+  );
+}
+
+/** For each ServiceAccount that a trust policy spells out for this cluster's issuer, that policy's role. */
+const trustingRoles = derived(({ facts }): Map<string, Role> => {
+  const issuer = known(facts.cluster?.issuer);
+  const entries = itemsOf(facts.roles).flatMap((role) =>
+    (known(role.trust)?.Statement ?? [])
+      .filter((statement) => statement.Effect === "Allow")
+      .flatMap((statement) => Object.entries(statement.Condition ?? {}))
+      .flatMap(([operator, keys]) => (operator.includes("Not") ? [] : Object.entries(keys)))
+      .filter(([key]) => (issuer ? key === `${issuer}:sub` : key.endsWith(":sub")))
+      .flatMap(([, values]) => listOf(values).map((value) => String(value).split(":")))
+      .map(([, , namespace = "", name = ""]) => [accountName(namespace, name), role] as const),
+  );
+  return new Map(entries);
+});
+
+function judgeTrusted(scene: Scene, account: ServiceAccount, role: Role): Verdict {
+  const subject = subjectOf(account, account.id);
+  if (account.role !== null) return undecided(subject, lacking(account.role, `the annotations of ${account.id}`));
+  const user = componentsOf(scene).find(
+    (each) => each.namespace === account.namespace && each.serviceAccount === account.name,
+  );
+  if (user && identityOf(scene, user) === "own") return passed(subject);
+  // On the host's network the node's role is always in reach, and it may well be enough.
+  const worksAnyway = user?.onEveryNode === true && nodeRolesServe(scene, user) === true;
+  return (worksAnyway ? warning : error)(
+    subject,
+    `The ${roleName(role.id)} trusts this ServiceAccount, but it has no ${ANNOTATION} annotation, so its pods get the node's role.`,
+    "Annotate it with the role's ARN, then restart its pods.",
+  );
+}
+
+function judgeComponent(scene: Scene, component: Component): Verdict[] {
+  const subject = identitySubject(component);
+  const identity = identityOf(scene, component);
+  if (identity instanceof Unknown) return [undecided(subject, identity)];
+  if (identity !== "node") return [];
+  const role = trustingRoles(scene).get(accountName(component.namespace, known(component.serviceAccount) ?? ""));
+  // The CNI commonly runs on the node's role, so a gap there is that role's fault.
+  if (component.onEveryNode && !role) return [passed(subject)];
+  const served = nodeRolesServe(scene, component);
+  if (served === true) return [passed(subject)];
+  if (served instanceof Unknown && !role) return [undecided(subject, served)];
+  const holder = component.addon
+    ? `the add-on ${component.addon.name}`
+    : `its ServiceAccount ${component.serviceAccount}`;
+  const message = role
+    ? `The ${roleName(role.id)} trusts it, but ${holder} is not given that role.`
+    : "It has no role of its own, and the nodes' role does not allow its calls.";
+  return [error(subject, message, `Give ${holder} ${role ? "the" : "a"} role, through IRSA or Pod Identity.`)];
+}

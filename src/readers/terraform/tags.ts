@@ -1,0 +1,50 @@
+import { type Fact, isKnown, itemsOf, known, pending, type Tags } from "../../facts/index.ts";
+import { Attachments } from "./attachments.ts";
+import { idOf } from "./identities.ts";
+import { type Kind, SCALING_GROUP } from "./links.ts";
+import type { Path, Resource } from "./resource.ts";
+import { once, type Stack } from "./stack.ts";
+
+type Tag = readonly [key: string, value: string];
+
+function tagAt(resource: Resource, path: Path): Tag {
+  const text = (name: string): string => known(resource.text(...path, name) ?? "") ?? pending(`${name} of a tag`);
+  return [text("key"), text("value")];
+}
+
+const separateTags = once(() => new Map<Kind, Attachments<Tag>>());
+
+/** An EC2 resource's tags, with the provider's defaults and those of `aws_ec2_tag`. */
+export function tagsOf(stack: Stack, resource: Resource, kind: Kind): Fact<Tags> {
+  const attached =
+    separateTags(stack).get(kind) ??
+    new Attachments<Tag>(stack).collect("aws_ec2_tag", "resource_id", kind, (tag) => [tagAt(tag, [])]);
+  separateTags(stack).set(kind, attached);
+  const own = resource.map("tags");
+  if (!isKnown(own)) return own;
+  const separate = attached.listFor(idOf(stack, resource), resource);
+  // A tag whose resource cannot be told matters only if it is one that Kubernetes looks for.
+  if (
+    !resource.isData &&
+    separate.complete !== true &&
+    !Object.keys(own).some((key) => key.startsWith("kubernetes.io/"))
+  ) {
+    return separate.complete;
+  }
+  return { ...known(resource.map("tags_all")), ...own, ...Object.fromEntries(separate.items) };
+}
+
+const scalingGroupTags = once((stack) =>
+  new Attachments<Tag>(stack).collect("aws_autoscaling_group_tag", "autoscaling_group_name", SCALING_GROUP, (tag) => [
+    tagAt(tag, ["tag", 0]),
+  ]),
+);
+
+export function scalingGroupTagsOf(stack: Stack, group: Resource): Fact<Tags> {
+  const blocks = group.texts("tag");
+  const own = isKnown(blocks)
+    ? [...group.blocks("tag"), ...group.blocks("tags")].map((path) => tagAt(group, path))
+    : blocks;
+  const tags = scalingGroupTags(stack).listFor(idOf(stack, group), group, own);
+  return tags.complete === true ? Object.fromEntries(itemsOf(tags)) : tags.complete;
+}
