@@ -1,5 +1,37 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
+import { type AwsOptions, withAwsOptions } from "../aws-options.ts";
+import { type FindingsOptions, withFindingsOptions } from "../findings/options.ts";
+
+export interface DoctorOptions extends AwsOptions, FindingsOptions {
+  readonly cluster?: string;
+  readonly fix?: boolean;
+  readonly yes?: boolean;
+  readonly printPolicy?: boolean;
+  readonly printRbac?: boolean;
+}
+
+const EXAMPLES = `
+Examples:
+  hawser doctor                                       the cluster of hawser.yaml
+  hawser doctor --cluster prod --region eu-west-1     any cluster, whoever made it
+  hawser doctor --cluster prod --fix                  repair the Kubernetes side, after a diff
+  hawser doctor --print-policy                        the read-only IAM policy that it needs`;
 
 export function addDoctorCommand(program: Command): void {
-  program.command("doctor");
+  const command = program
+    .command("doctor")
+    .description("read a live cluster and name each broken link")
+    .argument("[spec]", "the spec that names the cluster (default: hawser.yaml)")
+    .option("--cluster <name>", "the cluster, in place of a spec")
+    .option("--fix", "show a diff, ask, and repair the Kubernetes side")
+    .option("--yes", "with --fix, do not ask")
+    .addOption(
+      new Option("--print-policy", "print the IAM policy that it needs, and stop").conflicts(["fix", "printRbac"]),
+    )
+    .addOption(new Option("--print-rbac", "print the ClusterRole that it needs, and stop").conflicts("fix"))
+    .addHelpText("after", EXAMPLES);
+  withAwsOptions(withFindingsOptions(command)).action(async (spec: string | undefined, options: DoctorOptions) => {
+    const { printNeeds, runDoctor } = await import("../doctor-action.ts");
+    await (options.printPolicy || options.printRbac ? printNeeds(options) : runDoctor(spec, options));
+  });
 }

@@ -55,7 +55,7 @@ export async function readSurroundings(aws: Aws, brought: readonly Brought[]): P
   });
   const references = await Promise.all(brought.map((thing) => find(calls, facts, thing)));
   return {
-    facts: { ...facts, references: some(references.flat(), ONLY_NAMED) },
+    facts: { ...facts, references: some([...itemsOf(facts.references), ...references.flat()], ONLY_NAMED) },
     images,
     policies,
     profiles: await profiles,

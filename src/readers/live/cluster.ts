@@ -9,6 +9,7 @@ import { readKey } from "./kms.ts";
 import { readKubernetes } from "./kubernetes.ts";
 import { readLeftovers } from "./leftovers.ts";
 import { readNodeGroups } from "./node-groups.ts";
+import { referencesOf } from "./references.ts";
 import { readRoles } from "./roles.ts";
 
 /** Reads in two rounds: all that hangs from the cluster, then the roles, keys and file systems that those things name. */
@@ -47,7 +48,8 @@ export async function readCluster(calls: Calls, described: sdk.Cluster): Promise
     Promise.all(keysOf(facts).map((key) => readKey(calls, key))),
     Promise.all(fileSystemsOf(facts).map((id) => readFileSystem(calls, id))),
   ]);
-  return { ...facts, roles, keys: all(keys), fileSystems: all(fileSystems) };
+  const references = referencesOf({ ...facts, roles });
+  return { ...facts, roles, keys: all(keys), fileSystems: all(fileSystems), references };
 }
 
 function parametersOf(classes: readonly StorageClass[], provisioner: string, name: string): string[] {

@@ -1,0 +1,41 @@
+import { type Facts, itemsOf, known, type Listing, type Reference, some, type Thing } from "../../facts/index.ts";
+import { type BroughtKind, referenceTo } from "../surroundings.ts";
+import { distinct } from "./calls.ts";
+
+/**
+ * The roles, subnets and security groups that the cluster and its groups were set up with. AWS lets each be deleted
+ * while no instance holds it, and only the next launch fails.
+ */
+export function referencesOf({
+  cluster,
+  nodeGroups,
+  fargateProfiles,
+  roles,
+  subnets,
+  securityGroups,
+}: Facts): Listing<Reference> {
+  const groups = itemsOf(nodeGroups);
+  const users = [...(cluster ? [cluster] : []), ...groups, ...itemsOf(fargateProfiles)];
+  const deleted = new Set(itemsOf(roles).flatMap(({ id, missing }) => (missing ? id : [])));
+  const gone = distinct(users.map(({ role }) => role)).filter((id) => deleted.has(id));
+  const references = [
+    ...gone.map((id) => referenceTo({ kind: "role", id }, false)),
+    ...absentFrom(
+      subnets,
+      "subnet",
+      users.flatMap((user) => known(user.subnets) ?? []),
+    ),
+    ...absentFrom(
+      securityGroups,
+      "security group",
+      groups.flatMap((group) => known(group.securityGroups) ?? []),
+    ),
+  ];
+  return some(references, "Only those that are gone are listed.");
+}
+
+function absentFrom(listing: Listing<Thing> | undefined, kind: BroughtKind, ids: readonly string[]): Reference[] {
+  if (listing?.complete !== true) return [];
+  const present = new Set(listing.items.map(({ id }) => id));
+  return distinct(ids).flatMap((id) => (present.has(id) ? [] : referenceTo({ kind, id }, false)));
+}

@@ -1,0 +1,98 @@
+import { describe, expect, it } from "vitest";
+import { checkDesign } from "../../src/deploy/check.ts";
+import { design } from "../../src/design/design.ts";
+import { broughtBy } from "../../src/readers/design/index.ts";
+import { parseSpec } from "../../src/spec/parse.ts";
+import { readYaml } from "../../src/spec/yaml.ts";
+import { EXAMPLE_NAMES, exampleText } from "../support/examples.ts";
+import { fakeAws } from "./fake-account.ts";
+
+const today = new Date("2026-12-25");
+
+function designOf(text: string) {
+  const { spec, locate } = parseSpec(readYaml(text, "hawser.yaml"), "hawser.yaml");
+  return { design: design(spec), locate, ignore: spec.ignore };
+}
+
+function check(text: string, options = {}) {
+  const { design, ...rest } = designOf(text);
+  return checkDesign(design, { ...rest, today, ...options });
+}
+
+const linesWith = (text: string, word: string) =>
+  text.split("\n").flatMap((line, index) => (line.includes(word) ? index + 1 : []));
+
+describe("a spec, offline", () => {
+  it.each(EXAMPLE_NAMES.filter((name) => name !== "enterprise"))("%s draws no finding", async (name) => {
+    const { findings, passed } = await check(exampleText(name));
+    expect(findings).toEqual([]);
+    expect(passed).toBeGreaterThan(0);
+  });
+
+  it("enterprise draws only the warning on weights", async () => {
+    const { findings } = await check(exampleText("enterprise"));
+    expect(findings).toMatchObject([{ severity: "warning", subject: "node group mixed" }]);
+    expect(findings[0]?.message).toMatch(/weight/i);
+  });
+
+  it("reports both keys, with their lines, when the region changes", async () => {
+    const text = exampleText("enterprise").replace("region: us-west-2", "region: us-west-1");
+    const errors = (await check(text)).findings.filter(({ severity }) => severity === "error");
+    expect(errors.map(({ rule }) => rule)).toEqual(["kms-key-unusable", "kms-key-unusable"]);
+    expect(errors.map(({ location }) => location?.line).sort()).toEqual(linesWith(text, "arn:aws:kms"));
+  });
+
+  it.each(["minimal", "autoscaler", "efs", "self-managed"])("decides all that %s makes itself", async (name) => {
+    const { undecided } = await check(`kubernetes: "1.36"\n${exampleText(name).replace(/^kubernetes:.*$/m, "")}`);
+    expect(undecided).toEqual([]);
+  });
+
+  it("leaves what is brought undecided, never absent", async () => {
+    const { undecided } = await check(exampleText("enterprise"));
+    const rules = ["kms-key-unusable", "resource-missing", "role-lacks-permission", "vpc-dns"];
+    expect(undecided.map(({ rule }) => rule)).toEqual(expect.arrayContaining(rules));
+  });
+
+  it("finds a fault in what the spec makes, at its group", async () => {
+    const text = "name: tight\nregion: us-west-2\nnetwork: { cidr: 10.0.0.0/23 }\nnodes:\n  big: { size: 400 }\n";
+    expect((await check(text)).findings).toMatchObject([{ rule: "ip-exhaustion", location: { file: "hawser.yaml" } }]);
+  });
+
+  it("reads Bottlerocket's settings though their pod limit is not known yet", async () => {
+    const text = `name: b\nregion: us-west-2
+addons: { vpc-cni: { config: { env: { ENABLE_PREFIX_DELEGATION: true } } } }
+nodes: { b: { type: self-managed, image: bottlerocket } }`;
+    const { findings, undecided } = await check(text);
+    expect([...findings, ...undecided].map(({ rule }) => rule)).not.toContain("node-bootstrap-mismatch");
+  });
+});
+
+describe("what a spec brings", () => {
+  it("is listed once each, at the place that names it", () => {
+    const things = broughtBy(designOf(exampleText("enterprise")).design).map(
+      ({ kind, path }) => `${kind} at ${path.join(".")}`,
+    );
+    expect(things).toEqual([
+      "VPC at network.vpc",
+      "subnet at network.subnets.0",
+      "subnet at network.subnets.1",
+      "security group at controlPlane.securityGroups.0",
+      "role at controlPlane.role",
+      "key at controlPlane.logs.key",
+      "security group at nodes.mixed.securityGroups.0",
+      "instance profile at nodes.mixed.instanceProfile",
+      "AMI at nodes.mixed.image.id",
+      "key pair at nodes.mixed.sshKey",
+      "policy at identities.kube-system/aws-node.permissionsBoundary",
+      "policy at autoscaler.permissionsBoundary",
+      "instance type at nodes.mixed.instanceTypes.0",
+      "instance type at nodes.mixed.instanceTypes.1",
+    ]);
+  });
+
+  it("costs no call when it is nothing", async () => {
+    const { aws, calls } = fakeAws({});
+    await check(exampleText("autoscaler"), { aws });
+    expect(calls).toEqual([]);
+  });
+});
