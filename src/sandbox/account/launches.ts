@@ -1,0 +1,80 @@
+import { evaluateOnResource } from "../../iam/evaluate.ts";
+import { readPolicy } from "../../iam/parse.ts";
+import { nameInArn } from "../../values/arn.ts";
+import { messageOf } from "../../values/failure.ts";
+import { partitionOf } from "../../values/partition.ts";
+import { ACCOUNT } from "../protocol.ts";
+import type { Moto } from "./moto.ts";
+import { findKey, type RegionView, regionIn, type ScalingGroup, type View } from "./view.ts";
+
+/** Each instance costs a kubelet's traffic and a few pods, on a machine that also runs the control plane. */
+const INSTANCE_LIMIT = 100;
+
+/** Launches one instance for each Auto Scaling group that is short of its capacity, or records why it cannot. */
+export async function launchMissing(moto: Moto, view: View): Promise<void> {
+  for (const [region, network] of Object.entries(view.regions)) {
+    for (const [name, group] of Object.entries(network.scalingGroups)) {
+      if (!group.launches || group.capacity >= group.size.desiredSize) continue;
+      const failure = obstacleTo(view, region, group) ?? (await launch(moto, region, network, name, group));
+      if (failure === undefined || failure === group.failure) continue;
+      const description = `Launching a new EC2 instance.  Status Reason: ${failure}`;
+      await moto.change("record_activity", { region, name, description, failure });
+    }
+  }
+}
+
+function launch(
+  moto: Moto,
+  region: string,
+  network: RegionView,
+  name: string,
+  group: ScalingGroup,
+): Promise<string | undefined> {
+  const load = (subnetId: string): number =>
+    group.instanceIds.filter((id) => network.instances[id]?.subnetId === subnetId).length;
+  const [emptiest] = group.subnetIds.toSorted((a, b) => load(a) - load(b));
+  const { instanceType, weight = null, spot } = group;
+  return moto
+    .change("launch", { region, name, subnet_id: emptiest, instance_type: instanceType, weight, spot })
+    .then(() => undefined, messageOf);
+}
+
+function obstacleTo(
+  view: View,
+  region: string,
+  { template, instanceType, hardware }: ScalingGroup,
+): string | undefined {
+  const network = regionIn(view, region);
+  if (!template) return "The sandbox launches only from launch templates.";
+  if (Object.keys(network.instances).length >= INSTANCE_LIMIT)
+    return `The sandbox runs at most ${INSTANCE_LIMIT} instances in a region.`;
+  const image = network.images[template.imageId ?? ""];
+  if (!image) return `The image id '[${template.imageId}]' does not exist`;
+  if (!hardware) return `The specified instance type ${instanceType} is not valid`;
+  if (!hardware.architectures.includes(image.arch)) {
+    return `The architecture '${hardware.architectures}' of the specified instance type does not match the architecture '${image.arch}' of the specified AMI.`;
+  }
+  const { profile, keyPair } = template;
+  if (profile && !view.instanceProfiles.some((arn) => arn === profile || nameInArn(arn) === profile)) {
+    return `Value (${profile}) for parameter iamInstanceProfile is invalid. Invalid IAM Instance Profile`;
+  }
+  if (keyPair && !network.keyPairs.includes(keyPair)) return `The key pair '${keyPair}' does not exist`;
+  const missingGroup = template.groupIds.find((id) => !network.securityGroups[id]);
+  if (missingGroup) return `The security group '${missingGroup}' does not exist`;
+  if (template.kmsKeys.every((key) => mayEncryptWith(network, region, key))) return undefined;
+  return "Instance became unhealthy while waiting for instance to be in InService state. Termination Reason: Client.InvalidKMSKey.InvalidState: The KMS key provided is in an incorrect state";
+}
+
+function mayEncryptWith(network: RegionView, region: string, reference: string): boolean {
+  if (reference.endsWith("alias/aws/ebs")) return true;
+  const key = findKey(network, reference);
+  if (key?.state !== "Enabled") return false;
+  const { name: partition, dnsSuffix } = partitionOf(region);
+  const arn = `arn:${partition}:iam::${ACCOUNT}:role/aws-service-role/autoscaling.amazonaws.com/AWSServiceRoleForAutoScaling`;
+  const context = { "kms:GrantIsForAWSResource": true, "kms:ViaService": `ec2.${region}.${dnsSuffix}` };
+  const policy = readPolicy("the key policy", key.policy);
+  return ["kms:GenerateDataKeyWithoutPlaintext", "kms:CreateGrant", "kms:Decrypt"].every(
+    (action) =>
+      evaluateOnResource({ action, resource: key.arn, caller: { arn }, context }, policy).decision === "allow",
+  );
+}

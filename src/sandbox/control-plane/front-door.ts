@@ -1,0 +1,57 @@
+import { once } from "node:events";
+import { type AddressInfo, connect, createServer, type Server, type Socket } from "node:net";
+import type { Duplex } from "node:stream";
+
+export async function listenOnLoopback(server: Server): Promise<number> {
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return (server.address() as AddressInfo).port;
+}
+
+export async function freePort(): Promise<number> {
+  const server = createServer();
+  const port = await listenOnLoopback(server);
+  await once(server.close(), "close");
+  return port;
+}
+
+export function relay(client: Duplex, port: number): void {
+  const upstream = connect({ host: "127.0.0.1", port, noDelay: true });
+  const end = (): void => {
+    client.destroy();
+    upstream.destroy();
+  };
+  client.on("error", end).on("close", end).pipe(upstream).on("error", end).pipe(client);
+}
+
+/** A cluster's endpoint. Shut, it takes connections and never answers, as a private endpoint looks from outside. */
+export class FrontDoor {
+  private readonly sockets = new Set<Socket>();
+  private readonly server = createServer({ noDelay: true }, (socket) => this.admit(socket));
+  private readonly apiPort: number;
+  private shut = false;
+
+  constructor(apiPort: number) {
+    this.apiPort = apiPort;
+  }
+
+  listen(): Promise<number> {
+    return listenOnLoopback(this.server);
+  }
+
+  setShut(shut: boolean): void {
+    if (shut !== this.shut) for (const socket of this.sockets) socket.destroy();
+    this.shut = shut;
+  }
+
+  close(): void {
+    this.server.close();
+    for (const socket of this.sockets) socket.destroy();
+  }
+
+  private admit(socket: Socket): void {
+    this.sockets.add(socket);
+    socket.on("close", () => this.sockets.delete(socket));
+    if (this.shut) socket.on("error", () => {}).resume();
+    else relay(socket, this.apiPort);
+  }
+}

@@ -1,0 +1,99 @@
+"""Where moto's EC2 and IAM answer otherwise than AWS does, in ways that a cluster's life shows."""
+
+from moto.ec2.exceptions import EC2ClientError
+from moto.ec2.models.launch_templates import LaunchTemplate
+from moto.ec2.models.nat_gateways import NatGatewayBackend
+from moto.ec2.models.security_groups import SecurityGroupBackend, SecurityGroupRule
+from moto.ec2.models.subnets import SubnetBackend
+from moto.ec2.models.vpcs import VPCBackend
+from moto.ec2.utils import parse_user_data
+from moto.elb.models import elb_backends
+from moto.elbv2.models import elbv2_backends
+
+from backends import ACCOUNT, replaces
+
+USER_DATA_LIMIT = 16384
+
+
+def apply():
+    repair_launch_templates()
+    repair_rule_descriptions()
+    refuse_deleting_what_is_in_use()
+
+
+def repair_launch_templates():
+    @replaces(LaunchTemplate, "create_version")
+    def _(original, template, data, description):
+        # moto copies the template's own tags into its first version.
+        specifications = [s for s in data.get("TagSpecifications", []) if s["ResourceType"] != "launch-template"]
+        user_data = data.get("UserData")
+        if isinstance(user_data, str):
+            user_data = parse_user_data(user_data)
+        if user_data and len(str(user_data).rstrip("=")) * 3 // 4 > USER_DATA_LIMIT:
+            raise EC2ClientError("InvalidUserData.Malformed", f"User data is limited to {USER_DATA_LIMIT} bytes.")
+        return original(template, {**data, "TagSpecifications": specifications, "UserData": user_data}, description)
+
+
+def repair_rule_descriptions():
+    SecurityGroupRule.description = property(
+        lambda rule: rule.ip_range.get("Description") or rule.source_group.get("Description")
+    )
+
+    @replaces(SecurityGroupBackend, "modify_security_group_rules")
+    def _(original, ec2, group_id, rules):
+        original(ec2, group_id, rules)
+        for rule_id, wanted in rules.items():
+            rule = ec2.get_security_group_from_id(group_id).get_rule(rule_id)
+            if wanted.get("ReferencedGroupId"):
+                rule.ip_range = {}
+                rule.source_group.update(GroupId=wanted["ReferencedGroupId"], Description=wanted.get("Description"))
+
+
+def load_balancers(ec2):
+    """The subnet ids and security group ids of each load balancer. moto gives them no interfaces."""
+    for balancer in elb_backends[ACCOUNT][ec2.region_name].load_balancers.values():
+        yield balancer.subnets or [], balancer.security_groups or []
+    for balancer in elbv2_backends[ACCOUNT][ec2.region_name].load_balancers.values():
+        yield [subnet.id for subnet in balancer.subnets], balancer.security_groups or []
+
+
+def is_group_in_use(ec2, group_id):
+    others = [group for groups in ec2.groups.values() for group in groups.values() if group.id != group_id]
+    rules = [rule for group in others for rule in group.ingress_rules + group.egress_rules]
+    return (
+        any(rule.source_group.get("GroupId") == group_id for rule in rules)
+        or any(group.id == group_id for interface in ec2.enis.values() for group in interface.group_set)
+        or any(group_id in groups for _, groups in load_balancers(ec2))
+    )
+
+
+def refuse_deleting_what_is_in_use():
+    @replaces(SecurityGroupBackend, "_delete_security_group")
+    def _(original, ec2, vpc_id, group_id):
+        if not ec2.get_security_group_from_id(group_id).is_default and is_group_in_use(ec2, group_id):
+            raise EC2ClientError("DependencyViolation", f"resource {group_id} has a dependent object")
+        original(ec2, vpc_id, group_id)
+
+    @replaces(SubnetBackend, "delete_subnet")
+    def _(original, ec2, subnet_id):
+        used = [interface.subnet.id for interface in ec2.enis.values()]
+        used += [subnet for subnets, _ in load_balancers(ec2) for subnet in subnets]
+        if subnet_id in used:
+            message = f"The subnet '{subnet_id}' has dependencies and cannot be deleted."
+            raise EC2ClientError("DependencyViolation", message)
+        return original(ec2, subnet_id)
+
+    @replaces(VPCBackend, "delete_vpc")
+    def _(original, ec2, vpc_id):
+        if any(not group.is_default for group in ec2.groups.get(vpc_id, {}).values()):
+            raise EC2ClientError("DependencyViolation", f"The vpc '{vpc_id}' has dependencies and cannot be deleted.")
+        return original(ec2, vpc_id)
+
+    @replaces(NatGatewayBackend, "delete_nat_gateway")
+    def _(original, ec2, nat_gateway_id):
+        gateway = original(ec2, nat_gateway_id)
+        for address in ec2.addresses:
+            if address.eni is gateway._eni:
+                ec2.disassociate_address(association_id=address.association_id)
+        ec2.enis.pop(gateway._eni.id, None)
+        return gateway
