@@ -3,22 +3,52 @@ import fc from "fast-check";
 // Draws valid specs, for property tests and for the soak. Every choice that depends on another is made in `assemble`.
 
 const maybe = <T>(value: fc.Arbitrary<T>) => fc.option(value, { nil: undefined, freq: 2 });
-const some = <T extends object>(fields: { [K in keyof T]: fc.Arbitrary<T[K]> }) => fc.record(fields, { requiredKeys: [], noNullPrototype: true });
+const some = <T extends object>(fields: { [K in keyof T]: fc.Arbitrary<T[K]> }) =>
+  fc.record(fields, { requiredKeys: [], noNullPrototype: true });
 const upTo = <T>(count: number, keys: fc.Arbitrary<string>, value: fc.Arbitrary<T>) =>
-  fc.uniqueArray(fc.tuple(keys, value), { maxLength: count, selector: ([key]) => key.toLowerCase() }).map(Object.fromEntries);
+  fc
+    .uniqueArray(fc.tuple(keys, value), { maxLength: count, selector: ([key]) => key.toLowerCase() })
+    .map(Object.fromEntries);
 
 const longOrShort = (short: RegExp, long: RegExp) =>
   fc.oneof({ weight: 3, arbitrary: fc.stringMatching(short) }, fc.stringMatching(long));
 const dnsLabel = longOrShort(/^[a-z0-9]{1,6}(-[a-z0-9]{1,3})?$/, /^k[a-z0-9]{50}-[a-z0-9]{9}$/);
-const tagText = fc.oneof(fc.stringMatching(/^[A-Za-z][\w.:/=+@-]{0,12}$/), fc.constantFrom("Zürich", "研究 1", "true", "007"));
-const tags = upTo(2, tagText.filter((key) => !/^aws:/i.test(key)), tagText);
+const tagText = fc.oneof(
+  fc.stringMatching(/^[A-Za-z][\w.:/=+@-]{0,12}$/),
+  fc.constantFrom("Zürich", "研究 1", "true", "007"),
+);
+const tags = upTo(
+  2,
+  tagText.filter((key) => !/^aws:/i.test(key)),
+  tagText,
+);
 const labelValue = fc.constantFrom("a", "true", "1", "on", "1.30", "");
 
 /** Text with all that HCL, YAML, TOML, MIME and a shell treat specially. */
 export const awkwardText = fc
   .array(
     fc.oneof(
-      fc.constantFrom("${", "$${", "%{", "%%{", "$", "%", "{", "}", '"', "'", "\\", "\n", "\r\n", "\t", " ", "#", ": ", "EOF", "~"),
+      fc.constantFrom(
+        "${",
+        "$${",
+        "%{",
+        "%%{",
+        "$",
+        "%",
+        "{",
+        "}",
+        '"',
+        "'",
+        "\\",
+        "\n",
+        "\r\n",
+        "\t",
+        " ",
+        "#",
+        ": ",
+        "EOF",
+        "~",
+      ),
       fc.constantFrom("\n--hawser-boundary\n", "\n--//\n", "\n---\n", "e\u0301", "é", "😀", "\\n", "`", "$(x)"),
       fc.stringMatching(/^[ -~]{1,6}$/),
     ),
@@ -50,7 +80,9 @@ const identity = some({
   via: fc.constantFrom("irsa", "pod-identity"),
   preset: fc.constantFrom("external-dns", "cert-manager", "external-secrets", "load-balancer-controller"),
   serviceAccount: fc.constantFrom("create", "role-only"),
-  statements: fc.constant([{ Effect: "Allow", Action: "s3:GetObject", Resource: "arn:PARTITION:s3:::b/${aws:PrincipalTag/team}/*" }]),
+  statements: fc.constant([
+    { Effect: "Allow", Action: "s3:GetObject", Resource: "arn:PARTITION:s3:::b/${aws:PrincipalTag/team}/*" },
+  ]),
 });
 
 const choices = fc.record({
@@ -67,7 +99,11 @@ const choices = fc.record({
   admin: fc.boolean(),
   iam: maybe(some({ path: fc.constant("/corp/eks/"), namePrefix: fc.constant("corp-svc-"), bounded: fc.boolean() })),
   groups: maybe(upTo(3, longOrShort(/^[A-Za-z0-9]([\w-]{0,6}[a-z])?$/, /^g[\w-]{60}z$/), group)),
-  identities: upTo(2, fc.tuple(dnsLabel, dnsLabel).map((parts) => parts.join("/")), identity),
+  identities: upTo(
+    2,
+    fc.tuple(dnsLabel, dnsLabel).map((parts) => parts.join("/")),
+    identity,
+  ),
   storage: upTo(2, dnsLabel, fc.constantFrom("efs", "ebs")),
   autoscaler: fc.constantFrom<unknown>(undefined, undefined, true, { namespace: "scaling" }, { install: false }),
   prefixes: fc.boolean(),
@@ -79,7 +115,8 @@ function assembleGroup(chosen, { arn, key, canBePublic }) {
   const imageId = `ami-0${chosen.bottlerocket ? "b" : "a"}${types[0].includes("g.") ? "1" : "0"}23456789abcdef`;
   return {
     type: chosen.selfManaged ? "self-managed" : undefined,
-    instanceTypes: chosen.selfManaged && chosen.weighted ? types.map((type, index) => ({ type, weight: index + 1 })) : types,
+    instanceTypes:
+      chosen.selfManaged && chosen.weighted ? types.map((type, index) => ({ type, weight: index + 1 })) : types,
     size: chosen.size ?? 1,
     spot: chosen.spot,
     subnets: chosen.public && canBePublic ? "public" : undefined,
@@ -108,7 +145,9 @@ function assemble(chosen) {
     proxy: { ...brought, proxy: { url: "http://proxy.corp.example:8080" } },
   }[chosen.vpc];
   const canBePublic = !network.vpc;
-  const groups = chosen.groups && Object.entries(chosen.groups).map(([name, one]) => [name, assembleGroup(one, { arn, key, canBePublic })]);
+  const groups =
+    chosen.groups &&
+    Object.entries(chosen.groups).map(([name, one]) => [name, assembleGroup(one, { arn, key, canBePublic })]);
   const { bounded, ...iam } = chosen.iam ?? {};
   const spec = {
     name: chosen.name,
@@ -126,7 +165,9 @@ function assemble(chosen) {
     access: { mode: chosen.mode, admins: chosen.admin ? [arn("role/teams/admin"), arn("user/bot")] : undefined },
     nodes: groups && Object.fromEntries(groups),
     identities: chosen.identities,
-    storage: Object.fromEntries(Object.entries(chosen.storage).map(([name, type], index) => [name, { type, default: index === 0 }])),
+    storage: Object.fromEntries(
+      Object.entries(chosen.storage).map(([name, type], index) => [name, { type, default: index === 0 }]),
+    ),
     // The upstream image is not in ECR, and the autoscaler's tag has room for a name of about 100 characters.
     autoscaler: chosen.vpc === "no-nat" ? undefined : chosen.autoscaler,
     addons: chosen.prefixes ? { "vpc-cni": { config: { env: { ENABLE_PREFIX_DELEGATION: true } } } } : undefined,

@@ -9,7 +9,8 @@ export function identitiesOf(design) {
   return resources
     .map(({ labels, body: { attributes = {} } }) => {
       const each: any = attributes.for_each ?? {};
-      const keys = each instanceof Code ? each.values.flat().filter((key) => typeof key === "string") : Object.keys(each);
+      const keys =
+        each instanceof Code ? each.values.flat().filter((key) => typeof key === "string") : Object.keys(each);
       const names = NAMING.filter((key) => key !== "description" || labels[0] === "aws_security_group")
         .map((key) => attributes[key])
         .filter((value) => typeof value === "string");

@@ -1,0 +1,52 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Cluster, DescribeClusterCommand, EKSClient } from "@aws-sdk/client-eks";
+import { explained, isAccessDenied, unlessNotFound } from "../../clients/aws/errors.ts";
+import { type AwsIdentity, findIdentity } from "../../clients/aws/identity.ts";
+import { RequestHandler } from "../../clients/aws/request-handler.ts";
+import { addressOf, connectKube, hasCode, type Kube } from "../../clients/kube/index.ts";
+
+/** A role's policy and its access entry are made seconds before the first call, and take a while to be in force. */
+const PATIENCE = 120_000;
+
+export interface FoundCluster {
+  readonly description: Cluster;
+  /** Resolves once the cluster lets this function in. */
+  readonly connect: () => Promise<Kube>;
+}
+
+/** Undefined if there is no such cluster. */
+export async function findCluster(name: string, signal: AbortSignal): Promise<FoundCluster | undefined> {
+  const identity = await findIdentity({});
+  const eks = new EKSClient({ ...identity, requestHandler: new RequestHandler(), maxAttempts: 8 });
+  const describe = (): Promise<{ cluster?: Cluster } | undefined> =>
+    unlessNotFound(eks.send(new DescribeClusterCommand({ name }), { abortSignal: signal }));
+  const answer = await patiently(describe, isAccessDenied, signal).catch((error: unknown) => {
+    throw explained(error);
+  });
+  const description = answer?.cluster;
+  return description && { description, connect: () => connect(identity, description, signal) };
+}
+
+async function connect(identity: AwsIdentity, cluster: Cluster, signal: AbortSignal): Promise<Kube> {
+  const kube = connectKube(identity, addressOf(cluster)).until(signal);
+  const probe = (): Promise<unknown> => kube.get({ kind: "ConfigMap", namespace: "kube-system", name: "aws-auth" });
+  await patiently(probe, (error) => hasCode(error, 401, 403), signal);
+  return kube;
+}
+
+async function patiently<T>(
+  call: () => Promise<T>,
+  mayPass: (error: unknown) => boolean,
+  signal: AbortSignal,
+): Promise<T> {
+  const started = Date.now();
+  for (;;) {
+    try {
+      return await call();
+    } catch (error) {
+      if (!mayPass(error) || Date.now() - started > PATIENCE) throw error;
+      // Out of time, the refusal says more than the timeout would.
+      await sleep(2_000, undefined, { signal }).catch(() => Promise.reject(error));
+    }
+  }
+}

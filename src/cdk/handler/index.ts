@@ -1,0 +1,104 @@
+// The Lambda function behind the constructs' Kubernetes objects. It is bundled into one file at build time.
+import { createHash } from "node:crypto";
+import { writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { type Applied, applyState, removeState } from "../../reconcile/index.ts";
+import type { OwnedState } from "../../values/custom-resource.ts";
+import { HawserError, messageOf } from "../../values/failure.ts";
+import { type FoundCluster, findCluster } from "./cluster.ts";
+import { type Outcome, type ResourceEvent, respond } from "./protocol.ts";
+
+interface LambdaContext {
+  getRemainingTimeInMillis(): number;
+}
+
+/** Held back for the answer, without which the stack would wait. */
+const TIME_TO_ANSWER = 30_000;
+
+/** The id after a creation that never reached the cluster. Its rollback has nothing to undo, and so cannot fail. */
+const NEVER_CREATED = "never-created";
+
+export async function handler(event: ResourceEvent, context: LambdaContext): Promise<void> {
+  const signal = AbortSignal.timeout(Math.max(0, context.getRemainingTimeInMillis() - TIME_TO_ANSWER));
+  log(`${event.RequestType} ${event.LogicalResourceId} on cluster ${event.ResourceProperties.ClusterName}`);
+  trust(event.ResourceProperties.CaBundle);
+  const outcome = await (event.RequestType === "Delete" ? remove(event, signal) : apply(event, signal));
+  if (outcome.failure) log(outcome.failure);
+  await respond(event, outcome);
+}
+
+async function apply(event: ResourceEvent, signal: AbortSignal): Promise<Outcome> {
+  let physicalId = event.PhysicalResourceId ?? NEVER_CREATED;
+  try {
+    const { ClusterName, State } = event.ResourceProperties;
+    const cluster = await findCluster(ClusterName, signal);
+    if (!cluster)
+      throw new HawserError("operation", `Cluster ${ClusterName} does not exist in this account and region.`);
+    const owner = ownerOf(event);
+    const wanted = { ...(JSON.parse(State) as OwnedState), owner };
+    const kube = await cluster.connect();
+    // From here on, a failed creation may leave something for its rollback to remove.
+    if (event.RequestType === "Create") physicalId = physicalIdOf(owner, cluster);
+    report(await applyState(kube, wanted, { prune: true }));
+    return { physicalId: physicalIdOf(owner, cluster) };
+  } catch (error) {
+    return { physicalId, failure: messageOf(error) };
+  }
+}
+
+async function remove(event: ResourceEvent, signal: AbortSignal): Promise<Outcome> {
+  const physicalId = event.PhysicalResourceId ?? NEVER_CREATED;
+  // If no creation was answered, CloudFormation makes up an id of its own.
+  if (!physicalId.includes("@")) return { physicalId };
+  const owner = ownerOf(event);
+  const present = async (): Promise<FoundCluster | undefined> => {
+    const cluster = await findCluster(event.ResourceProperties.ClusterName, signal);
+    const isGoing = ["DELETING", "FAILED"].includes(cluster?.description.status ?? "");
+    return cluster && !isGoing && physicalIdOf(owner, cluster) === physicalId ? cluster : undefined;
+  };
+  try {
+    const cluster = await present();
+    if (cluster) report(await removeState(await cluster.connect(), owner));
+    else log("The cluster is gone, and its objects with it.");
+    return { physicalId };
+  } catch (error) {
+    // The cluster may have gone in the meantime.
+    const isThere = await present().catch(() => true);
+    return { physicalId, failure: isThere ? messageOf(error) : undefined };
+  }
+}
+
+/** Each resource owns its objects. The name is kept in the physical id, so it holds if the resource is moved. */
+function ownerOf({ StackId, LogicalResourceId, PhysicalResourceId = "" }: ResourceEvent): string {
+  const [owner, createdAt] = PhysicalResourceId.split("@");
+  if (owner && createdAt) return owner;
+  const hash = createHash("sha256").update(`${StackId} ${LogicalResourceId}`).digest("hex").slice(0, 12);
+  return `cdk-${LogicalResourceId.toLowerCase().slice(0, 30)}-${hash}`;
+}
+
+/** The time of creation tells a cluster from a later one of the same name. */
+function physicalIdOf(owner: string, { description }: FoundCluster): string {
+  return `${owner}@${description.name}@${Math.floor((description.createdAt?.getTime() ?? 0) / 1000)}`;
+}
+
+function trust(caBundle: string | undefined): void {
+  if (!caBundle) return;
+  process.env.AWS_CA_BUNDLE = join(tmpdir(), "proxy-ca.pem");
+  writeFileSync(process.env.AWS_CA_BUNDLE, caBundle);
+}
+
+function report({ changes, kept, needRestart, skipped }: Applied): void {
+  for (const { action, subject } of changes) log(`${action} ${subject}`);
+  for (const reason of kept) log(`kept ${reason}`);
+  for (const workload of needRestart) log(`restart ${workload}, so that its pods get their role`);
+  if (skipped.length === 0) return;
+  throw new HawserError(
+    "operation",
+    `${skipped.join(" and ")} needs the proxy settings, but does not exist. Check its add-on.`,
+  );
+}
+
+function log(line: string): void {
+  process.stdout.write(`${line}\n`);
+}

@@ -1,0 +1,176 @@
+import type { Duration } from "aws-cdk-lib";
+import type * as autoscaling from "aws-cdk-lib/aws-autoscaling";
+import type * as ec2 from "aws-cdk-lib/aws-ec2";
+import type * as iam from "aws-cdk-lib/aws-iam";
+import type * as kms from "aws-cdk-lib/aws-kms";
+import type { AnyCluster } from "./cluster-props.ts";
+
+export interface NodesProps {
+  readonly cluster: AnyCluster;
+  /**
+   * An Auto Scaling group of your own, or an EKS managed node group. Only EKS drains a node before it replaces it.
+   * @default "self-managed"
+   */
+  readonly type?: "self-managed" | "managed";
+  /**
+   * Their names decide the image: Arm, NVIDIA and Neuron are recognized, in types that are newer than Hawser too.
+   * @default - m6i.large
+   */
+  readonly instanceTypes?: readonly ec2.InstanceType[];
+  /** @default - `desiredNodes`, or 2, or `maxNodes` if that is less */
+  readonly minNodes?: number;
+  /** @default - 4 if no size is given, and else the larger of `minNodes` and `desiredNodes` */
+  readonly maxNodes?: number;
+  /**
+   * Leave it out under an autoscaler, since a deployment can set the group back to it.
+   * @default - the group starts at `minNodes`
+   */
+  readonly desiredNodes?: number;
+  /**
+   * Managed groups take only `true`.
+   * @default false
+   */
+  readonly spot?: boolean | SpotOptions;
+  /** @default - the cluster's subnets */
+  readonly vpcSubnets?: ec2.SubnetSelection;
+  /**
+   * The groups that `connections` edits. The nodes also get the group that EKS makes.
+   * @default - a new group
+   */
+  readonly securityGroups?: readonly ec2.ISecurityGroup[];
+  /**
+   * It gets the policies that nodes need, unless it is imported.
+   * @default - a new role
+   */
+  readonly role?: iam.IRole;
+  /**
+   * A group in this stack to join to the cluster. It keeps its image, which must be one for EKS. Its user data runs
+   * before the node joins.
+   * @default - a new group
+   */
+  readonly autoScalingGroup?: autoscaling.AutoScalingGroup;
+  /**
+   * The system of the stock image, or of your own.
+   * @default "al2023"
+   */
+  readonly imageFamily?: "al2023" | "bottlerocket";
+  /**
+   * An AMI's id, ids by region, or any machine image.
+   * @default - the newest EKS-optimized image for `version` when a node starts
+   */
+  readonly ami?: string | Readonly<Record<string, string>> | ec2.IMachineImage;
+  /**
+   * The Kubernetes minor version of the stock image.
+   * @default - the cluster's
+   */
+  readonly version?: string;
+  /**
+   * The cluster's range of Service addresses, for a cluster that does not state it.
+   * @default - the cluster's
+   */
+  readonly serviceCidr?: string;
+  /**
+   * It opens no port: use `connections` for that.
+   * @default - no SSH key
+   */
+  readonly keyPair?: ec2.IKeyPair;
+  /** @default - 50 GiB of encrypted gp3 */
+  readonly disk?: DiskOptions;
+  /**
+   * How nodes are replaced when their launch template changes. With `false`, self-managed nodes keep running.
+   * @default - one at a time
+   */
+  readonly rollingUpdate?: RollingUpdateOptions | false;
+  /** @default - only `hawser/node-group`, which holds the construct's id */
+  readonly labels?: Readonly<Record<string, string>>;
+  /**
+   * As kubectl writes them: `key=value:NoSchedule`.
+   * @default - none
+   */
+  readonly taints?: readonly string[];
+  /** @default - what the instance type's network interfaces allow */
+  readonly maxPods?: number;
+  /**
+   * Flags and KubeletConfiguration, on Amazon Linux.
+   * @default - the image's
+   */
+  readonly kubelet?: { readonly flags?: readonly string[]; readonly config?: Readonly<Record<string, unknown>> };
+  /**
+   * A script that runs before the kubelet starts, on Amazon Linux.
+   * @default - none
+   */
+  readonly preBootstrap?: string;
+  /**
+   * A script that runs after it.
+   * @default - none
+   */
+  readonly postBootstrap?: string;
+  /**
+   * Laid over what Hawser writes under Bottlerocket's `settings`.
+   * @default - none
+   */
+  readonly bottlerocket?: Readonly<Record<string, unknown>>;
+  /**
+   * With 2, every pod can take the node's role.
+   * @default 1
+   */
+  readonly metadataHopLimit?: number;
+  /** @default false */
+  readonly detailedMonitoring?: boolean;
+}
+
+export interface SpotOptions {
+  /**
+   * How many nodes are always on demand.
+   * @default 0
+   */
+  readonly onDemandBase?: number;
+  /**
+   * The share of the others that is on demand.
+   * @default 0
+   */
+  readonly onDemandPercent?: number;
+  /** @default SpotAllocationStrategy.PRICE_CAPACITY_OPTIMIZED */
+  readonly strategy?: autoscaling.SpotAllocationStrategy;
+}
+
+/** The disk that holds images and pods' files. */
+export interface DiskOptions {
+  /**
+   * In GiB.
+   * @default 50
+   */
+  readonly size?: number;
+  /** @default EbsDeviceVolumeType.GP3 */
+  readonly type?: ec2.EbsDeviceVolumeType;
+  /** @default - the type's baseline */
+  readonly iops?: number;
+  /**
+   * In MiB a second.
+   * @default - the type's baseline
+   */
+  readonly throughput?: number;
+  /**
+   * Auto Scaling is added to its policy. For an imported key, do that yourself.
+   * @default - the account's default key for EBS
+   */
+  readonly key?: kms.IKey;
+}
+
+export interface RollingUpdateOptions {
+  /**
+   * How many nodes are replaced at once.
+   * @default 1
+   */
+  readonly maxBatchSize?: number;
+  /**
+   * How many self-managed nodes stay in service. It must be less than `maxNodes`.
+   * @default - `minNodes`, or one less than `maxNodes`
+   */
+  readonly minInService?: number;
+  /**
+   * The time that a batch of self-managed nodes gets to join.
+   * @default Duration.minutes(3)
+   */
+  readonly pause?: Duration;
+}

@@ -1,0 +1,75 @@
+import { Stack } from "aws-cdk-lib";
+import { CfnAccessEntry } from "aws-cdk-lib/aws-eks";
+import type * as iam from "aws-cdk-lib/aws-iam";
+import { Construct, type IConstruct } from "constructs";
+import { ADMIN_GROUP, nodeRow } from "../../eks/access.ts";
+import type { AwsAuthRows } from "../../values/wanted-state.ts";
+import { adminEntry } from "./admin-entry.ts";
+import { applyObjects } from "./kubernetes-objects.ts";
+import { keyOf, type Link } from "./link.ts";
+import { refuse, warn } from "./validate.ts";
+
+const NO_ROWS: AwsAuthRows = { roles: [], users: [], accounts: [] };
+
+export function admitAdmin(link: Link, admin: iam.IRole | iam.IUser): void {
+  const { cluster, traits } = link;
+  const { arn, rows } = describe(cluster, admin);
+  const id = `Admin${keyOf(arn, admin)}`;
+  if (cluster.node.tryFindChild(id)) return;
+  const scope = new Construct(cluster, id);
+  if (traits.accessMode !== "aws-auth") adminEntry(scope, link, arn);
+  if (traits.accessMode !== "entries") applyObjects(scope, link, { objects: [], awsAuth: rows });
+}
+
+function describe(cluster: IConstruct, admin: iam.IRole | iam.IUser): { arn: string; rows: AwsAuthRows } {
+  const groups = [ADMIN_GROUP];
+  if (Construct.isConstruct(admin) && "roleArn" in admin) {
+    const row = { arn: admin.roleArn, username: `${admin.roleName}:{{SessionName}}`, groups };
+    return { arn: row.arn, rows: { ...NO_ROWS, roles: [row] } };
+  }
+  if (Construct.isConstruct(admin) && "userArn" in admin) {
+    const row = { arn: admin.userArn, username: admin.userName, groups };
+    return { arn: row.arn, rows: { ...NO_ROWS, users: [row] } };
+  }
+  return refuse(cluster, "An admin", admin, "Give a role or a user, such as iam.Role.fromRoleArn(scope, id, arn).");
+}
+
+/**
+ * Lets self-managed nodes of this role join. A principal can have one entry, so groups that share a role share what
+ * this returns.
+ */
+export function admitNodes(user: Construct, link: Link, role: iam.IRole): IConstruct {
+  const { name, accessMode } = link.traits;
+  const access = link.once(subjectOf(role), () => {
+    const isOwn = role.node.scope === user;
+    const scope = isOwn
+      ? new Construct(user, "Access")
+      : new Construct(link.sharedScope(user), `NodeRole${keyOf(role.roleArn, role)}`);
+    if (accessMode !== "aws-auth") {
+      new CfnAccessEntry(scope, "Entry", {
+        clusterName: name,
+        principalArn: role.roleArn,
+        type: "EC2_LINUX",
+      }).node.addDependency(link.ready);
+    }
+    if (accessMode !== "entries") {
+      applyObjects(scope, link, { objects: [], awsAuth: { ...NO_ROWS, roles: [nodeRow(role.roleArn)] } });
+    }
+    return scope;
+  });
+  if (Stack.of(access) !== Stack.of(user)) {
+    const message = `These nodes share their role with others, and can join only as long as ${access.node.path} exists.`;
+    warn(user, "shared-node-role", `${message} Give each stack's nodes a role of their own.`);
+  }
+  return access;
+}
+
+/** EKS admits a managed group's role itself. It takes over an entry that is there, but one that comes later conflicts. */
+export function admitManagedNodes(group: Construct, link: Link, role: iam.IRole): void {
+  const first = link.once<IConstruct>(subjectOf(role), () => group);
+  if (first !== group) group.node.addDependency(first);
+}
+
+function subjectOf(role: iam.IRole): string {
+  return `access for node role ${keyOf(role.roleArn, role)}`;
+}

@@ -1,0 +1,139 @@
+import { Stack } from "aws-cdk-lib";
+import { CfnAddon } from "aws-cdk-lib/aws-eks";
+import type * as iam from "aws-cdk-lib/aws-iam";
+import { Construct, DependencyGroup, type IConstruct } from "constructs";
+import { ADDON_PRESETS, addonConfig, runsOn } from "../../eks/addon-settings.ts";
+import { CORE_ADDONS, traitsOf } from "../../eks/addons.ts";
+import { PROXY_CONFIG_MAP, proxyConfigMap } from "../../eks/proxy.ts";
+import type { AddonOptions } from "../cluster-props.ts";
+import { applyObjects } from "./kubernetes-objects.ts";
+import { type AddonRecord, type Capacity, deployedTogether, type Link } from "./link.ts";
+import { proxyOf } from "./proxy.ts";
+import { restOf } from "./rest-of.ts";
+import { attachStatements, irsaRole, presetOf } from "./roles.ts";
+import { atSynthesis, checkText, checkUnused, fail, warn } from "./validate.ts";
+
+interface Request extends AddonRecord {
+  readonly name: string;
+  readonly link: Link;
+  /** The role and its policies. */
+  readonly identity: Construct;
+}
+
+/** Gives the cluster this add-on, unless it has it. */
+export function needAddon(user: Construct, link: Link, name: string, options: AddonOptions = {}): AddonRecord {
+  const record = link.addons.get(name) ?? providedAddon(link, name) ?? requestAddon(user, link, name, options);
+  link.addons.set(name, record);
+  return record;
+}
+
+function providedAddon(link: Link, name: string): AddonRecord | undefined {
+  const addon = link.traits.providedAddon?.(name);
+  return addon && { options: {}, created: new DependencyGroup(addon) };
+}
+
+function requestAddon(user: Construct, link: Link, name: string, options: AddonOptions): AddonRecord {
+  checkAddon(user, name, options);
+  const beforeNodes = options.beforeNodes ?? traitsOf(name).order === "before";
+  // Nodes wait for it, so it cannot be in a stack that may wait for them.
+  const home = beforeNodes ? link.cluster : user;
+  const identity = new Construct(link.sharedScope(home), `${name}-identity`);
+  const role = options.role ?? addonRole(identity, link, name, options);
+  const request = { name, link, options, identity, role, created: new DependencyGroup() };
+  if (beforeNodes) link.readyForNodes.add(createAddon(home, request));
+  else createAfterNodes(user, request);
+  return request;
+}
+
+function checkAddon(user: Construct, name: string, options: AddonOptions): void {
+  checkText(user, "An add-on's name", name, /^[A-Za-z0-9][\w-]*$/, "Write it as EKS does, such as metrics-server.");
+  if (options.version !== undefined) {
+    const cure = "Give an exact one, such as v1.19.2-eksbuild.1, or leave it out.";
+    checkText(user, `addons.${name}.version`, options.version, /^v\d+\.\d+\.\d+\S*$/, cure);
+  }
+  if (options.role) checkUnused(user, options, ["policies"], `add-on ${name} is given a role`);
+  if (options.policies && !traitsOf(name).serviceAccount) {
+    fail(user, `Hawser does not know the ServiceAccount of add-on ${name}. Give it a role in place of policies.`);
+  }
+}
+
+function addonRole(scope: Construct, link: Link, addon: string, options: AddonOptions): iam.IRole | undefined {
+  const [namespace, name] = traitsOf(addon).serviceAccount?.split("/") ?? [];
+  const preset = ADDON_PRESETS.get(addon);
+  if (!namespace || !name || !(preset || options.policies)) return undefined;
+  const role = irsaRole(scope, link, namespace, name);
+  if (preset) attachStatements(scope, "Policy", role, presetOf(scope, link, preset));
+  for (const policy of options.policies ?? []) role.addManagedPolicy(policy);
+  return role;
+}
+
+/** An add-on with a Deployment is not done until a node runs it, and until then it would hold its stack. */
+function createAfterNodes(user: Construct, request: Request): void {
+  const { link, name, options } = request;
+  const suits = ({ taints }: Capacity): boolean => runsOn(name, options.config, taints);
+  const placeAfter = ({ group }: Capacity): void => {
+    // Other stacks wait for the cluster's, so it cannot wait for them.
+    const mustMove = deployedTogether(user, link.cluster) && Stack.of(user) !== Stack.of(group);
+    createAddon(mustMove ? group : user, request).node.addDependency(group);
+  };
+  const suitable = link.capacity.filter(suits);
+  const nodes = suitable.find(({ group }) => Stack.of(group) === Stack.of(user)) ?? suitable[0];
+  if (link.traits.isOurs && nodes) placeAfter(nodes);
+  else if (link.traits.isOurs) putOff(user, request, suits, placeAfter);
+  else createBesideOthersNodes(user, request, suits);
+}
+
+function putOff(
+  user: Construct,
+  { link, name }: Request,
+  suits: (capacity: Capacity) => boolean,
+  place: (capacity: Capacity) => void,
+): void {
+  const offer = (capacity: Capacity): boolean => {
+    if (suits(capacity)) place(capacity);
+    return suits(capacity);
+  };
+  link.waiting.add(offer);
+  atSynthesis(user, () => {
+    if (!link.waiting.has(offer)) return;
+    const cure = "It is created along with the first Nodes that have no such taint and at least one node.";
+    warn(user, `addon-put-off:${name}`, `Add-on ${name} is left out, since no node could run it. ${cure}`);
+  });
+}
+
+/** Such a cluster may have nodes that this app does not know. So the add-on waits only for those in its own stack. */
+function createBesideOthersNodes(user: Construct, request: Request, suits: (capacity: Capacity) => boolean): void {
+  const { link } = request;
+  const addon = createAddon(user, request);
+  const offer = (capacity: Capacity): boolean => {
+    const canWait = Stack.of(capacity.group) === Stack.of(user) || !deployedTogether(user, link.cluster);
+    if (canWait && suits(capacity)) addon.node.addDependency(capacity.group);
+    return canWait && suits(capacity);
+  };
+  if (!link.capacity.some(offer)) link.waiting.add(offer);
+}
+
+function createAddon(home: IConstruct, { link, name, options, role, identity, created }: Request): Construct {
+  const scope = new Construct(link.sharedScope(home), name);
+  const proxy = proxyOf(scope, link);
+  const config = addonConfig(name, options.config, proxy);
+  const addon = new CfnAddon(scope, "Resource", {
+    clusterName: link.traits.name,
+    addonName: name,
+    addonVersion: options.version,
+    configurationValues: config && Stack.of(scope).toJsonString(config),
+    serviceAccountRoleArn: role?.roleArn,
+    // It takes over from the copy that EKS installs with the cluster.
+    resolveConflicts: "OVERWRITE",
+    // The cluster keeps its network and DNS when the stack that held the add-on goes.
+    preserveOnDelete: CORE_ADDONS.includes(name) || undefined,
+  });
+  addon.node.addDependency(link.ready, restOf(identity, role));
+  const workload = traitsOf(name).proxied;
+  if (proxy && workload) {
+    const patches = [{ ...workload, namespace: "kube-system", configMap: PROXY_CONFIG_MAP }];
+    applyObjects(scope, link, { objects: [proxyConfigMap(proxy, "kube-system")], patches }).node.addDependency(addon);
+  }
+  created.add(scope);
+  return scope;
+}

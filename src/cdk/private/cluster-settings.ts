@@ -1,0 +1,53 @@
+import * as ec2 from "aws-cdk-lib/aws-ec2";
+import type { IConstruct } from "constructs";
+import { ACCESS_MODES } from "../../eks/access.ts";
+import { parseCidr } from "../../values/cidr.ts";
+import type { ClusterProps } from "../cluster-props.ts";
+import type { Traits } from "./link.ts";
+import { checkServiceCidr } from "./network.ts";
+import { checkProxy } from "./proxy.ts";
+import { checkChoice, checkText, checkUnused, fail, isSettled, refuse } from "./validate.ts";
+
+export const API_PORT: ec2.Port = ec2.Port.tcp(443);
+
+const LOG_TYPES = ["api", "audit", "authenticator", "controllerManager", "scheduler"];
+
+/** Checks the props of a new cluster, and the attributes of an imported one. */
+export function checkClusterSettings(scope: IConstruct, props: ClusterProps): void {
+  if (props.clusterName !== undefined) {
+    const cure = "Use up to 100 letters, digits, hyphens and underscores, and start with a letter or digit.";
+    checkText(scope, "clusterName", props.clusterName, /^[A-Za-z0-9][\w-]{0,99}$/, cure);
+  }
+  checkChoice(scope, "accessMode", props.accessMode, ACCESS_MODES);
+  for (const type of props.logs?.types ?? []) checkChoice(scope, "A log type", type, LOG_TYPES);
+  checkEndpoint(scope, props);
+  checkServiceCidr(scope, props.serviceCidr, props.vpc);
+  checkProxy(scope, props.proxy);
+}
+
+function checkEndpoint(scope: IConstruct, props: ClusterProps): void {
+  const { endpoint, publicCidrs, vpc } = props;
+  checkChoice(scope, "endpoint", endpoint, ["both", "private", "public"]);
+  if (endpoint === "private") checkUnused(scope, props, ["publicCidrs"], 'endpoint is "private"');
+  if (publicCidrs?.length === 0) {
+    refuse(
+      scope,
+      "publicCidrs",
+      publicCidrs,
+      'EKS takes that to mean anywhere. For nowhere, set endpoint to "private".',
+    );
+  }
+  for (const range of publicCidrs ?? []) {
+    if (isSettled(range) && !(range.includes("/") && parseCidr(range))) {
+      refuse(scope, "An entry of publicCidrs", range, "Write a range, such as 203.0.113.0/24.");
+    }
+  }
+  if (vpc instanceof ec2.Vpc && !(vpc.dnsSupportEnabled && vpc.dnsHostnamesEnabled)) {
+    fail(scope, `${vpc.node.path} has DNS off, so no node could join. Set enableDnsSupport and enableDnsHostnames.`);
+  }
+}
+
+export function endpointTraits({ endpoint, publicCidrs }: ClusterProps): Pick<Traits, "privateAccess" | "isOpen"> {
+  const admitsAll = publicCidrs?.includes("0.0.0.0/0") ?? true;
+  return { privateAccess: endpoint !== "public", isOpen: endpoint !== "private" && admitsAll };
+}

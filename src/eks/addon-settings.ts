@@ -1,0 +1,45 @@
+import { isJsonObject, type JsonObject, mergeObjects } from "../values/json.ts";
+import { CNI, EBS_DRIVER, EFS_DRIVER, traitsOf } from "./addons.ts";
+import type { Taint } from "./labels.ts";
+import type { PRESET_NAMES } from "./presets.ts";
+import { ebsProxyConfig, type ProxySettings } from "./proxy.ts";
+
+/** The add-ons that get a role without being asked. */
+export const ADDON_PRESETS: ReadonlyMap<string, (typeof PRESET_NAMES)[number]> = new Map([
+  [CNI, "vpc-cni"],
+  [EFS_DRIVER, "efs-csi"],
+  [EBS_DRIVER, "ebs-csi"],
+]);
+
+/** The user's configuration, laid over what the proxy needs. Undefined if that comes to nothing. */
+export function addonConfig(
+  addon: string,
+  given: JsonObject | undefined,
+  proxy: ProxySettings | undefined,
+): JsonObject | undefined {
+  const own = addon === EBS_DRIVER && proxy ? ebsProxyConfig(proxy) : {};
+  const merged = mergeObjects(own, addon === CNI ? withTextSettings(given ?? {}) : (given ?? {}));
+  return Object.keys(merged).length > 0 ? merged : undefined;
+}
+
+/** The CNI's schema wants its variables and switches as strings, and people type `true` or `1`. */
+function withTextSettings(config: JsonObject): JsonObject {
+  const asText = (settings: JsonObject): JsonObject =>
+    Object.fromEntries(
+      Object.entries(settings).map(([key, value]) => [key, typeof value === "object" ? value : String(value)]),
+    );
+  const { env, enableNetworkPolicy } = config;
+  return {
+    ...config,
+    ...(isJsonObject(env) && { env: asText(env) }),
+    ...(enableNetworkPolicy !== undefined && asText({ enableNetworkPolicy })),
+  };
+}
+
+/** Whether nodes with these taints can run the add-on. Tolerations of the user's own are trusted to fit. */
+export function runsOn(addon: string, config: JsonObject | undefined, taints: readonly Taint[]): boolean {
+  if (JSON.stringify(config ?? {}).includes('"tolerations"')) return true;
+  return taints.every(
+    ({ key, effect }) => effect === "PreferNoSchedule" || (key === "CriticalAddonsOnly" && traitsOf(addon).critical),
+  );
+}

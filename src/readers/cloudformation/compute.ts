@@ -1,0 +1,173 @@
+import {
+  type Addon,
+  type Cluster,
+  type Facts,
+  type FargateProfile,
+  isKnown,
+  known,
+  mapFact,
+  type NodeGroup,
+  type Taint,
+  Unknown,
+} from "../../facts/index.ts";
+import { readImage } from "../image.ts";
+import { isRecord, type Json, recordOf, textOf } from "../json.ts";
+import { capitalized, type Scope } from "./clusters.ts";
+import { type Launch, launchOfConfiguration, launchOfTemplate } from "./launches.ts";
+import type { Item, Model } from "./model.ts";
+import { count, FROM_OUTSIDE, field, isFromOutside, json, records, sureText, tags, text, texts } from "./values.ts";
+
+const MANAGED_GROUP = "AWS::EKS::Nodegroup";
+const ADDON = "AWS::EKS::Addon";
+const FARGATE = ["AWS::EKS::FargateProfile", "Custom::AWSCDK-EKS-FargateProfile"];
+
+/** An Auto Scaling group, with the names of the clusters that its tags and user data point to. */
+export interface ScalingGroup {
+  readonly group: NodeGroup;
+  readonly clusterNames: readonly string[];
+}
+
+export function computeFacts(scope: Scope, selfManaged: readonly NodeGroup[]): Facts {
+  const { model } = scope;
+  const managed = scope.members(MANAGED_GROUP).map((item) => managedGroupOf(scope, item));
+  return {
+    nodeGroups: model.listing([...managed, ...selfManaged], scope.hasAllInApp(MANAGED_GROUP)),
+    fargateProfiles: model.listing(
+      scope.members(...FARGATE).map((item) => profileOf(model, item)),
+      scope.hasAllInApp(...FARGATE),
+    ),
+    addons: model.listing(
+      scope.members(ADDON).map((item) => addonOf(model, item)),
+      scope.hasAllInApp(ADDON),
+    ),
+  };
+}
+
+function managedGroupOf({ model, cluster }: Scope, item: Item): NodeGroup {
+  const {
+    LaunchTemplate: template,
+    ScalingConfig: scaling,
+    InstanceTypes,
+    AmiType,
+    Version,
+    Labels,
+    Taints,
+  } = item.properties;
+  const bare: Launch = { securityGroups: [], namesImage: false, userData: null, volumeKeys: [] };
+  const {
+    instanceType,
+    instanceTags: _,
+    ...launch
+  } = template === undefined ? bare : launchOfTemplate(model, field(template, "Id"), field(template, "Name"));
+  const version = known(sureText(Version ?? cluster.version));
+  return {
+    ...model.ordered(item),
+    ...launch,
+    name: known(sureText(item.properties.NodegroupName)) ?? item.resource.logicalId,
+    type: "managed",
+    role: text(item.properties.NodeRole),
+    subnets: texts(item.properties.Subnets),
+    securityGroups: mapFact(launch.securityGroups, (own) =>
+      own.length > 0 ? own : mapFact(cluster.clusterSecurityGroup, (id) => [id]),
+    ),
+    size: sizeOf(field(scaling, "MinSize") ?? "1", field(scaling, "MaxSize") ?? "2", field(scaling, "DesiredSize")),
+    instanceTypes: typesOf(InstanceTypes ?? [instanceType ?? "t3.medium"]),
+    image: launch.namesImage === false ? { ...readImage(textOf(AmiType) ?? ""), version } : launch.image,
+    labels: tags(Labels),
+    taints: isFromOutside(Taints) ? FROM_OUTSIDE : records(Taints).map(taintOf),
+  };
+}
+
+function taintOf({ Key, Value, Effect }: Json): Taint {
+  const effect = (textOf(Effect) ?? "").toLowerCase().replace(/(?:^|_)(\w)/g, (_, letter) => letter.toUpperCase());
+  return { key: textOf(Key) ?? "", value: textOf(Value), effect };
+}
+
+function sizeOf(...sizes: readonly unknown[]): NodeGroup["size"] {
+  const [min, max, desired] = sizes.map(count);
+  return isKnown(min) && isKnown(max) && !(desired instanceof Unknown) ? { min, max, desired } : FROM_OUTSIDE;
+}
+
+function typesOf(names: unknown): NodeGroup["instanceTypes"] {
+  return isFromOutside(names) ? FROM_OUTSIDE : mapFact(texts(names), (types) => types.map((type) => ({ type })));
+}
+
+export function scalingGroupsIn(model: Model): ScalingGroup[] {
+  return model.ofType("AWS::AutoScaling::AutoScalingGroup").map((item) => {
+    const { properties, resource } = item;
+    const mixed = field(properties.MixedInstancesPolicy, "LaunchTemplate");
+    const template = properties.LaunchTemplate ?? field(mixed, "LaunchTemplateSpecification");
+    const { instanceType, instanceTags, ...launch } =
+      template === undefined
+        ? launchOfConfiguration(model, properties.LaunchConfigurationName)
+        : launchOfTemplate(model, field(template, "LaunchTemplateId"), field(template, "LaunchTemplateName"));
+    const group: NodeGroup = {
+      ...model.ordered(item),
+      ...launch,
+      name: known(sureText(properties.AutoScalingGroupName)) ?? resource.logicalId,
+      type: "self-managed",
+      namesImage: true,
+      subnets: properties.VPCZoneIdentifier === undefined ? undefined : texts(properties.VPCZoneIdentifier),
+      size: sizeOf(properties.MinSize, properties.MaxSize, properties.DesiredCapacity),
+      instanceTypes: overridesOf(field(mixed, "Overrides")) ?? typesOf([instanceType]),
+      labels: {},
+      taints: [],
+      scalingGroupName: item.ref,
+      scalingGroupTags: tags(properties.Tags),
+    };
+    const keys = [...records(properties.Tags).map(({ Key }) => textOf(Key) ?? ""), ...Object.keys(instanceTags ?? {})];
+    const tagged = keys.flatMap((key) => /^kubernetes\.io\/cluster\/(.+)/.exec(key)?.[1] ?? []);
+    const told = known(group.userData)?.bootstraps.flatMap(({ clusterName }) => clusterName ?? []) ?? [];
+    return { group, clusterNames: [...tagged, ...told] };
+  });
+}
+
+function overridesOf(overrides: unknown): NodeGroup["instanceTypes"] {
+  if (overrides === undefined) return undefined;
+  const types = records(overrides).map((each) => ({
+    type: textOf(each.InstanceType) ?? "",
+    weight: known(count(each.WeightedCapacity)),
+  }));
+  return isFromOutside(overrides) || types.some(({ type }) => type === "") ? FROM_OUTSIDE : types;
+}
+
+/** The name of the cluster that a group is meant for, if any. A group with a wrong name in it still shows its aim. */
+export function clusterOfGroup(
+  { group, clusterNames }: ScalingGroup,
+  declared: readonly Cluster[],
+): string | undefined {
+  const userData = known(group.userData);
+  const endpoints = userData?.bootstraps.map(({ endpoint }) => endpoint) ?? [];
+  const isTied = ({ clusterSecurityGroup, endpoint }: Cluster): boolean =>
+    endpoints.includes(known(endpoint)) ||
+    (known(group.securityGroups) ?? []).includes(known(clusterSecurityGroup) ?? "");
+  const isNode = group.image?.version !== undefined || endpoints.length > 0;
+  const cluster =
+    declared.find(({ name }) => clusterNames.includes(name)) ??
+    declared.find((each) => clusterNames.length > 0 && isTied(each));
+  return cluster?.name ?? clusterNames[0] ?? (isNode && declared.length === 1 ? declared[0]?.name : undefined);
+}
+
+function profileOf(model: Model, item: Item): FargateProfile {
+  const properties = item.properties.Config ? recordOf(capitalized(item.properties.Config)) : item.properties;
+  const namespaces = records(properties.Selectors).map(({ Namespace }) => Namespace);
+  return {
+    ...model.ordered(item),
+    name: known(sureText(properties.FargateProfileName)) ?? item.resource.logicalId,
+    role: text(properties.PodExecutionRoleArn),
+    subnets: properties.Subnets === undefined ? undefined : texts(properties.Subnets),
+    namespaces: isFromOutside(properties.Selectors) ? FROM_OUTSIDE : texts(namespaces),
+  };
+}
+
+function addonOf(model: Model, item: Item): Addon {
+  const { AddonName, AddonVersion, ServiceAccountRoleArn, ConfigurationValues } = item.properties;
+  const configuration = json(ConfigurationValues ?? {});
+  return {
+    ...model.ordered(item),
+    name: textOf(AddonName) ?? item.resource.logicalId,
+    version: sureText(AddonVersion),
+    role: text(ServiceAccountRoleArn) ?? null,
+    configuration: isRecord(configuration) ? configuration : FROM_OUTSIDE,
+  };
+}

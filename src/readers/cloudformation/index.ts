@@ -1,0 +1,83 @@
+import {
+  type Cluster,
+  type Facts,
+  itemsOf,
+  known,
+  type Listing,
+  type Mention,
+  type Subnet,
+  some,
+} from "../../facts/index.ts";
+import { HawserError } from "../../values/failure.ts";
+import { clusterNameIn, declaredClusters, Scope } from "./clusters.ts";
+import { clusterOfGroup, computeFacts, scalingGroupsIn } from "./compute.ts";
+import { accountFacts, identityFacts } from "./identity.ts";
+import { kubernetesFacts } from "./kubernetes.ts";
+import { Model, NOT_IN_TEMPLATES } from "./model.ts";
+import { networkFacts } from "./network.ts";
+import { clusterSecurityGroup, securityGroupsIn } from "./security-groups.ts";
+import { deploymentsOf } from "./stacks.ts";
+import type { SourceFile } from "./template.ts";
+
+export { isTemplate, type SourceFile } from "./template.ts";
+
+/**
+ * Reads templates that are deployed together, into the facts of each cluster that they make or add to. For a cloud
+ * assembly give its `manifest.json` too, which tells each stack's name, account and region.
+ */
+export function readCloudFormation(files: readonly SourceFile[]): Facts[] {
+  try {
+    return deploymentsOf(files).flatMap((deployment) => factsOf(new Model(deployment)));
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error;
+    throw new HawserError(
+      "input",
+      `${files.map(({ file }) => file).join(", ")}: A template is nested too deeply to be read.`,
+    );
+  }
+}
+
+function factsOf(model: Model): Facts[] {
+  const declared = declaredClusters(model);
+  const groups = scalingGroupsIn(model).map((each) => ({ ...each, clusterName: clusterOfGroup(each, declared) }));
+  const named = [...model.items.map(clusterNameIn), ...groups.map(({ clusterName }) => clusterName)];
+  const others = [...new Set(named)].flatMap((name) =>
+    name === undefined || declared.some((cluster) => cluster.name === name) ? [] : [{ id: name, name }],
+  );
+  const { region, account } = model.deployment.stacks[0] ?? {};
+  const shared = { region, account, ...accountFacts(model), ...networkFacts(model), mentions: mentionsIn(model) };
+  const securityGroups = [
+    ...securityGroupsIn(model),
+    ...declared.map((cluster) => clusterSecurityGroup(model, known(cluster.clusterSecurityGroup) ?? "", cluster.name)),
+  ];
+  return [...declared, ...others].map((cluster: Cluster) => {
+    const scope = new Scope(model, cluster);
+    const selfManaged = groups.filter(({ clusterName }) => clusterName === cluster.name).map(({ group }) => group);
+    return {
+      ...shared,
+      cluster,
+      subnets: subnetsAround(scope, shared),
+      securityGroups: some(securityGroups, NOT_IN_TEMPLATES),
+      ...computeFacts(scope, selfManaged),
+      ...identityFacts(scope),
+      ...kubernetesFacts(scope),
+    };
+  });
+}
+
+/** All subnets of the cluster's VPC are in sight only if the templates make that VPC. */
+function subnetsAround({ model, cluster }: Scope, { subnets, vpcs }: Facts): Listing<Subnet> {
+  const vpc = itemsOf(subnets).find(({ id }) => known(cluster.subnets)?.includes(id))?.vpc;
+  return model.listing(itemsOf(subnets), itemsOf(vpcs).some(({ id }) => id === vpc) || NOT_IN_TEMPLATES);
+}
+
+/** The ARNs and ECR hosts that the resources of clusters and their Kubernetes objects spell out. */
+function mentionsIn(model: Model): Listing<Mention> {
+  const form = /arn:aws[a-z-]*:eks:[a-z0-9-]*:\w*:[\w/-]+|\d{12}\.dkr\.ecr\.[a-z0-9-]+\.amazonaws\.com(\.cn)?/g;
+  const mentions = model.items
+    .filter((item) => clusterNameIn(item) !== undefined)
+    .flatMap(({ properties, resource }) =>
+      [...new Set(JSON.stringify(properties).match(form))].map((text) => ({ text, location: resource.location })),
+    );
+  return some(mentions, NOT_IN_TEMPLATES);
+}

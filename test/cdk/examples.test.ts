@@ -1,0 +1,48 @@
+import { readFileSync } from "node:fs";
+import { basename } from "node:path";
+import { beforeAll, describe, expect, it } from "vitest";
+import { EXAMPLES, synthesizeExample } from "../support/cdk-examples.ts";
+import { hawser } from "../support/cli.ts";
+
+describe.each(EXAMPLES)("the example %s", (name) => {
+  let app: Awaited<ReturnType<typeof synthesizeExample>>;
+  let resources: Array<{ stack: string; id: string; resource: any }>;
+
+  beforeAll(async () => {
+    app = await synthesizeExample(name);
+    resources = app.templates.flatMap((file) =>
+      Object.entries(JSON.parse(readFileSync(file, "utf8")).Resources).map(([id, resource]) => ({
+        stack: basename(file, ".template.json"),
+        id,
+        resource,
+      })),
+    );
+  });
+
+  it("draws no warning from the constructs or from the CDK's template validator", () => {
+    expect(app.output).toBe("");
+  });
+
+  it("passes hawser check", async () => {
+    const { stdout, exitCode } = await hawser(["check", app.folder, "--format", "json"]);
+    const { findings, passed } = JSON.parse(stdout);
+    expect({ exitCode, findings }).toEqual({ exitCode: 0, findings: [] });
+    expect(passed).toBeGreaterThan(10);
+  });
+
+  // CloudFormation replaces a resource whose logical id changes. Update this file only to add lines.
+  it("keeps its logical ids", async () => {
+    const lines = resources.map(({ stack, id, resource }) => `${stack} ${id} ${resource.Type}\n`);
+    await expect(lines.sort().join("")).toMatchFileSnapshot(`../golden/cdk/${name}.txt`);
+  });
+
+  it("repeats no reference in a DependsOn", () => {
+    const ours = resources.filter(({ stack }) => stack !== "Platform");
+    const repeated = ours.flatMap(({ id, resource }) =>
+      (resource.DependsOn ?? [])
+        .filter((other) => JSON.stringify(resource.Properties).includes(`"${other}"`))
+        .map((other) => `${id} ${other}`),
+    );
+    expect(repeated).toEqual([]);
+  });
+});
