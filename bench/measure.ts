@@ -17,7 +17,12 @@ const report = join(folderWith(), "time");
 export async function timed([program, ...args]: Command, options: object = {}, expected = [0]): Promise<Sample> {
   const time = await judge("time=1.9", "time");
   const started = performance.now();
-  const result = await execa(time, ["-q", "-f", "%M", "-o", report, program, ...args], { reject: false, all: true, stdin: "ignore", ...options });
+  const result = await execa(time, ["-q", "-f", "%M", "-o", report, program, ...args], {
+    reject: false,
+    all: true,
+    stdin: "ignore",
+    ...options,
+  });
   const seconds = (performance.now() - started) / 1000;
   if (!expected.includes(result.exitCode ?? -1)) throw new Error(`${program} ${args.join(" ")} failed:\n${result.all}`);
   return { seconds, megabytes: Number(readFileSync(report, "utf8")) / 1024 };
@@ -33,7 +38,10 @@ export async function race(runs: number, ...contenders: Array<() => Promise<Samp
   for (let run = 0; run < runs; run++) {
     for (const [index, contender] of contenders.entries()) samples[index]!.push(await contender());
   }
-  return samples.map((all) => ({ seconds: median(all.map((one) => one.seconds)), megabytes: median(all.map((one) => one.megabytes)) }));
+  return samples.map((all) => ({
+    seconds: median(all.map((one) => one.seconds)),
+    megabytes: median(all.map((one) => one.megabytes)),
+  }));
 }
 
 export function show({ seconds, megabytes }: Sample) {

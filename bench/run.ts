@@ -16,7 +16,12 @@ const QUICK_RUNS = 7;
 const SLOW_RUNS = 3;
 
 const cwd = folderWith();
-const keys = { AWS_ACCESS_KEY_ID: "test", AWS_SECRET_ACCESS_KEY: "test", AWS_ENDPOINT_URL: "http://127.0.0.1:9", AWS_EC2_METADATA_DISABLED: "true" };
+const keys = {
+  AWS_ACCESS_KEY_ID: "test",
+  AWS_SECRET_ACCESS_KEY: "test",
+  AWS_ENDPOINT_URL: "http://127.0.0.1:9",
+  AWS_EC2_METADATA_DISABLED: "true",
+};
 const offline = { cwd, env: keys };
 const hawser = (...args: string[]): Command => [process.execPath, CLI, ...args];
 const faster = (work: string, ours: Sample, peer: string, theirs: Sample) =>
@@ -27,7 +32,10 @@ function compiledCdkApp() {
   const app = resolve("reports/reference-in-cdk.cjs");
   const compilerOptions = { module: ts.ModuleKind.CommonJS, target: ts.ScriptTarget.ES2022 };
   mkdirSync("reports", { recursive: true });
-  writeFileSync(app, ts.transpileModule(readFileSync("bench/peers/reference-in-cdk.ts", "utf8"), { compilerOptions }).outputText);
+  writeFileSync(
+    app,
+    ts.transpileModule(readFileSync("bench/peers/reference-in-cdk.ts", "utf8"), { compilerOptions }).outputText,
+  );
   return app;
 }
 
@@ -58,7 +66,8 @@ async function plannedSandbox() {
   const sandbox = await startSandbox({ directory: cwd });
   await timed(hawser("plan", "--sandbox"), { cwd });
   const env = { ...sandbox.env, TF_VAR_hawser_command: JSON.stringify(hawser()) };
-  const tofu = (...args: string[]) => timed([sandbox.engine, ...args], { cwd: join(cwd, ".hawser/sandbox/specs/hawser/terraform"), env });
+  const tofu = (...args: string[]) =>
+    timed([sandbox.engine, ...args], { cwd: join(cwd, ".hawser/sandbox/specs/hawser/terraform"), env });
   return { tofu, root: { cwd: join(cwd, ".hawser/sandbox/specs/hawser/terraform"), env }, engine: sandbox.engine };
 }
 
@@ -70,7 +79,12 @@ async function checkOfPlan() {
   const [ours, theirs] = await race(
     QUICK_RUNS,
     () => timed(hawser("check", "plan.json"), offline, [0, 1]),
-    () => timed([checkov, "--file", "plan.json", "--framework", "terraform_plan", "--skip-download", "--quiet"], offline, [0, 1]),
+    () =>
+      timed(
+        [checkov, "--file", "plan.json", "--framework", "terraform_plan", "--skip-download", "--quiet"],
+        offline,
+        [0, 1],
+      ),
   );
   faster("`check` of its plan", ours!, "checkov", theirs!);
 }
@@ -90,26 +104,42 @@ async function inSandbox() {
       return timed(hawser("apply", "--sandbox", "--yes"), { cwd });
     },
   );
-  row("`apply`", show(apply!), "`tofu plan`, then `tofu apply`", show(bare!), `${times(apply!.seconds, bare!.seconds)} its time`);
+  row(
+    "`apply`",
+    show(apply!),
+    "`tofu plan`, then `tofu apply`",
+    show(bare!),
+    `${times(apply!.seconds, bare!.seconds)} its time`,
+  );
   const [plan, doctor, barePlan] = await race(
     5,
     () => timed(hawser("plan", "--sandbox", "--detailed-exitcode"), { cwd }),
     () => timed(hawser("doctor", "--sandbox"), { cwd }),
     () => engine.tofu("plan", "-out=bare.tfplan"),
   );
-  row("`plan` with no change", show(plan!), "`tofu plan`", show(barePlan!), `${times(plan!.seconds, barePlan!.seconds)} its time`);
+  row(
+    "`plan` with no change",
+    show(plan!),
+    "`tofu plan`",
+    show(barePlan!),
+    `${times(plan!.seconds, barePlan!.seconds)} its time`,
+  );
   faster("`doctor`", doctor!, "`tofu plan`", barePlan!);
 }
 
 /** One group has a node. The others are empty, since a sandbox cannot run hundreds on two cores. */
 function specOfSize(groups: number) {
-  const named = (count: number, entry: (index: number) => [string, object]) => Object.fromEntries(Array.from({ length: count }, (_, index) => entry(index)));
+  const named = (count: number, entry: (index: number) => [string, object]) =>
+    Object.fromEntries(Array.from({ length: count }, (_, index) => entry(index)));
   const statements = [{ Effect: "Allow", Action: "s3:GetObject", Resource: "arn:aws:s3:::bucket/*" }];
   return stringify(
     {
       name: "large",
       region: "us-west-2",
-      nodes: named(groups, (index) => [`g${index}`, { type: index % 4 === 0 ? "managed" : "self-managed", size: { min: index === 0 ? 1 : 0, max: 2 } }]),
+      nodes: named(groups, (index) => [
+        `g${index}`,
+        { type: index % 4 === 0 ? "managed" : "self-managed", size: { min: index === 0 ? 1 : 0, max: 2 } },
+      ]),
       identities: named(groups * 5, (index) => [`team${index % groups}/app${index}`, { statements }]),
     },
     { aliasDuplicateObjects: false },
@@ -128,7 +158,9 @@ async function atSize(groups: number) {
   const { env } = await startSandbox({ directory: cwd });
   const doctor = hawser("doctor", "--cluster", "large", "--region", "us-west-2");
   const [diagnosed] = await race(SLOW_RUNS, () => timed(doctor, { cwd, env }));
-  const calls = await countCalls(env.AWS_ENDPOINT_URL!, (AWS_ENDPOINT_URL) => timed(doctor, { cwd, env: { ...env, AWS_ENDPOINT_URL } }));
+  const calls = await countCalls(env.AWS_ENDPOINT_URL!, (AWS_ENDPOINT_URL) =>
+    timed(doctor, { cwd, env: { ...env, AWS_ENDPOINT_URL } }),
+  );
   return { samples: { check: check!, build: build!, doctor: diagnosed! }, calls };
 }
 
@@ -139,7 +171,12 @@ async function scale() {
   row("---", "---", "---", "---");
   for (const name of ["check", "build", "doctor"] as const) {
     const [a, b] = [small.samples[name], large.samples[name]];
-    row(`\`${name}\``, show(a), show(b), `${times(b.seconds, a.seconds)} time, ${times(b.megabytes, a.megabytes)} memory`);
+    row(
+      `\`${name}\``,
+      show(a),
+      show(b),
+      `${times(b.seconds, a.seconds)} time, ${times(b.megabytes, a.megabytes)} memory`,
+    );
   }
   row("`doctor`'s AWS calls", String(small.calls), String(large.calls), times(large.calls, small.calls));
 }

@@ -11,7 +11,11 @@ import { installPrograms } from "../src/sandbox/index.ts";
 import { CLI, folderWith } from "../test/support/cli.ts";
 
 const { values } = parseArgs({
-  options: { sandbox: { type: "boolean" }, account: { type: "string" }, region: { type: "string", default: "us-west-2" } },
+  options: {
+    sandbox: { type: "boolean" },
+    account: { type: "string" },
+    region: { type: "string", default: "us-west-2" },
+  },
 });
 if (Boolean(values.sandbox) === Boolean(values.account)) {
   console.error("Give either --sandbox, or --account with the id of the AWS account that may be billed for this.");
@@ -23,7 +27,10 @@ const spec = {
   region: values.region,
   account: values.account,
   network: { zones: 2 },
-  nodes: { managed: { instanceTypes: ["t3.medium"], size: 1 }, own: { type: "self-managed", instanceTypes: ["t3.medium"], size: 1 } },
+  nodes: {
+    managed: { instanceTypes: ["t3.medium"], size: 1 },
+    own: { type: "self-managed", instanceTypes: ["t3.medium"], size: 1 },
+  },
   storage: { efs: { type: "efs" }, ebs: { type: "ebs" } },
 };
 
@@ -40,21 +47,28 @@ const pod = {
   spec: {
     volumes: claims.map(({ metadata: { name } }) => ({ name, persistentVolumeClaim: { claimName: name } })),
     containers: [
-      { name: "pause", image: "registry.k8s.io/pause:3.10", volumeMounts: claims.map(({ metadata: { name } }) => ({ name, mountPath: `/${name}` })) },
+      {
+        name: "pause",
+        image: "registry.k8s.io/pause:3.10",
+        volumeMounts: claims.map(({ metadata: { name } }) => ({ name, mountPath: `/${name}` })),
+      },
     ],
   },
 };
 
 const cwd = folderWith({ "hawser.yaml": stringify(spec) });
 const target = values.sandbox ? ["--sandbox"] : [];
-const hawser = (...args: string[]) => execa(process.execPath, [CLI, ...args, ...target], { cwd, stdout: ["pipe", "inherit"], stderr: "inherit" });
+const hawser = (...args: string[]) =>
+  execa(process.execPath, [CLI, ...args, ...target], { cwd, stdout: ["pipe", "inherit"], stderr: "inherit" });
 
 async function bindClaims() {
   const kubeconfig = join(cwd, "kubeconfig");
   writeFileSync(kubeconfig, (await execa(process.execPath, [CLI, "kubeconfig", "--print", ...target], { cwd })).stdout);
   const program = values.sandbox ? join((await installPrograms()).bin, "kubectl") : "kubectl";
   const kubectl = execa({ env: { KUBECONFIG: kubeconfig }, stdout: "inherit", stderr: "inherit" });
-  await kubectl(program, ["apply", "-f", "-"], { input: JSON.stringify({ apiVersion: "v1", kind: "List", items: [...claims, pod] }) });
+  await kubectl(program, ["apply", "-f", "-"], {
+    input: JSON.stringify({ apiVersion: "v1", kind: "List", items: [...claims, pod] }),
+  });
   await kubectl(program, ["wait", "--for=condition=Ready", "--timeout=10m", "pod/smoke"]);
 }
 
@@ -64,6 +78,8 @@ try {
   await bindClaims();
   await hawser("doctor");
 } finally {
-  await hawser("destroy", "--yes", "--delete-data").finally(() => values.sandbox && execa(process.execPath, [CLI, "sandbox", "down"], { cwd }));
+  await hawser("destroy", "--yes", "--delete-data").finally(
+    () => values.sandbox && execa(process.execPath, [CLI, "sandbox", "down"], { cwd }),
+  );
 }
 console.log("The smoke test passed.");

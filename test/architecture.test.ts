@@ -47,7 +47,8 @@ test("each folder imports only what the table allows", () => {
 });
 
 test("pure folders use no file, network, clock or environment", () => {
-  const impure = /process\.|Date\.now|new Date\(\)|Math\.random|from "(node:(?!crypto|zlib|util|path)|@aws-sdk|undici|execa)/;
+  const impure =
+    /process\.|Date\.now|new Date\(\)|Math\.random|from "(node:(?!crypto|zlib|util|path)|@aws-sdk|undici|execa)/;
   const pure = files.filter((file) => PURE.includes(folderOf(file)) && !file.startsWith("readers/live/"));
   expect(pure.filter((file) => impure.test(textOf(file)))).toEqual([]);
 });

@@ -34,7 +34,10 @@ describe("images follow from the instance types", () => {
 
   test("Bottlerocket's data disk is the one that grows", () => {
     const [group] = designOf({ nodes: { a: { image: "bottlerocket", disk: { size: 100 } } } }).groups;
-    expect(group!.disks.map(({ device, size }) => [device, size])).toEqual([["/dev/xvda", undefined], ["/dev/xvdb", 100]]);
+    expect(group!.disks.map(({ device, size }) => [device, size])).toEqual([
+      ["/dev/xvda", undefined],
+      ["/dev/xvdb", 100],
+    ]);
   });
 });
 
@@ -91,17 +94,20 @@ describe("role names", () => {
     const [shared, special] = ["a", "b"].map((name) => `arn:aws:iam::123456789012:policy/${name}`);
     const identities = { "kube-system/aws-node": { roleName: "cni", permissionsBoundary: special } };
     const iam = { namePrefix: "corp-", path: "/eks/", permissionsBoundary: shared };
-    expect(newRolesOf(designOf({ iam, identities })).map(({ name, path, boundary }) => [name, path, boundary])).toEqual([
-      ["corp-shop-us-west-2-cluster", "/eks/", shared],
-      ["corp-shop-us-west-2-node-default", "/eks/", shared],
-      ["cni", "/eks/", special],
-    ]);
+    expect(newRolesOf(designOf({ iam, identities })).map(({ name, path, boundary }) => [name, path, boundary])).toEqual(
+      [
+        ["corp-shop-us-west-2-cluster", "/eks/", shared],
+        ["corp-shop-us-west-2-node-default", "/eks/", shared],
+        ["cni", "/eks/", special],
+      ],
+    );
   });
 });
 
 describe("an entry for a controller's ServiceAccount", () => {
   const statements = [{ Effect: "Allow", Action: "s3:GetObject", Resource: "*" }];
-  const policyOf = (entry) => JSON.stringify((designOf({ identities: { "kube-system/aws-node": entry } }).identities[0]!.role as any).inline);
+  const policyOf = (entry) =>
+    JSON.stringify((designOf({ identities: { "kube-system/aws-node": entry } }).identities[0]!.role as any).inline);
 
   test("adds to its preset", () => {
     expect(policyOf({ statements })).toMatch(/AssignPrivateIpAddresses.*s3:GetObject/);
@@ -114,7 +120,9 @@ describe("an entry for a controller's ServiceAccount", () => {
   test("gets its role through the add-on", () => {
     const designed = designOf({ identities: { "kube-system/aws-node": { via: "pod-identity" } } });
     expect(designed.kubernetes.objects).toEqual([]);
-    expect(renderRoot(designed).get("addons.tf")).toMatch(/pod_identity_association[^]*aws_eks_addon.eks-pod-identity-agent/);
+    expect(renderRoot(designed).get("addons.tf")).toMatch(
+      /pod_identity_association[^]*aws_eks_addon.eks-pod-identity-agent/,
+    );
     expect(designed.oidcProvider).toBeUndefined();
   });
 });
@@ -137,23 +145,40 @@ describe("with no NAT, the VPC gets the endpoints that the spec needs and no oth
 
 describe("NO_PROXY", () => {
   const network = { ...BROUGHT, serviceCidr: "172.20.0.0/16", proxy: { ...PROXY, noProxy: [".corp.example"] } };
-  const lock = { vpc: { id: BROUGHT.vpc, cidrs: ["10.1.0.0/16", "100.64.0.0/16"], endpoints: ["ecr.dkr", "eks-auth"] } };
+  const lock = {
+    vpc: { id: BROUGHT.vpc, cidrs: ["10.1.0.0/16", "100.64.0.0/16"], endpoints: ["ecr.dkr", "eks-auth"] },
+  };
 
   test("exempts an AWS host only if it has an endpoint", () => {
     expect(designOf({ network }, lock).proxy!.noProxy).toEqual([
-      ...["localhost", "127.0.0.1", "169.254.169.254", "169.254.170.23", "10.1.0.0/16", "100.64.0.0/16", "172.20.0.0/16", "172.20.0.1"],
+      ...[
+        "localhost",
+        "127.0.0.1",
+        "169.254.169.254",
+        "169.254.170.23",
+        "10.1.0.0/16",
+        "100.64.0.0/16",
+        "172.20.0.0/16",
+        "172.20.0.1",
+      ],
       ...[".internal", ".svc", ".cluster.local", later("cluster_host")],
       ...[".dkr.ecr.us-west-2.amazonaws.com", "eks-auth.us-west-2.api.aws", ".corp.example"],
     ]);
   });
 
   test("leaves a public-only API to the proxy", () => {
-    expect(designOf({ network, controlPlane: { endpoint: "public" } }, lock).proxy!.noProxy).not.toContain(later("cluster_host"));
+    expect(designOf({ network, controlPlane: { endpoint: "public" } }, lock).proxy!.noProxy).not.toContain(
+      later("cluster_host"),
+    );
   });
 });
 
 test("a proxy's password is in no generated file", () => {
-  const settings = { network: { proxy: { url: "http://bob:s3cret@proxy:80" } }, storage: { a: { type: "ebs" } }, autoscaler: true };
+  const settings = {
+    network: { proxy: { url: "http://bob:s3cret@proxy:80" } },
+    storage: { a: { type: "ebs" } },
+    autoscaler: true,
+  };
   const designed = designOf(settings);
   const all = [...renderRoot(designed).values(), ...renderManifests(designed).values()].join();
   expect(all).toContain("var.proxy_url");
@@ -164,7 +189,12 @@ test("China has its own ARNs, principal, service names and hosts", () => {
   const designed = designOf({ region: "cn-north-1", network: { nat: "none", proxy: PROXY } });
   const all = [...renderRoot(designed).values()].join();
   expect(all).not.toContain("arn:aws:");
-  for (const text of ['"ec2.amazonaws.com.cn"', '"cn.com.amazonaws.cn-north-1.sts"', '"com.amazonaws.cn-north-1.s3"', "sts.cn-north-1.amazonaws.com.cn"]) {
+  for (const text of [
+    '"ec2.amazonaws.com.cn"',
+    '"cn.com.amazonaws.cn-north-1.sts"',
+    '"com.amazonaws.cn-north-1.s3"',
+    "sts.cn-north-1.amazonaws.com.cn",
+  ]) {
     expect(all).toContain(text);
   }
 });

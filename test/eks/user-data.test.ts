@@ -7,7 +7,13 @@ import { fillPlaceholders } from "../../src/values/placeholder.ts";
 import { awkwardText } from "../support/arbitrary-spec.ts";
 import { designOf } from "../support/examples.ts";
 
-const cluster = { name: "shop", endpoint: "https://a.example", certificateAuthority: "Q0E=", serviceCidr: "172.20.0.0/16", dnsAddress: "172.20.0.10" };
+const cluster = {
+  name: "shop",
+  endpoint: "https://a.example",
+  certificateAuthority: "Q0E=",
+  serviceCidr: "172.20.0.0/16",
+  dnsAddress: "172.20.0.10",
+};
 const taints = [
   { key: "gpu", value: "true", effect: "NoSchedule" },
   { key: "gpu", value: "", effect: "NoExecute" },
@@ -21,7 +27,9 @@ test("a managed group on a stock image gets no user data that it does not need",
 
 test("Bottlerocket's settings are read back by a TOML parser", () => {
   const proxy = { url: "http://proxy:80", noProxy: ["localhost", ".svc"], caBundle: "PEM" };
-  expect(parseToml(bottlerocketUserData({ join, proxy, maxPods: 58, settings: { kubernetes: { "event-qps": 5 } } })!)).toEqual({
+  expect(
+    parseToml(bottlerocketUserData({ join, proxy, maxPods: 58, settings: { kubernetes: { "event-qps": 5 } } })!),
+  ).toEqual({
     settings: {
       kubernetes: {
         "cluster-name": "shop",
@@ -40,7 +48,11 @@ test("Bottlerocket's settings are read back by a TOML parser", () => {
 });
 
 test("values that the engine fills in keep their TOML types", () => {
-  const network = { vpc: "vpc-01234567", subnets: ["subnet-01234567", "subnet-01234568"], proxy: { url: "http://proxy:80" } };
+  const network = {
+    vpc: "vpc-01234567",
+    subnets: ["subnet-01234567", "subnet-01234568"],
+    proxy: { url: "http://proxy:80" },
+  };
   const addons = { "vpc-cni": { config: { env: { ENABLE_PREFIX_DELEGATION: true } } } };
   const [group] = designOf({ network, addons, nodes: { a: { type: "self-managed", image: "bottlerocket" } } }).groups;
   const values = { pod_limit: "110", vpc_cidrs_toml: '10.0.0.0/16", "10.1.0.0/16' };

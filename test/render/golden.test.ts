@@ -14,7 +14,9 @@ const LOCK = {
   kubernetes: "1.36",
   zones: ["us-west-2a", "us-west-2b", "us-west-2c"],
   images: {
-    "/aws/service/eks/optimized-ami/1.36/amazon-linux-2023/x86_64/standard/recommended/image_id": { release: "1.36.1-20261201" },
+    "/aws/service/eks/optimized-ami/1.36/amazon-linux-2023/x86_64/standard/recommended/image_id": {
+      release: "1.36.1-20261201",
+    },
   },
   addons: { coredns: { version: "v1.13.0-eksbuild.1", choice: "default", kubernetes: "1.36" } },
 } as const;

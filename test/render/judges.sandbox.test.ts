@@ -33,15 +33,29 @@ function rootOfAll(designs) {
   const modules = designs.map((_, index) => `module "m${index}" {\n  source = "./m${index}"\n}\n`);
   const cwd = folderWith({ "engine.rc": config, "main.tf": modules.join("") });
   for (const [index, one] of designs.entries()) writeGenerated(join(cwd, `m${index}`), renderRoot(one));
-  return { cwd, env: { TF_CLI_CONFIG_FILE: join(cwd, "engine.rc"), CHECKPOINT_DISABLE: "1" }, reject: false, all: true } as const;
+  return {
+    cwd,
+    env: { TF_CLI_CONFIG_FILE: join(cwd, "engine.rc"), CHECKPOINT_DISABLE: "1" },
+    reject: false,
+    all: true,
+  } as const;
 }
 
-const china = designOf({ region: "cn-north-1", network: { nat: "none" }, storage: { a: { type: "efs" } }, autoscaler: true });
+const china = designOf({
+  region: "cn-north-1",
+  network: { nat: "none" },
+  storage: { a: { type: "efs" } },
+  autoscaler: true,
+});
 const examples = EXAMPLE_NAMES.map((name) => design(exampleSpec(name)));
 const drawn = fc.sample(arbitrarySpec, { seed: 3, numRuns: 40 }).map((spec) => designOf(spec));
 
 test("every root is clean under `tofu fmt`", async () => {
-  const { all, exitCode } = await execa(tofu, ["fmt", "-check", "-diff", "-recursive"], rootOfAll([...examples, ...drawn]));
+  const { all, exitCode } = await execa(
+    tofu,
+    ["fmt", "-check", "-diff", "-recursive"],
+    rootOfAll([...examples, ...drawn]),
+  );
   expect({ all, exitCode }).toEqual({ all: "", exitCode: 0 });
 });
 
@@ -69,7 +83,9 @@ test("any text survives into HCL, as a value, as a key and in a template file", 
   const { stdout } = await execa(tofu, ["console"], { cwd, input: "base64encode(jsonencode(local.cases))" });
   const read = JSON.parse(Buffer.from(JSON.parse(stdout.slice(stdout.indexOf('"'))), "base64").toString());
   // The engine keeps all text in one Unicode form, which is why scripts that are not ASCII travel in base64.
-  const expected = texts.map((text) => text.normalize()).map((text) => ({ value: `${text}X${text}`, keyed: { [text]: 1 }, file: `${text}X${text}` }));
+  const expected = texts
+    .map((text) => text.normalize())
+    .map((text) => ({ value: `${text}X${text}`, keyed: { [text]: 1 }, file: `${text}X${text}` }));
   expect(read).toEqual(expected);
 });
 
@@ -78,12 +94,16 @@ async function partsOf(messages: string[]) {
   const script = `import email, json, sys
 parts = lambda text: [p for p in email.message_from_string(text).walk() if not p.is_multipart()]
 print(json.dumps([[[p.get_content_type(), p.get_payload(decode=True).decode()] for p in parts(m)] for m in json.load(sys.stdin)]))`;
-  return JSON.parse((await execa(join(programs.internal, "python"), ["-c", script], { input: JSON.stringify(messages) })).stdout);
+  return JSON.parse(
+    (await execa(join(programs.internal, "python"), ["-c", script], { input: JSON.stringify(messages) })).stdout,
+  );
 }
 
 test("scripts arrive byte for byte, whatever they hold", async () => {
   const scripts = fc.sample(awkwardText, { seed: 5, numRuns: 400 }).map((text) => `#!/bin/sh\n${text}`);
-  const messages = await partsOf(scripts.map((script) => al2023UserData({ preBootstrap: script, postBootstrap: script })!));
+  const messages = await partsOf(
+    scripts.map((script) => al2023UserData({ preBootstrap: script, postBootstrap: script })!),
+  );
   const arrived = messages.map(([[type, before], [, config]]) => {
     const { content, encoding } = parse(config, { version: "1.1" }).write_files[0];
     return [type, before, encoding === "b64" ? Buffer.from(content, "base64").toString() : content];
@@ -92,8 +112,16 @@ test("scripts arrive byte for byte, whatever they hold", async () => {
 });
 
 test("the NodeConfig is read back, and Hawser's own scripts pass shellcheck and do their work", async () => {
-  const caBundle = ["A", "B"].map((body) => `-----BEGIN CERTIFICATE-----\n${body.repeat(64)}\n-----END CERTIFICATE-----`).join("\n");
-  const cluster = { name: "no", endpoint: "https://a.example", certificateAuthority: "Q0E=", serviceCidr: "10.100.0.0/16", dnsAddress: "" };
+  const caBundle = ["A", "B"]
+    .map((body) => `-----BEGIN CERTIFICATE-----\n${body.repeat(64)}\n-----END CERTIFICATE-----`)
+    .join("\n");
+  const cluster = {
+    name: "no",
+    endpoint: "https://a.example",
+    certificateAuthority: "Q0E=",
+    serviceCidr: "10.100.0.0/16",
+    dnsAddress: "",
+  };
   const userData = al2023UserData({
     join: { cluster, labels: { a: "1", b: "on" }, taints: [{ key: "gpu", value: "", effect: "NoSchedule" }] },
     proxy: { url: "http://proxy:80", noProxy: ["localhost", ".svc"], caBundle },
@@ -103,8 +131,16 @@ test("the NodeConfig is read back, and Hawser's own scripts pass shellcheck and 
   });
   const [[[, nodeConfig], ...scripts]] = await partsOf([userData!]);
   const { spec } = parse(nodeConfig, { version: "1.1" });
-  expect(spec.cluster).toEqual({ name: "no", apiServerEndpoint: "https://a.example", certificateAuthority: "Q0E=", cidr: "10.100.0.0/16" });
-  expect(spec.instance.environment.default).toMatchObject({ HTTPS_PROXY: "http://proxy:80", no_proxy: "localhost,.svc" });
+  expect(spec.cluster).toEqual({
+    name: "no",
+    apiServerEndpoint: "https://a.example",
+    certificateAuthority: "Q0E=",
+    cidr: "10.100.0.0/16",
+  });
+  expect(spec.instance.environment.default).toMatchObject({
+    HTTPS_PROXY: "http://proxy:80",
+    no_proxy: "localhost,.svc",
+  });
   expect(spec.kubelet).toEqual({
     config: { maxPods: 110, shutdownGracePeriod: "30s" },
     flags: ["--node-labels=a=1,b=on", "--register-with-taints=gpu=:NoSchedule", "--v=2"],
@@ -115,6 +151,8 @@ test("the NodeConfig is read back, and Hawser's own scripts pass shellcheck and 
   for (const [, input] of scripts) expect((await execa(shellcheck, ["-"], { input, reject: false })).stdout).toBe("");
   const anchors = join(folderWith(), "anchors");
   mkdirSync(anchors);
-  await execa("bash", { input: `update-ca-trust() { :; }\n${scripts[0][1].replace("/etc/pki/ca-trust/source/anchors", anchors)}` });
+  await execa("bash", {
+    input: `update-ca-trust() { :; }\n${scripts[0][1].replace("/etc/pki/ca-trust/source/anchors", anchors)}`,
+  });
   expect(readFileSync(join(anchors, "hawser.crt"), "utf8")).toBe(`${caBundle}\n`);
 });

@@ -12,21 +12,25 @@ import { hasPlaceholder } from "../../src/values/placeholder.ts";
 import { arbitrarySpec, awkwardText } from "../support/arbitrary-spec.ts";
 import { designOf } from "../support/examples.ts";
 
-const expectUnique = (items: string[]) => expect(items.filter((item, index) => items.indexOf(item) !== index)).toEqual([]);
+const expectUnique = (items: string[]) =>
+  expect(items.filter((item, index) => items.indexOf(item) !== index)).toEqual([]);
 
 test("any valid spec renders, within AWS's limits, and draws no error from the checks", async () => {
   const holds = fc.asyncProperty(arbitrarySpec, async (drawn) => {
     const { spec, locate } = parseSpec(sourceOfObject(drawn));
     const designed = design(spec);
     expect([...designProblems(spec, {}, designed)]).toEqual([]);
-    expect(hasPlaceholder([...renderRoot(designed).values(), ...renderManifests(designed).values()].join())).toBe(false);
+    expect(hasPlaceholder([...renderRoot(designed).values(), ...renderManifests(designed).values()].join())).toBe(
+      false,
+    );
 
     const blocks = resourceFiles(designed).flatMap(([, all]) => all.filter(({ type }) => type === "resource"));
     expectUnique(blocks.map(({ labels }) => labels.join(".")));
     for (const { labels } of blocks) expect(labels[1]).toMatch(/^[A-Za-z_][\w-]*$/);
     expectUnique(newRolesOf(designed).map(({ name }) => name.toLowerCase()));
     for (const { name } of newRolesOf(designed)) expect(name).toMatch(/^[\w+=,.@-]{1,64}$/);
-    for (const { awsName, namePrefix } of designed.groups) expect(`${awsName} ${namePrefix}`).toMatch(/^[\w.-]{3,128} [\w-]{1,37}$/);
+    for (const { awsName, namePrefix } of designed.groups)
+      expect(`${awsName} ${namePrefix}`).toMatch(/^[\w.-]{3,128} [\w-]{1,37}$/);
     for (const { awsName } of designed.storage.fileSystems) expect(awsName.length).toBeLessThanOrEqual(64);
 
     const { findings } = await checkDesign(designed, { locate, today: new Date("2026-12-25") });
@@ -36,11 +40,14 @@ test("any valid spec renders, within AWS's limits, and draws no error from the c
 });
 
 test("any text survives into a manifest", () => {
-  const survives = fc.property(awkwardText.map((text) => text.replace(/[\p{Cc}]/gu, "_")), (value) => {
-    const manifest = renderManifests(designOf({ autoscaler: { flags: { v: value } } })).get("autoscaler.yaml")!;
-    const deployment = parseAllDocuments(manifest, { version: "1.1" }).at(-1)!.toJS();
-    // This is how Kubernetes reads `$$` in a command.
-    expect(deployment.spec.template.spec.containers[0].command.at(-1).replaceAll("$$", "$")).toBe(`--v=${value}`);
-  });
+  const survives = fc.property(
+    awkwardText.map((text) => text.replace(/[\p{Cc}]/gu, "_")),
+    (value) => {
+      const manifest = renderManifests(designOf({ autoscaler: { flags: { v: value } } })).get("autoscaler.yaml")!;
+      const deployment = parseAllDocuments(manifest, { version: "1.1" }).at(-1)!.toJS();
+      // This is how Kubernetes reads `$$` in a command.
+      expect(deployment.spec.template.spec.containers[0].command.at(-1).replaceAll("$$", "$")).toBe(`--v=${value}`);
+    },
+  );
   fc.assert(survives, { seed: 2, numRuns: 100 });
 });

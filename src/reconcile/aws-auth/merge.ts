@@ -1,7 +1,16 @@
 import { withoutRolePath } from "../../values/arn.ts";
 import type { AuthRow, AwsAuthRows } from "../../values/wanted-state.ts";
 import { keyOf, type RowClaim } from "../claims.ts";
-import { AUTH_LISTS, type AuthData, type AuthList, indexOfRow, type Login, rowsIn, withoutRows, withRow } from "./rows.ts";
+import {
+  AUTH_LISTS,
+  type AuthData,
+  type AuthList,
+  indexOfRow,
+  type Login,
+  rowsIn,
+  withoutRows,
+  withRow,
+} from "./rows.ts";
 
 export interface MergeInput {
   readonly wanted: readonly RowClaim[];

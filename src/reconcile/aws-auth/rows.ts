@@ -18,7 +18,13 @@ export interface Row extends Login {
 
 const ARN_KEYS = { mapRoles: "rolearn", mapUsers: "userarn" } as const;
 /** With the failsafe schema every scalar stays the text that it was, so an account keeps its leading zero. */
-const READING: Parameters<typeof parseDocument>[1] = { schema: "failsafe", customTags: ["null"], merge: true, uniqueKeys: false, logLevel: "error" };
+const READING: Parameters<typeof parseDocument>[1] = {
+  schema: "failsafe",
+  customTags: ["null"],
+  merge: true,
+  uniqueKeys: false,
+  logLevel: "error",
+};
 
 export function rowsIn(data: AuthData, list: AuthList): Row[] {
   return parse(data, list).rows;
