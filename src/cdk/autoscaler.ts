@@ -1,7 +1,7 @@
 import { Resource } from "aws-cdk-lib";
 import type * as iam from "aws-cdk-lib/aws-iam";
 import type { Construct } from "constructs";
-import { autoscalerImage, autoscalerObjects } from "../eks/autoscaler.ts";
+import { autoscalerImage, autoscalerObjects, isTagged } from "../eks/autoscaler.ts";
 import { PROXY_CONFIG_MAP, proxyConfigMap } from "../eks/proxy.ts";
 import { namespaceObjects, serviceAccountObject } from "../eks/service-accounts.ts";
 import type { AnyCluster } from "./cluster-props.ts";
@@ -76,7 +76,7 @@ export class Autoscaler extends Resource {
 }
 
 function imageOf(scope: Construct, link: Link, { image, version = link.traits.version }: AutoscalerProps): string {
-  if (image !== undefined && /[:@][^/]+$/.test(image)) return image;
+  if (image !== undefined && isTagged(image)) return image;
   if (version === undefined) fail(scope, 'The cluster\'s version is not known. Give version, such as "1.36".');
   return autoscalerImage(checkedVersion(scope, version), image);
 }

@@ -1,7 +1,8 @@
+import { runsOn } from "../eks/addon-settings.ts";
 import { CORE_ADDONS, EBS_DRIVER, EFS_DRIVER, POD_IDENTITY_AGENT, traitsOf } from "../eks/addons.ts";
 import { parseTaint } from "../eks/labels.ts";
 import { groupsOf, sizeOf } from "../spec/long-forms.ts";
-import type { AddonSpec, ClusterSpec, GroupSpec } from "../spec/schema/cluster.ts";
+import type { AddonSpec, ClusterSpec } from "../spec/schema/cluster.ts";
 import type { Context } from "./context.ts";
 
 export const DRIVERS = { efs: EFS_DRIVER, ebs: EBS_DRIVER } as const;
@@ -37,14 +38,9 @@ export function chooseAddons({ spec, lock }: Context): WantedAddon[] {
 export function hasNodeFor(spec: ClusterSpec, addon = ""): boolean {
   if (spec.existing) return true;
   const given = spec.addons?.[addon];
-  const ownTolerations = typeof given === "object" && JSON.stringify(given.config ?? {}).includes('"tolerations"');
-  return groupsOf(spec).some(([, group]) => sizeOf(group).desired > 0 && (ownTolerations || admits(group, addon)));
-}
-
-function admits(group: GroupSpec, addon: string): boolean {
-  return (group.taints ?? [])
-    .flatMap((text) => parseTaint(text) ?? [])
-    .every(
-      ({ key, effect }) => effect === "PreferNoSchedule" || (key === "CriticalAddonsOnly" && traitsOf(addon).critical),
-    );
+  const config = typeof given === "object" ? given.config : undefined;
+  return groupsOf(spec).some(([, group]) => {
+    const taints = (group.taints ?? []).flatMap((text) => parseTaint(text) ?? []);
+    return sizeOf(group).desired > 0 && runsOn(addon, config, taints);
+  });
 }

@@ -17,13 +17,12 @@ export function designAutoscaler({ spec, version }: Context): Autoscaler | undef
   const settings = autoscalerOf(spec);
   if (!settings) return undefined;
   const { namespace, install = true, image, flags } = settings;
-  const hasTag = image !== undefined && /[:@][^/]+$/.test(image);
   return {
     clusterName: spec.name,
     region: spec.region,
     namespace,
     install,
-    image: hasTag ? image : autoscalerImage(version, image),
+    image: autoscalerImage(version, image),
     flags: flags ?? {},
     proxyConfigMap: spec.network?.proxy && PROXY_CONFIG_MAP,
   };

@@ -1,4 +1,5 @@
-import { CNI, EBS_DRIVER, EFS_DRIVER, traitsOf } from "../eks/addons.ts";
+import { ADDON_PRESETS } from "../eks/addon-settings.ts";
+import { traitsOf } from "../eks/addons.ts";
 import { type PRESET_NAMES, presetStatements } from "../eks/presets.ts";
 import { irsaTrust, podIdentityTrust } from "../eks/roles.ts";
 import { autoscalerOf } from "../spec/long-forms.ts";
@@ -32,12 +33,6 @@ interface Controller {
   readonly origin: Path;
 }
 
-const ADDON_PRESETS: Readonly<Record<string, Preset>> = {
-  [CNI]: "vpc-cni",
-  [EFS_DRIVER]: "efs-csi",
-  [EBS_DRIVER]: "ebs-csi",
-};
-
 export function designIdentities(context: Context, addons: readonly WantedAddon[]): Identity[] {
   const entries = context.spec.identities ?? {};
   const controllers = controllersOf(context.spec, addons);
@@ -52,7 +47,7 @@ function controllersOf(spec: ClusterSpec, addons: readonly WantedAddon[]): Map<s
   for (const { name } of addons) {
     const { serviceAccount } = traitsOf(name);
     if (serviceAccount)
-      controllers.set(serviceAccount, { preset: ADDON_PRESETS[name], addon: name, origin: ["addons", name] });
+      controllers.set(serviceAccount, { preset: ADDON_PRESETS.get(name), addon: name, origin: ["addons", name] });
   }
   const autoscaler = autoscalerOf(spec);
   if (autoscaler) {

@@ -24,9 +24,13 @@ export interface AutoscalerInstall extends AutoscalerSettings {
   readonly flags?: Readonly<Record<string, string>>;
 }
 
-/** The autoscaler simulates the scheduler, so its minor must be the cluster's. */
+export function isTagged(image: string): boolean {
+  return /[:@][^/]+$/.test(image);
+}
+
+/** The autoscaler simulates the scheduler, so its minor must be the cluster's. The user's own tag is kept. */
 export function autoscalerImage(minor: string, repository = REPOSITORY): string {
-  return `${repository}:v${minor}.${PATCHES[minor] ?? 0}`;
+  return isTagged(repository) ? repository : `${repository}:v${minor}.${PATCHES[minor] ?? 0}`;
 }
 
 /** How the autoscaler finds a group, and what it takes the nodes of an empty one to be like. */
