@@ -102,11 +102,13 @@ const SCENARIOS = {
 const distinct = (lines: string[]) => [...new Set(lines)].sort();
 const blurred = (value: unknown) => JSON.stringify(value).replace(/oidc\.eks\.[\w.-]+\/id\/«[^»]*»|«[^»]*»/g, "?");
 
+const groupsOf = (facts) => facts.nodeGroups.items.toSorted((a, b) => a.name.localeCompare(b.name));
+
 /** Each role by what uses it, since the two front ends name roles differently. */
 function rolesByUse(facts): Map<string, any> {
   const uses = [
     ["cluster", facts.cluster.role],
-    ...facts.nodeGroups.items.map(({ role }, index) => [`nodes ${index}`, role]),
+    ...groupsOf(facts).map(({ role }, index) => [`nodes ${index}`, role]),
     ...facts.addons.items.map(({ name, role }) => [name, role]),
     ...facts.serviceAccounts.items.map(({ id, role }) => [id, role]),
     ...facts.podIdentities.items.map(({ serviceAccount, role }) => [`association ${serviceAccount}`, role]),
@@ -159,7 +161,7 @@ function portsOf(facts) {
   const { clusterSecurityGroup, securityGroups } = facts.cluster;
   const parties = [
     ["control plane", [clusterSecurityGroup, ...securityGroups]],
-    ...facts.nodeGroups.items.map((group, index) => [`nodes ${index}`, group.securityGroups]),
+    ...groupsOf(facts).map((group, index) => [`nodes ${index}`, group.securityGroups]),
     ...facts.fileSystems.items.flatMap(({ mountTargets }) =>
       mountTargets.items.map((target) => ["efs", target.securityGroups]),
     ),

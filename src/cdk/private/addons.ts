@@ -128,7 +128,9 @@ function createAddon(home: IConstruct, { link, name, options, role, identity, cr
     // The cluster keeps its network and DNS when the stack that held the add-on goes.
     preserveOnDelete: CORE_ADDONS.includes(name) || undefined,
   });
-  addon.node.addDependency(link.ready, restOf(identity, role));
+  addon.node.addDependency(restOf(identity, role));
+  // A role of Hawser's trusts the cluster's issuer, and so already comes after the cluster.
+  if (!role || options.role) addon.node.addDependency(link.ready);
   const workload = traitsOf(name).proxied;
   if (proxy && workload) {
     const patches = [{ ...workload, namespace: "kube-system", configMap: PROXY_CONFIG_MAP }];
