@@ -14,7 +14,9 @@ import { drainBlocked } from "./rules/drain-blocked.ts";
 import { efsUnreachable } from "./rules/efs-unreachable.ts";
 import { imdsHopLimit } from "./rules/imds-hop-limit.ts";
 import { ipExhaustion } from "./rules/ip-exhaustion.ts";
+import { irsaTrustMismatch } from "./rules/irsa-trust-mismatch.ts";
 import { k8sProviderWiring } from "./rules/k8s-provider-wiring.ts";
+import { kmsKeyUnusable } from "./rules/kms-key-unusable.ts";
 import { noAdminAccess } from "./rules/no-admin-access.ts";
 import { noEgressPath } from "./rules/no-egress-path.ts";
 import { nodeBootstrapMismatch } from "./rules/node-bootstrap-mismatch.ts";
@@ -23,11 +25,14 @@ import { nodeToNodeBlocked } from "./rules/node-to-node-blocked.ts";
 import { principalArnForm } from "./rules/principal-arn-form.ts";
 import { proxyIncomplete } from "./rules/proxy-incomplete.ts";
 import { regionMismatch } from "./rules/region-mismatch.ts";
+import { resourceMissing } from "./rules/resource-missing.ts";
+import { roleLacksPermission } from "./rules/role-lacks-permission.ts";
 import { storageClassBroken } from "./rules/storage-class-broken.ts";
 import { subnetLayout } from "./rules/subnet-layout.ts";
 import { subnetTagsMissing } from "./rules/subnet-tags-missing.ts";
 import { versionSkew } from "./rules/version-skew.ts";
 import { vpcDns } from "./rules/vpc-dns.ts";
+import { workloadIdentityMissing } from "./rules/workload-identity-missing.ts";
 import { wrongPartition } from "./rules/wrong-partition.ts";
 
 export const RULES: readonly Rule[] = [
@@ -46,7 +51,9 @@ export const RULES: readonly Rule[] = [
   efsUnreachable,
   imdsHopLimit,
   ipExhaustion,
+  irsaTrustMismatch,
   k8sProviderWiring,
+  kmsKeyUnusable,
   noAdminAccess,
   noEgressPath,
   nodeBootstrapMismatch,
@@ -55,10 +62,13 @@ export const RULES: readonly Rule[] = [
   principalArnForm,
   proxyIncomplete,
   regionMismatch,
+  resourceMissing,
+  roleLacksPermission,
   storageClassBroken,
   subnetLayout,
   subnetTagsMissing,
   versionSkew,
   vpcDns,
+  workloadIdentityMissing,
   wrongPartition,
 ];

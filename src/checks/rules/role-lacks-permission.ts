@@ -1,7 +1,8 @@
+import type { Call } from "../../eks/controller-calls.ts";
 import { type Fact, type Id, isKnown, itemsOf, type Role, Unknown } from "../../facts/index.ts";
 import { accountName, identityOf } from "../derive/bindings.ts";
-import { type Component, componentsOf } from "../derive/components.ts";
-import { hasRights, type Need, needsOf, nodeRoles } from "../derive/needs.ts";
+import { componentsOf } from "../derive/components.ts";
+import { type Caller, hasRights, needsOf, nodeRoles } from "../derive/needs.ts";
 import { admits, doubtOf, findRole, mayCall } from "../derive/rights.ts";
 import { clusterSubject, inWords, roleName } from "../derive/subjects.ts";
 import { error, lacking, passed, type Rule, type Subject, undecided, type Verdict, warning } from "../rule.ts";
@@ -18,7 +19,7 @@ export const roleLacksPermission: Rule = {
     const { cluster, nodeGroups } = scene.facts;
     if (cluster) {
       const user = { name: "the control plane", subject: clusterSubject(cluster), service: ["eks.amazonaws.com"] };
-      yield judge(scene, cluster.role, { ...user, needs: needsOf(scene, "cluster") });
+      yield judge(scene, cluster.role, { ...user, needs: needsOf(scene, "cluster-role") });
     }
     for (const role of itemsOf(nodeGroups).length > 0 ? nodeRoles(scene) : []) {
       const service = ["ec2.amazonaws.com", "ec2.amazonaws.com.cn"];
@@ -26,7 +27,7 @@ export const roleLacksPermission: Rule = {
         name: "the nodes",
         subject: { name: "the nodes" },
         service,
-        needs: needsOf(scene, "node"),
+        needs: needsOf(scene, "node-role"),
       });
     }
     for (const component of componentsOf(scene).filter(hasRights)) yield* judgeComponent(scene, component);
@@ -38,12 +39,12 @@ interface User {
   readonly name: string;
   /** Stands in where the role is not known. */
   readonly subject: Subject;
-  readonly needs: readonly Need[];
+  readonly needs: readonly Call[];
   /** The names of the service that must be able to assume the role. */
   readonly service?: readonly string[];
 }
 
-function judgeComponent(scene: Scene, component: Component): Verdict[] {
+function judgeComponent(scene: Scene, component: Caller): Verdict[] {
   const { namespace, serviceAccount, kind } = component;
   const concerns = isKnown(serviceAccount) ? [accountName(namespace, serviceAccount)] : [];
   const user = {
@@ -76,7 +77,7 @@ function judge(scene: Scene, arn: Fact<Id>, user: User): Verdict {
       `Allow ${user.service[0]} to call sts:AssumeRole in its trust policy.`,
     );
   }
-  const results = user.needs.map((need) => ({ need, ruling: mayCall(role, need.request) }));
+  const results = user.needs.map((need) => ({ need, ruling: mayCall(role, need) }));
   const denied = results.filter(({ ruling }) => ruling.decision === "deny");
   const vital = denied.filter(({ need }) => !need.optional);
   const shown = vital.length > 0 ? vital : denied;
@@ -84,7 +85,7 @@ function judge(scene: Scene, arn: Fact<Id>, user: User): Verdict {
     const doubt = results.find(({ ruling }) => ruling.decision === "unknown");
     return doubt ? undecided(subject, doubtOf(doubt.ruling)) : passed(subject);
   }
-  const actions = inWords(shown.map(({ need }) => need.request.action));
+  const actions = inWords(shown.map(({ need }) => need.action));
   const { reason, layer, statement } = shown[0].ruling;
   const remedy = layer === "boundary" ? "its permissions boundary" : "one of its policies";
   return (vital.length > 0 ? error : warning)(

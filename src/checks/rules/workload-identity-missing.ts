@@ -11,8 +11,8 @@ import {
 import { listOf } from "../../iam/policy.ts";
 import { parseArn, samePrincipal } from "../../values/arn.ts";
 import { accountName, type Binding, bindingOf, bindingsOf, identityOf, identitySubject } from "../derive/bindings.ts";
-import { type Component, componentsOf, findComponent, installGap } from "../derive/components.ts";
-import { hasRights, nodeRolesServe } from "../derive/needs.ts";
+import { componentsOf, findComponent, installGap } from "../derive/components.ts";
+import { type Caller, hasRights, nodeRolesServe } from "../derive/needs.ts";
 import { findRole } from "../derive/rights.ts";
 import { groupBy, inWords, roleName } from "../derive/subjects.ts";
 import { error, gapIn, lacking, passed, type Rule, subjectOf, undecided, type Verdict, warning } from "../rule.ts";
@@ -121,9 +121,9 @@ const trustingRoles = derived(({ facts }): Map<string, Role> => {
 function judgeTrusted(scene: Scene, account: ServiceAccount, role: Role): Verdict {
   const subject = subjectOf(account, account.id);
   if (account.role !== null) return undecided(subject, lacking(account.role, `the annotations of ${account.id}`));
-  const user = componentsOf(scene).find(
-    (each) => each.namespace === account.namespace && each.serviceAccount === account.name,
-  );
+  const user = componentsOf(scene)
+    .filter(hasRights)
+    .find((each) => each.namespace === account.namespace && each.serviceAccount === account.name);
   if (user && identityOf(scene, user) === "own") return passed(subject);
   // On the host's network the node's role is always in reach, and it may well be enough.
   const worksAnyway = user?.onEveryNode === true && nodeRolesServe(scene, user) === true;
@@ -134,7 +134,7 @@ function judgeTrusted(scene: Scene, account: ServiceAccount, role: Role): Verdic
   );
 }
 
-function judgeComponent(scene: Scene, component: Component): Verdict[] {
+function judgeComponent(scene: Scene, component: Caller): Verdict[] {
   const subject = identitySubject(component);
   const identity = identityOf(scene, component);
   if (identity instanceof Unknown) return [undecided(subject, identity)];

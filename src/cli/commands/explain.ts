@@ -1,5 +1,11 @@
 import type { Command } from "commander";
+import { examples } from "./deploy.ts";
 
 export function addExplainCommand(program: Command): void {
-  program.command("explain");
+  program
+    .command("explain")
+    .description("say a rule's symptom, cause and fix")
+    .argument("[rule]", "a rule's id; with none, all rules are listed")
+    .addHelpText("after", examples("hawser explain no-egress-path"))
+    .action(async (rule: string | undefined) => (await import("../explain-action.ts")).explain(rule));
 }

@@ -1,0 +1,46 @@
+import { type Call, type CallingComponent, callsOf } from "../../eks/controller-calls.ts";
+import { type Fact, type Id, isComplete, itemsOf, type Unknown, unknown } from "../../facts/index.ts";
+import { gapIn, lacking } from "../rule.ts";
+import { derived, type Scene } from "../scene.ts";
+import type { Component } from "./components.ts";
+import { doubtOf, findRole, mayCall, placeOf } from "./rights.ts";
+
+/** The calls that a role must allow for one of its users. */
+export function needsOf(scene: Scene, user: CallingComponent): Call[] {
+  const { cluster: clusterName, ...place } = placeOf(scene);
+  const isIpv6 = user === "vpc-cni" && scene.facts.cluster?.ipFamily === "ipv6";
+  return callsOf(isIpv6 ? "vpc-cni-ipv6" : user, { ...place, clusterName });
+}
+
+/** A component that calls AWS with a role. */
+export type Caller = Component & { readonly kind: CallingComponent };
+
+export function hasRights(component: Component): component is Caller {
+  return component.kind !== "kube-proxy";
+}
+
+/** Each role that nodes have, once. */
+export const nodeRoles = derived((scene): Array<Fact<Id>> => {
+  const roles = itemsOf(scene.facts.nodeGroups).flatMap(({ role }) => (role === null ? [] : [role]));
+  return [...new Set(roles)];
+});
+
+/** Whether the role of some node allows every call that a component cannot do without. */
+export function nodeRolesServe(scene: Scene, component: Caller): boolean | Unknown {
+  const needs = needsOf(scene, component.kind).filter((need) => !need.optional);
+  const answers = nodeRoles(scene).map((arn) => allowsAll(scene, arn, needs));
+  if (answers.includes(true)) return true;
+  const { nodeGroups } = scene.facts;
+  if (!isComplete(nodeGroups)) return gapIn(nodeGroups, "every node group");
+  if (answers.length === 0) return unknown("The input has no node group whose role could serve it.");
+  return answers.find((answer) => answer !== false) ?? false;
+}
+
+function allowsAll(scene: Scene, arn: Fact<Id>, needs: readonly Call[]): boolean | Unknown {
+  const role = findRole(scene, arn);
+  if (!role) return lacking(arn, "the nodes' role");
+  const rulings = needs.map((need) => mayCall(role, need));
+  if (rulings.some(({ decision }) => decision === "deny")) return false;
+  const doubt = rulings.find(({ decision }) => decision === "unknown");
+  return doubt ? unknown(doubtOf(doubt)) : true;
+}

@@ -1,0 +1,50 @@
+import { joinReports, runChecks } from "../checks/index.ts";
+import { factsOfInputs, type Input, readInputs } from "../deploy/check-inputs.ts";
+import { known } from "../facts/index.ts";
+import { HawserError } from "../values/failure.ts";
+import { hasError, type Report } from "../values/finding.ts";
+import type { CheckCommandOptions } from "./commands/check.ts";
+import { formatReport } from "./findings/index.ts";
+import { requireKnownWaivers } from "./findings/known-rule.ts";
+import { note, print } from "./terminal.ts";
+
+export async function runCheck(paths: readonly string[], options: CheckCommandOptions): Promise<void> {
+  requireKnownWaivers(options.ignore);
+  const inputs: Input[] = [];
+  for (const path of new Set(paths)) inputs.push(...(await readInputs(path)));
+  const reports = [await checkOthers(inputs, options)];
+  for (const { kind, file } of inputs) if (kind === "spec") reports.push(await checkSpec(file, options));
+  const report = joinReports(reports);
+  if (report.passed + report.findings.length + report.undecided.length === 0) {
+    note(`No rule applies to anything in ${paths.join(", ")}.`);
+  }
+  // Plans and templates hold secrets, so their lines are never quoted.
+  const quotable = inputs.filter(({ kind }) => kind === "spec" || kind === "manifest");
+  const sourceOf = (file: string): string | undefined => quotable.find((input) => input.file === file)?.text;
+  print(formatReport(report, options.format, { sourceOf, verbose: options.verbose }));
+  if (hasError(report)) process.exitCode = 1;
+}
+
+async function checkOthers(inputs: readonly Input[], options: CheckCommandOptions): Promise<Report> {
+  const other = inputs.find(({ kind }) => kind !== "spec");
+  if (other && (options.live || options.sandbox)) {
+    throw new HawserError(
+      "input",
+      `${options.live ? "--live" : "--sandbox"} takes only specs, and ${other.file} is not one. For a running cluster, use \`hawser doctor --cluster NAME\`.`,
+    );
+  }
+  const facts = await factsOfInputs(inputs);
+  const placed = facts.map((each) => ({ ...each, region: known(each.region) ?? options.region ?? each.region }));
+  return runChecks(placed, { ignore: options.ignore, today: new Date() });
+}
+
+async function checkSpec(file: string, options: CheckCommandOptions): Promise<Report> {
+  const [{ openTarget }, { checkProject }] = await Promise.all([
+    import("./open-project.ts"),
+    import("../deploy/check-spec.ts"),
+  ]);
+  const target = await openTarget(file, options);
+  requireKnownWaivers(target.project.spec.ignore);
+  const live = options.live || options.sandbox;
+  return checkProject(target.project, { live, profile: target.options.profile, ignore: options.ignore });
+}
