@@ -1,6 +1,6 @@
 import type { ConfigMap } from "kubernetes-types/core/v1.d.ts";
 import { parse, stringify } from "yaml";
-import { z } from "zod";
+import * as z from "zod";
 import { type KubeClient, tolerate } from "./kube-client.ts";
 
 const MAPS = "/api/v1/namespaces/kube-system/configmaps";
