@@ -38,6 +38,9 @@ interface Scope {
 /** Attributes of resources that only hand a value on. */
 const RELAYS: Readonly<Record<string, string>> = { output: "input" };
 
+/** These stand for the resource itself, whatever they are built from. */
+const OWN_NAMES: ReadonlyArray<string | number> = ["id", "arn", "name"];
+
 /** Follows a part of a resource's value back through variables and outputs to the resources that it is built from. */
 export function trace(stack: Stack, resource: Resource, path: Path): Trace {
   return traceExpressions(stack, resource.module, expressionsAt(resource, path), resource);
@@ -142,7 +145,7 @@ class Tracer {
     const attribute = head === undefined ? [] : [head, ...tail];
     for (const resource of chosen) {
       this.found.sources.push({ resource, attribute, isSure });
-      if (head === undefined || !(resource.get(...attribute) instanceof Unknown)) continue;
+      if (head === undefined || OWN_NAMES.includes(head) || !(resource.get(...attribute) instanceof Unknown)) continue;
       const inner = {
         module: resource.module,
         key: resource.key,
