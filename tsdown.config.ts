@@ -1,3 +1,5 @@
+// The package has no dependencies: each is bundled. Commands start sooner for it, and only so can npm install a git
+// URL globally (see scripts/prepare.mjs).
 import license from "rollup-plugin-license";
 import { defineConfig, type UserConfig } from "tsdown";
 
@@ -6,26 +8,23 @@ const shared = {
   clean: ["dist/*", "!dist/index.d.ts"],
   fixedExtension: false,
   dts: false,
+  deps: { onlyBundle: false },
   logLevel: "warn",
-  checks: { pluginTimings: false },
+  checks: { pluginTimings: false, legacyCjs: false },
 } satisfies UserConfig;
 
 /** Writes out the licences of the packages that a bundle holds. */
-const licencesIn = (folder: string) =>
-  license({ thirdParty: { multipleVersions: true, output: `${folder}/THIRD-PARTY-LICENSES.txt` } });
+const licences = (output: string) => license({ thirdParty: { multipleVersions: true, output } });
 
 export default defineConfig([
   {
     ...shared,
     entry: { cli: "src/cli/main.ts", index: "src/index.ts", "engine-keeper": "src/clients/engine/keeper.ts" },
-    // Loading their many small files took a third of a `build`.
-    deps: { alwaysBundle: ["commander", "yaml", "zod"], onlyBundle: ["commander", "yaml", "zod"] },
-    plugins: [licencesIn("dist")],
+    plugins: [licences("dist/THIRD-PARTY-LICENSES.txt")],
   },
   {
     ...shared,
     name: "types",
-    // On their own, so that they refer to zod's types and do not hold a copy.
     entry: { index: "src/index.ts" },
     dts: { emitDtsOnly: true },
   },
@@ -35,7 +34,6 @@ export default defineConfig([
     // ES modules can import it too. With a build for each, an app that mixed them would have two of every class.
     format: "cjs",
     dts: { oxc: true },
-    checks: { ...shared.checks, legacyCjs: false },
   },
   {
     ...shared,
@@ -43,8 +41,7 @@ export default defineConfig([
     entry: { index: "src/cdk/handler/index.ts" },
     outDir: "dist/cdk-handler",
     fixedExtension: true,
-    deps: { alwaysBundle: [/./], onlyBundle: false },
     outputOptions: { codeSplitting: false },
-    plugins: [licencesIn("dist/cdk-handler")],
+    plugins: [licences("dist/cdk-handler/THIRD-PARTY-LICENSES.txt")],
   },
 ]);

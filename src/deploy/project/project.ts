@@ -48,7 +48,7 @@ function projectOf(parsed: ParsedSpec, directory: string, id: string): Project {
 }
 
 async function runProgram(file: string, text: string): Promise<Source> {
-  const { createJiti } = await import("jiti");
+  const { createJiti } = await import("jiti/static");
   // The alias lets a spec import "hawser" where only the command is installed.
   const alias = { hawser: createRequire(import.meta.url).resolve("#library") };
   const jiti = createJiti(import.meta.url, { alias, moduleCache: false, fsCache: false, interopDefault: false });
