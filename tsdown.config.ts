@@ -27,6 +27,8 @@ export default defineConfig([
     name: "types",
     entry: { index: "src/index.ts" },
     dts: { emitDtsOnly: true },
+    // The public types use only zod's. Reading the others, just to drop them, would double the time.
+    deps: { ...shared.deps, neverBundle: /^(?!zod$)[@a-z][^:]*$/ },
   },
   {
     ...shared,

@@ -1,0 +1,115 @@
+// The package as users get it, in folders outside the checkout.
+import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { delimiter, dirname, join } from "node:path";
+import { execa } from "execa";
+import { beforeAll, describe, expect, it } from "vitest";
+import { folderWith } from "./support/cli.ts";
+import { judge } from "./support/judges.ts";
+import { gitUrl, npm, packedTarball, ROOT } from "./support/package.ts";
+
+const SPEC = "name: installed\nregion: us-west-2\n";
+
+const PROGRAM = `
+import { build, check, defineCluster, SpecError } from "hawser";
+
+const spec = defineCluster({ name: "typed", region: "us-west-2", nodes: { web: { type: "self-managed" } } });
+// @ts-expect-error: the spec's own type is there.
+() => defineCluster({ name: "typed", region: "us-west-2", nodes: { web: { type: "fargate" } } });
+const { passed } = await check(spec);
+const { files } = await build(spec, { out: "from-library" });
+const refused = await check({ ...spec, name: "" }).catch((error: unknown) => error instanceof SpecError);
+console.log(JSON.stringify([passed > 10, files.some((file) => file.endsWith("nodes.tf")), refused]));
+`;
+
+const compilerOptions = { target: "es2022", module: "nodenext", strict: true, skipLibCheck: false, types: [] };
+
+function project() {
+  return folderWith({
+    "package.json": '{ "type": "module" }',
+    "tsconfig.json": JSON.stringify({ compilerOptions, files: ["program.ts"] }),
+    "program.ts": PROGRAM,
+    "hawser.yaml": SPEC,
+    "cluster.ts":
+      'import { defineCluster } from "hawser";\nexport default defineCluster({ name: "in-ts" as string, region: "us-west-2" });',
+  });
+}
+
+async function expectBuild(
+  cwd: string,
+  run: (args: string[]) => Promise<any>,
+  spec = "hawser.yaml",
+  name = "installed",
+) {
+  rmSync(join(cwd, "out"), { recursive: true, force: true });
+  const { stderr } = await run(["build", spec, "--out", "out"]);
+  expect(stderr).toBe("");
+  expect(readFileSync(join(cwd, "out/terraform/control-plane.tf"), "utf8")).toContain(`"${name}"`);
+}
+
+async function expectLibrary(cwd: string, node = process.execPath) {
+  await execa(join(ROOT, "node_modules/.bin/tsc"), { cwd });
+  const { all } = await execa(node, ["--pending-deprecation", "program.js"], { cwd, all: true });
+  expect(all).toBe("[true,true,true]");
+}
+
+describe.each([
+  ["a tarball", packedTarball],
+  ["a git URL", gitUrl],
+])("installed from %s", (_, source) => {
+  const cwd = project();
+  const npx = (args: string[]) => npm(["exec", "--no", "--", "hawser", ...args], cwd);
+  let log: string;
+
+  beforeAll(async () => {
+    log = (await npm(["install", await source()], cwd)).all;
+  });
+
+  it("brings no other package, and no warning of deprecation", () => {
+    expect(readdirSync(join(cwd, "node_modules")).filter((name) => !name.startsWith("."))).toEqual(["hawser"]);
+    expect(log).not.toMatch(/deprecat|EBADENGINE/i);
+  });
+
+  it("holds what runs, and nothing else", () => {
+    const home = join(cwd, "node_modules/hawser");
+    const { exports, imports } = JSON.parse(readFileSync(join(home, "package.json"), "utf8"));
+    const named = JSON.stringify([exports, imports]).match(/\.\/dist\/[^"]+/g)!;
+    const needed = [...named, "dist/moto/server.py", "dist/THIRD-PARTY-LICENSES.txt", "LICENSE"];
+    expect(needed.filter((file) => !existsSync(join(home, file)))).toEqual([]);
+
+    const files = readdirSync(home, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+    const usual = /\.([cm]?js|d\.c?ts|py)$|^(package\.json|schema\.json|README\.md|LICENSE|THIRD-PARTY-LICENSES\.txt)$/;
+    expect(files.map(({ name }) => name).filter((name) => !usual.test(name))).toEqual([]);
+    expect(readdirSync(home).filter((name) => !usual.test(name))).toEqual(["dist"]);
+  });
+
+  it("builds a spec in YAML, and one in TypeScript", async () => {
+    await expectBuild(cwd, npx);
+    await expectBuild(cwd, npx, "cluster.ts", "in-ts");
+  });
+
+  it("imports with its types", () => expectLibrary(cwd));
+});
+
+it("installs globally from a git URL", async () => {
+  const [cwd, prefix] = [project(), folderWith()];
+  await npm(["install", "--global", "--prefix", prefix, await gitUrl()], cwd);
+  const run = (args: string[]) => execa(join(prefix, "bin/hawser"), args, { cwd });
+  await expectBuild(cwd, run, "cluster.ts", "in-ts");
+});
+
+it("runs on the newest Node, with no warning", async () => {
+  const node = await judge("nodejs=26.10.0", "node");
+  const cwd = project();
+  await npm(["install", await packedTarball()], cwd);
+  const env = { PATH: [dirname(node), process.env.PATH].join(delimiter), NODE_OPTIONS: "--pending-deprecation" };
+  const run = (args: string[]) => execa(join(cwd, "node_modules/.bin/hawser"), args, { cwd, env, reject: false });
+  await expectBuild(cwd, run);
+  await expectBuild(cwd, run, "cluster.ts", "in-ts");
+  await expectLibrary(cwd, node);
+
+  const token = await run(["token", "--cluster", "demo", "--region", "us-west-2"]);
+  expect([JSON.parse(token.stdout).kind, token.stderr]).toEqual(["ExecCredential", ""]);
+  // This loads the AWS SDK and the HTTP client. Nothing listens at the tests' endpoint.
+  const { stderr } = await run(["doctor", "--cluster", "demo", "--region", "us-west-2"]);
+  expect(stderr).toMatch(/^Cannot reach AWS at 127\.0\.0\.1:9 .*$/);
+});
