@@ -2,10 +2,11 @@
 // URL globally (see scripts/prepare.mjs).
 import license from "rollup-plugin-license";
 import { defineConfig, type UserConfig } from "tsdown";
+import { specType } from "./scripts/spec-type.ts";
 
 const shared = {
   name: "code",
-  clean: ["dist/*", "!dist/index.d.ts"],
+  clean: ["dist/*", "!dist/*.d.ts"],
   fixedExtension: false,
   dts: false,
   deps: { onlyBundle: false },
@@ -27,8 +28,9 @@ export default defineConfig([
     name: "types",
     entry: { index: "src/index.ts" },
     dts: { emitDtsOnly: true },
-    // The public types use only zod's. Reading the others, just to drop them, would double the time.
-    deps: { ...shared.deps, neverBundle: /^(?!zod$)[@a-z][^:]*$/ },
+    // The public types use no package's. Reading those, just to drop them, would double the time.
+    deps: { neverBundle: /^[@a-z][^:]*$/ },
+    plugins: [specType],
   },
   {
     ...shared,

@@ -8,6 +8,9 @@ const CLEAN = readFileSync(new URL("fixtures/cluster.yaml", import.meta.url), "u
 const read = (...texts: string[]) => readCloudFormation(texts.map((text, index) => ({ file: `t${index}.yaml`, text })));
 const rulesOf = (...texts: string[]) => [...new Set(runChecks(read(...texts)).findings.map(({ rule }) => rule))];
 
+/** A lone template does not say where it will be deployed. */
+const CLEAN_REPORT = { findings: [], undecided: [{ rule: "wrong-partition" }] };
+
 function changed(...edits: Array<[string | RegExp, string]>) {
   return edits.reduce((text, [from, to]) => {
     const next = text.replace(from, () => to);
@@ -27,7 +30,7 @@ it("reads a hand-written template, and finds nothing wrong", () => {
   expect(facts.nodeGroups.items).toMatchObject([
     { image: { family: "al2023", version: "1.40" }, size: { min: 2, max: 4 } },
   ]);
-  expect(runChecks(facts)).toMatchObject({ findings: [], undecided: [] });
+  expect(runChecks(facts)).toMatchObject(CLEAN_REPORT);
 });
 
 it("gives the same facts with a BOM and CRLF", () => {
@@ -113,7 +116,7 @@ describe("across stacks", () => {
     `Resources:\n  Entry:\n    Type: AWS::EKS::AccessEntry\n    Properties: { ClusterName: shop, Type: EC2_LINUX, PrincipalArn: ${principal} }\n`;
 
   it("follows an export", () => {
-    expect(runChecks(read(first, second("!ImportValue shop-role")))).toMatchObject({ findings: [], undecided: [] });
+    expect(runChecks(read(first, second("!ImportValue shop-role")))).toMatchObject(CLEAN_REPORT);
     expect(rulesOf(first, second("arn:aws:iam::012345678901:role/other"))).toEqual(["node-role-unmapped"]);
   });
 

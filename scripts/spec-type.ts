@@ -1,0 +1,19 @@
+import { compile, type JSONSchema } from "json-schema-to-typescript";
+import type { Rolldown } from "tsdown";
+import * as z from "zod";
+import { clusterSchema } from "../src/spec/schema/cluster.ts";
+
+/** Publishes `ClusterSpec` as a plain interface. It needs no zod, and editors show each key's description. */
+export const specType: Rolldown.Plugin = {
+  name: "spec-type",
+  resolveId: {
+    order: "pre",
+    filter: { id: /\/spec\/schema\/cluster\.ts$/ },
+    handler: () => ({ id: "./spec.js", external: "absolute" }),
+  },
+  async generateBundle() {
+    const schema = z.toJSONSchema(clusterSchema, { target: "draft-7" }) as JSONSchema;
+    const source = await compile(schema, "ClusterSpec", { bannerComment: "", ignoreMinAndMaxItems: true });
+    this.emitFile({ type: "asset", fileName: "spec.d.ts", source });
+  },
+};
