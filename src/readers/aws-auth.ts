@@ -2,6 +2,7 @@ import { isSeq, LineCounter, parseDocument } from "yaml";
 import { type AwsAuthData, type AwsAuthKey, type AwsAuthRow, type Fact, isPending, unknown } from "../facts/index.ts";
 import type { Location } from "../values/finding.ts";
 import { isRecord, type Json, textsOf } from "./json.ts";
+import { valueOfDocument, YAML_OPTIONS } from "./yaml.ts";
 
 type KeyName = "mapRoles" | "mapUsers" | "mapAccounts";
 
@@ -31,19 +32,20 @@ function readKey(
 
   const lineCounter = new LineCounter();
   // The authenticator's parser lets a later key override an earlier one.
-  const document = parseDocument(text, { lineCounter, uniqueKeys: false });
+  const document = parseDocument(text, { ...YAML_OPTIONS, lineCounter });
   const [problem] = document.errors;
   if (problem) {
     const { line } = lineCounter.linePos(problem.pos[0]);
     return isPending(text) ? notYet : broken(`its line ${line} is not valid YAML`, line);
   }
-  const list = document.contents;
-  if (list === null || document.toJS() === null) return { rows: [], location: locate() };
+  const [list, content] = [document.contents, valueOfDocument(document)];
+  if (!content) return broken("a value starts with *, which makes it a YAML alias: quote it");
+  if (content.value === null) return { rows: [], location: locate() };
   if (!isSeq(list)) return isPending(text) ? notYet : broken("it is not a list", 1);
   if (key === "mapAccounts") return { rows: [], location: locate() };
 
   const rows: AwsAuthRow[] = [];
-  for (const [index, value] of (document.toJS() as unknown[]).entries()) {
+  for (const [index, value] of (content.value as unknown[]).entries()) {
     const { line } = lineCounter.linePos(list.items[index]?.range[0] ?? 0);
     const row = readRow(value ?? {}, key === "mapRoles" ? "rolearn" : "userarn");
     if (typeof row !== "string") rows.push({ ...row, location: locate(line) });

@@ -1,9 +1,10 @@
 import { type Document, isScalar, LineCounter, type Node, parseAllDocuments, Scalar } from "yaml";
 import type { Facts } from "../facts/index.ts";
-import { HawserError, messageOf } from "../values/failure.ts";
+import { HawserError } from "../values/failure.ts";
 import type { Location } from "../values/finding.ts";
 import { arrayOf, at, type Json, recordOf } from "./json.ts";
 import { readKubernetesObjects, type SourcedObject } from "./kubernetes-objects.ts";
+import { valueOfDocument, YAML_OPTIONS } from "./yaml.ts";
 
 /** Kubernetes itself stores no object over 1.5 MB. */
 const MAX_BYTES = 5_000_000;
@@ -20,7 +21,7 @@ export function readManifests(text: string, file: string): Facts {
     const { line, col } = lineCounter.linePos(offset);
     return { file, line, column: col };
   };
-  const documents = [...parseAllDocuments(text, { lineCounter, prettyErrors: false, uniqueKeys: false, merge: true })];
+  const documents = [...parseAllDocuments(text, { ...YAML_OPTIONS, lineCounter, prettyErrors: false })];
   return readKubernetesObjects(documents.flatMap((document) => objectsIn(document, placeOf)));
 }
 
@@ -56,11 +57,10 @@ function objectsIn(document: Document.Parsed, placeOf: (offset?: number) => Loca
 function contentOf(document: Document.Parsed, refuse: (offset: number, problem: string) => never): unknown {
   const [problem] = document.errors;
   if (problem) refuse(problem.pos[0], `This is not valid YAML or JSON: ${problem.message.split("\n")[0]}.`);
-  try {
-    return document.toJS();
-  } catch (error) {
-    return refuse(document.range[0], `This cannot be read: ${messageOf(error)}.`);
-  }
+  const content = valueOfDocument(document);
+  return content
+    ? content.value
+    : refuse(document.range[0], "An alias in this document cannot be expanded. If a value starts with *, quote it.");
 }
 
 /** With no namespace in the file, it is applied with `-n kube-system`. */

@@ -1,12 +1,12 @@
 import { gunzipSync } from "node:zlib";
 import { parse as parseToml, TomlError } from "smol-toml";
-import { parseAllDocuments } from "yaml";
 import { type Fact, isPending, type UserData, unknown } from "../facts/index.ts";
 import { type Json, recordOf } from "./json.ts";
 import { readBottlerocketSettings } from "./user-data/bottlerocket.ts";
 import { isMime, mimeParts, type Part } from "./user-data/mime.ts";
 import { readNodeConfigs } from "./user-data/node-config.ts";
 import { readScript } from "./user-data/script.ts";
+import { yamlDocuments } from "./yaml.ts";
 
 export type { Part as UserDataPart } from "./user-data/mime.ts";
 
@@ -46,9 +46,8 @@ export function readUserDataParts(parts: readonly Part[]): UserData {
     if (content === undefined || PENDING_LINE.test(content)) notes.push({ partial: true });
     if (content === undefined) continue;
     if (contentType ? contentType.includes("node.eks.aws") : formatOf(content.trimStart()) === "node-config") {
-      const documents = parseAllDocuments(content);
-      if (documents.every(({ errors }) => errors.length === 0))
-        configs.push(...documents.map((each) => recordOf(each.toJS())));
+      const documents = yamlDocuments(content);
+      if (documents) configs.push(...documents.map(recordOf));
       else notes.push(isPending(content) ? { partial: true } : { syntaxError: "its NodeConfig is not valid YAML" });
     } else if (formatOf(content.trimStart()) !== "node-config") scripts.push(content);
   }

@@ -50,9 +50,10 @@ export function whyClosed({ direction, groups }: Closed): string {
 }
 
 export const clusterVpc = derived((scene): Vpc | undefined => {
-  const { cluster, subnets, vpcs } = scene.facts;
-  const ofSubnets = known(cluster?.subnets)?.map((id) => known(scene.find(subnets, id)?.vpc));
-  return scene.find(vpcs, known(cluster?.vpc) ?? ofSubnets?.find(isKnown));
+  const { cluster, nodeGroups, subnets, vpcs } = scene.facts;
+  const inUse = [cluster, ...itemsOf(nodeGroups)].flatMap((user) => known(user?.subnets) ?? []);
+  const ofSubnets = inUse.map((id) => known(scene.find(subnets, id)?.vpc));
+  return scene.find(vpcs, known(cluster?.vpc) ?? ofSubnets.find(isKnown));
 });
 
 export const vpcRanges = derived((scene): Cidr[] =>

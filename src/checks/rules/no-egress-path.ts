@@ -1,6 +1,7 @@
 import { NODE_SERVICES } from "../../eks/endpoints.ts";
 import { isKnown, itemsOf, known, type NodeGroup, Unknown } from "../../facts/index.ts";
 import { bindingsOf } from "../derive/bindings.ts";
+import { findComponent, hasProxy } from "../derive/components.ts";
 import { endpointFor, exitsOf, isShut } from "../derive/egress.ts";
 import { groupSubject, inWords } from "../derive/subjects.ts";
 import { error, lacking, passed, type Rule, undecided, type Verdict } from "../rule.ts";
@@ -22,6 +23,13 @@ const neededServices = derived((scene): string[] => {
   return [...NODE_SERVICES, ...(ways.has("irsa") ? ["sts"] : []), ...(ways.has("pod-identity") ? ["eks-auth"] : [])];
 });
 
+/** A proxy in user data that cannot be read would still not reach the CNI, without which no node is Ready. */
+function cniIsStranded(scene: Scene, missing: readonly string[]): boolean {
+  const env = known(findComponent(scene, "vpc-cni")?.env);
+  const hasProxyMap = itemsOf(scene.facts.proxyConfigMaps).length > 0;
+  return env !== undefined && !hasProxy(env) && !hasProxyMap && missing.includes("ec2");
+}
+
 function judge(scene: Scene, group: NodeGroup): Verdict {
   const subject = groupSubject(group);
   const { userData } = group;
@@ -33,12 +41,12 @@ function judge(scene: Scene, group: NodeGroup): Verdict {
     const missing = offers.filter((offer) => typeof offer === "string");
     doubt ??= offers.find((offer) => offer instanceof Unknown);
     if (missing.length === 0) continue;
-    if (!isKnown(userData) || userData?.partial) {
+    if ((!isKnown(userData) || userData?.partial) && !cniIsStranded(scene, missing)) {
       return undecided(subject, lacking(userData, "all of the nodes' user data, which may set a proxy"));
     }
     return error(
       subject,
-      `Its nodes have no way out: ${why}, they have no proxy, and there is no usable VPC endpoint for ${inWords(missing)}.`,
+      `Its nodes have no way out: ${why}, no proxy is set, and there is no usable VPC endpoint for ${inWords(missing)}.`,
       "Give the nodes a route through a NAT or transit gateway, with HTTPS allowed out, or a proxy, or those endpoints.",
     );
   }

@@ -26,7 +26,7 @@ import { idAt } from "./network.ts";
 import { subnetsAt } from "./node-groups.ts";
 import type { Path, Resource } from "./resource.ts";
 import { append, type Stack } from "./stack.ts";
-import { trace } from "./trace.ts";
+import { trace, traceExpressions } from "./trace.ts";
 
 export function readCluster(stack: Stack, cluster: Resource): Cluster {
   const name = attributeOf(cluster, "name");
@@ -107,7 +107,7 @@ export function readAddon(stack: Stack, addon: Resource): Addon {
     ...addon.origin,
     name: attributeOf(addon, "addon_name"),
     version: addon.text("addon_version"),
-    role: roleOfAddon(stack, addon, ["service_account_role_arn"]),
+    role: roleOfAddon(stack, addon),
     configuration: isUnset
       ? {}
       : values instanceof Unknown
@@ -120,7 +120,8 @@ export function readAddon(stack: Stack, addon: Resource): Addon {
  * A module takes all add-ons in one map, so each one's role may be any that the map refers to. It is the one that trusts
  * the add-on's ServiceAccount or, failing that, the only one that trusts no other add-on's.
  */
-function roleOfAddon(stack: Stack, addon: Resource, path: Path): Fact<Id | null> {
+function roleOfAddon(stack: Stack, addon: Resource): Fact<Id | null> {
+  const path = ["service_account_role_arn"];
   const role = link(stack, addon, path, ROLE);
   if (isKnown(role)) return role;
   const found = trace(stack, addon, path);
@@ -154,8 +155,24 @@ export function readAddonAssociations(stack: Stack, addon: Resource): PodIdentit
     ...addon.origin,
     namespace,
     serviceAccount: attributeOf(addon, ...path, "service_account"),
-    role: link(stack, addon, [...path, "role_arn"], ROLE) ?? undefined,
+    role: roleOfAssociation(stack, addon, [...path, "role_arn"]),
   }));
+}
+
+/** A dynamic block has no references. If it is the only one, its role is the only one in the map that Pod Identity may take. */
+function roleOfAssociation(stack: Stack, addon: Resource, path: Path): Fact<Id> {
+  const role = link(stack, addon, path, ROLE) ?? undefined;
+  const open = stack
+    .all(addon.type)
+    .filter(({ module }) => module === addon.module)
+    .flatMap((each) => each.blocks("pod_identity_association"));
+  if (isKnown(role) || open.length > 1) return role;
+  const { sources } = traceExpressions(stack, addon.module, [recordOf(addon.config?.for_each_expression)]);
+  const candidates = new Set(idsIn(stack, sources, ROLE));
+  const [only, other] = readRoles(stack).filter(
+    ({ id, trust }) => candidates.has(id) && JSON.stringify(trust ?? null).includes("pods.eks.amazonaws.com"),
+  );
+  return only && !other ? only.id : role;
 }
 
 function principalOf(stack: Stack, resource: Resource): Fact<string> {

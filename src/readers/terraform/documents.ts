@@ -1,14 +1,11 @@
-import { parseAllDocuments } from "yaml";
 import { type Fact, pending, Unknown, unknown } from "../../facts/index.ts";
 import { isRecord } from "../json.ts";
+import { yamlDocuments } from "../yaml.ts";
 import type { Resource } from "./resource.ts";
 
-/** The documents in YAML or JSON that a resource holds. The parser's message is dropped, since it quotes the text. */
+/** The documents in YAML or JSON that a resource holds. */
 export function parseYaml(owner: Resource, text: string): Fact<unknown[]> {
-  const documents = parseAllDocuments(text, { uniqueKeys: false, merge: true });
-  if (documents.some(({ errors }) => errors.length > 0))
-    return unknown(`${owner.address} holds YAML that does not parse.`);
-  return documents.map((document) => document.toJS());
+  return yamlDocuments(text) ?? unknown(`${owner.address} holds YAML that does not parse.`);
 }
 
 /** Fields whose readers can be told that the whole of them is unknown. */

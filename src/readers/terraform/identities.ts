@@ -30,11 +30,19 @@ export function regionOf(stack: Stack, resource?: Resource): string | undefined 
   return given ?? soleRegion(stack);
 }
 
+/** Where a local hides the provider's region, what the provider has read tells it. */
 const soleRegion = once((stack): string | undefined => {
-  const read = stack.all("data.aws_region").map((each) => settled(each.text("id")));
-  const regions = new Set(
-    [...read, ...stack.all("aws_eks_cluster").map((each) => settled(each.text("region")))].filter(Boolean),
-  );
+  const valuesOf = (attribute: string, ...types: string[]): string[] =>
+    stack.all(...types).flatMap((each) => settled(each.text(attribute)) ?? []);
+  const inArns = valuesOf("arn", "data.aws_ssm_parameter", "data.aws_ami", "data.aws_vpc", "data.aws_subnet");
+  const named = [
+    ...valuesOf("id", "data.aws_region", "data.aws_availability_zones"),
+    ...valuesOf("region", "aws_eks_cluster"),
+    ...inArns.flatMap((arn) => parseArn(arn)?.region || []),
+  ];
+  // The zones come last, since a zone of another region is a fault that is judged by the region.
+  const zones = valuesOf("availability_zone", "aws_subnet").flatMap((zone) => /^(.+\d)[a-z]$/.exec(zone)?.[1] ?? []);
+  const regions = new Set(named.length > 0 ? named : zones);
   return regions.size === 1 ? [...regions][0] : undefined;
 });
 

@@ -1,7 +1,9 @@
 import { type Fact, isKnown, itemsOf, known, pending, type Tags } from "../../facts/index.ts";
+import { textMapOf } from "../json.ts";
 import { Attachments } from "./attachments.ts";
 import { idOf } from "./identities.ts";
 import { type Kind, SCALING_GROUP } from "./links.ts";
+import { groupSettingsOf } from "./module-settings.ts";
 import type { Path, Resource } from "./resource.ts";
 import { once, type Stack } from "./stack.ts";
 
@@ -40,11 +42,27 @@ const scalingGroupTags = once((stack) =>
   ]),
 );
 
+/** One unknown key hides all of a group's tags, and terraform-aws-eks builds keys from a name that it delays. */
+function tagsFromSettings({ module }: Resource): Tag[] | undefined {
+  const settings = groupSettingsOf(module);
+  const cluster = module.parent?.blocks.get("aws_eks_cluster.this")?.[0];
+  const name = known(cluster?.text("name"));
+  const shared = known(cluster?.map("tags"));
+  if (!settings || !name || !shared) return undefined;
+  const ofModule = { [`kubernetes.io/cluster/${name}`]: "owned", [`k8s.io/cluster/${name}`]: "owned" };
+  return Object.entries({
+    ...ofModule,
+    ...shared,
+    ...textMapOf(settings.tags),
+    ...textMapOf(settings.autoscaling_group_tags),
+  });
+}
+
 export function scalingGroupTagsOf(stack: Stack, group: Resource): Fact<Tags> {
   const blocks = group.texts("tag");
   const own = isKnown(blocks)
     ? [...group.blocks("tag"), ...group.blocks("tags")].map((path) => tagAt(group, path))
-    : blocks;
+    : (tagsFromSettings(group) ?? blocks);
   const tags = scalingGroupTags(stack).listFor(idOf(stack, group), group, own);
   return tags.complete === true ? Object.fromEntries(itemsOf(tags)) : tags.complete;
 }

@@ -2,6 +2,7 @@ import { Unknown } from "../../facts/index.ts";
 import { at, type Json, recordOf } from "../json.ts";
 import { expressionsAt, referencesOf, type Step, stepsOf } from "./expressions.ts";
 import { knownLocal } from "./module-locals.ts";
+import { groupSettingsOf } from "./module-settings.ts";
 import type { Module, Path, Resource } from "./resource.ts";
 import type { Stack } from "./stack.ts";
 
@@ -29,10 +30,14 @@ interface Scope {
   readonly module: Module;
   readonly key: string | number | undefined;
   readonly forEach: unknown;
+  /** `each.value`, where the plan shows it. */
+  readonly settings?: Json | undefined;
   readonly isSure: boolean;
   /** It is the collection of a `for_each`, so only the instances with the same key count. */
   readonly isCollection?: boolean;
   readonly isDistant?: boolean;
+  /** What is picked from the value, where it is a whole module or resource. */
+  readonly picked?: readonly Step[];
 }
 
 /** Attributes of resources that only hand a value on. */
@@ -64,36 +69,48 @@ class Tracer {
 
   expression(expression: unknown, scope: Scope): void {
     const constant = at(expression, "constant_value");
-    if (constant !== undefined) this.found.constants.push(constant);
+    if (constant !== undefined) this.#constant(constant, scope);
     const references = referencesOf(expression);
     const isKeyed = scope.isCollection || references.some(([first]) => first === "count" || first === "each");
     for (const steps of references) this.#reference(steps, scope, isKeyed);
   }
 
+  /** A flag that only decides which instances a collection has says nothing of one instance's field. */
+  #constant(value: unknown, scope: Scope): void {
+    if (!scope.isDistant || typeof value !== "boolean") this.found.constants.push(value);
+  }
+
   #reference(steps: readonly Step[], scope: Scope, isKeyed: boolean): void {
     const [first, name, ...rest] = steps;
     if (typeof first !== "string" || typeof name !== "string" || ["count", "path", "terraform"].includes(first)) return;
-    const visit = JSON.stringify([scope.module.address, scope.key, scope.isSure, isKeyed, steps]);
+    const visit = JSON.stringify([scope.module.address, scope.key, scope.isSure, isKeyed, steps, scope.picked]);
     if (this.#seen.has(visit)) return;
     this.#seen.add(visit);
-    if (first === "var") this.#variable(name, scope);
+    // The defaults of terraform-aws-eks hold every setting of a group, as its `each.value` does.
+    if (first === "var") this.#variable(name, name.endsWith("_defaults") ? { ...scope, isDistant: true } : scope);
     else if (first === "local") this.#local(name, scope);
-    else if (first === "module") this.#output(name, rest, scope, isKeyed);
+    else if (first === "module") this.#output(name, rest.length > 0 ? rest : (scope.picked ?? []), scope, isKeyed);
     else if (first === "data") this.#resource(`data.${name}.${rest[0]}`, rest.slice(1), scope, isKeyed);
     else if (first !== "each") this.#resource(`${first}.${name}`, rest, scope, isKeyed);
-    else if (name === "value")
-      this.expression(scope.forEach, { ...scope, isCollection: true, isDistant: rest.length > 0 });
+    else if (name === "value") this.#eachValue(rest, scope);
+  }
+
+  #eachValue([field]: readonly Step[], scope: Scope): void {
+    if (scope.settings && typeof field === "string") this.found.constants.push(scope.settings[field]);
+    else this.expression(scope.forEach, { ...scope, isCollection: true, isDistant: field !== undefined });
   }
 
   #variable(name: string, scope: Scope): void {
     const { parent, call, config, key } = scope.module;
     const argument = at(call, "expressions", name);
     if (parent && argument) {
-      const outer = scope.isCollection ? { key: scope.key } : { key, forEach: call.for_each_expression };
-      this.expression(argument, { ...scope, module: parent, ...outer });
+      const outer = scope.isCollection
+        ? { key: scope.key }
+        : { key, forEach: call.for_each_expression, settings: groupSettingsOf(scope.module) };
+      this.expression(argument, { ...scope, module: parent, settings: undefined, ...outer });
     } else {
       const given = parent ? undefined : at(this.#stack.document, "variables", name, "value");
-      this.found.constants.push(given ?? at(config, "variables", name, "default"));
+      this.#constant(given ?? at(config, "variables", name, "default"), scope);
     }
   }
 
@@ -102,7 +119,7 @@ class Tracer {
     if (!references) this.found[scope.isDistant ? "hasDistantLocal" : "hasLocal"] = true;
     for (const reference of references ?? []) {
       const isSure = scope.isSure && !reference.startsWith("?");
-      this.#reference(stepsOf(reference.replace("?", "")), { ...scope, isSure }, false);
+      this.#reference(stepsOf(reference.replace("?", "")), { ...scope, isSure }, scope.isCollection === true);
     }
   }
 
@@ -124,6 +141,7 @@ class Tracer {
         forEach: undefined,
         isSure,
         isDistant: scope.isDistant || typeof name !== "string",
+        picked: rest.slice(1),
       };
       for (const output of typeof name === "string" ? [outputs[name]] : Object.values(outputs)) {
         // `element(module.vpc.subnets, count.index)` picks one of what the output lists.
