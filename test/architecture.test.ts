@@ -3,7 +3,7 @@ import { dirname, join, normalize } from "node:path";
 import ts from "typescript";
 import { expect, test } from "vitest";
 
-const PURE = ["values", "iam", "eks", "spec", "design", "render", "facts", "checks", "readers"];
+const PURE = ["values", "iam", "eks", "spec", "design", "eksctl", "render", "facts", "checks", "readers"];
 const BELOW_DEPLOY = [...PURE, "clients", "reconcile"];
 
 /** What each folder may import, besides itself and `values`. The first row that fits a file counts. */
@@ -13,6 +13,7 @@ const MAY_IMPORT: Record<string, string[]> = {
   eks: ["iam"],
   spec: ["eks", "iam"],
   design: ["spec", "eks", "iam"],
+  eksctl: ["design", "spec", "eks"],
   render: ["design", "eks"],
   facts: ["iam"],
   "readers/live": ["facts", "eks", "iam", "clients"],

@@ -20,10 +20,12 @@ export function formatPlace({ file, line, column }: Location): string {
   return [file, line, column].filter((part) => part !== undefined).join(":");
 }
 
+export function formatFault({ location, message }: SpecFault): string {
+  return [formatPlace(location), location.address, message].filter(Boolean).join(": ");
+}
+
 function formatFaults(faults: readonly SpecFault[]): string {
-  const lines = faults
-    .slice(0, MOST_FAULTS_SHOWN)
-    .map(({ location, message }) => [formatPlace(location), location.address, message].filter(Boolean).join(": "));
+  const lines = faults.slice(0, MOST_FAULTS_SHOWN).map(formatFault);
   if (faults.length > 1) lines.push(`${faults.length} faults. Nothing was changed.`);
   return lines.join("\n");
 }

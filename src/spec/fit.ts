@@ -2,11 +2,10 @@ import * as z from "zod";
 import { hasPlaceholder } from "../values/placeholder.ts";
 import { type Problem, quote } from "./faults.ts";
 import { nearest } from "./nearest.ts";
-import { type Path, plainValue, type Source } from "./source.ts";
+import { booleanOf, type Path, plainValue, type ScalarSource, type Source } from "./source.ts";
 
 type Schema = z.core.$ZodType;
 type MapSource = Extract<Source, { kind: "map" }>;
-type ScalarSource = Extract<Source, { kind: "scalar" }>;
 
 export interface Fitted {
   /** Has the schema's shape even where there are problems, so that rules across settings can still run on it. */
@@ -59,9 +58,7 @@ function meaningOf({ value, text }: ScalarSource, schema: Schema): unknown {
   }
   const wantsBoolean =
     schema instanceof z.ZodBoolean || (schema instanceof z.ZodLiteral && typeof schema.value === "boolean");
-  if (!wantsBoolean) return text;
-  if (/^(true|yes|on)$/i.test(text)) return true;
-  return /^(false|no|off)$/i.test(text) ? false : undefined;
+  return wantsBoolean ? booleanOf(text) : text;
 }
 
 class Fitter {

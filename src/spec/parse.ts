@@ -16,11 +16,18 @@ export interface ParsedSpec {
 
 /** Fits a source to the schema and the rules, or throws a SpecError with every fault. */
 export function parseSpec(source: Source, file?: string): ParsedSpec {
-  const fitted = fit(source, clusterSchema);
-  const parsed = { spec: fitted.value as ClusterSpec, locate: (path: Path) => locate(source, path, file) };
-  const acrossSettings = fitted.value === undefined ? [] : [...problemsAcrossSettings(parsed.spec)];
-  refuse(parsed, [...fitted.problems, ...withoutEchoes(acrossSettings, fitted.problems)]);
+  const { spec, problems } = examineSpec(source);
+  const parsed = { spec, locate: (path: Path) => locate(source, path, file) };
+  refuse(parsed, problems);
   return parsed;
+}
+
+/** The spec is valid only if there is no problem. */
+export function examineSpec(source: Source): { readonly spec: ClusterSpec; readonly problems: readonly Problem[] } {
+  const fitted = fit(source, clusterSchema);
+  const spec = fitted.value as ClusterSpec;
+  const acrossSettings = fitted.value === undefined ? [] : [...problemsAcrossSettings(spec)];
+  return { spec, problems: [...fitted.problems, ...withoutEchoes(acrossSettings, fitted.problems)] };
 }
 
 /** Throws a SpecError if there is any problem. */

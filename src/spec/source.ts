@@ -17,10 +17,18 @@ export type Source = { readonly at?: Position } & (
 /** Far above real use: a spec with 500 identities has 100 kB, and is 8 levels deep. */
 export const LIMITS = { bytes: 1_000_000, depth: 64, values: 250_000 } as const;
 
-export function plainValue(source: Source): unknown {
-  if (source.kind === "scalar") return source.value;
-  if (source.kind === "list") return source.items.map(plainValue);
-  return Object.fromEntries([...source.entries].map(([key, value]) => [key, plainValue(value)]));
+export type ScalarSource = Extract<Source, { kind: "scalar" }>;
+
+export function plainValue(source: Source, read = (scalar: ScalarSource): unknown => scalar.value): unknown {
+  if (source.kind === "scalar") return read(source);
+  if (source.kind === "list") return source.items.map((item) => plainValue(item, read));
+  return Object.fromEntries([...source.entries].map(([key, value]) => [key, plainValue(value, read)]));
+}
+
+/** Takes the words of YAML 1.1 too, which people know from Kubernetes and Ansible. */
+export function booleanOf(text: string): boolean | undefined {
+  if (/^(true|yes|on)$/i.test(text)) return true;
+  return /^(false|no|off)$/i.test(text) ? false : undefined;
 }
 
 export function formatPath(path: Path): string {

@@ -1,9 +1,11 @@
 import { toYaml } from "../eks/yaml.ts";
 import type { ClusterSpec } from "./schema/cluster.ts";
 
+export const SCHEMA_COMMENT = "# yaml-language-server: $schema=node_modules/hawser/dist/schema.json";
+
 /** The spec that `hawser init` writes. It stays valid when any commented section is switched on. */
 export function starterSpec({ name, region }: Pick<ClusterSpec, "name" | "region">): string {
-  return `# yaml-language-server: $schema=node_modules/hawser/dist/schema.json
+  return `${SCHEMA_COMMENT}
 ${toYaml({ name, region })}
 # By default: a new VPC in three zones, the core add-ons, and you as administrator.
 

@@ -1,5 +1,26 @@
 import type { Command } from "commander";
+import { note } from "../terminal.ts";
+import { examples } from "./deploy.ts";
 
 export function addConvertCommand(program: Command): void {
-  program.command("convert");
+  program
+    .command("convert")
+    .description("print the spec for an eksctl ClusterConfig")
+    .argument("<file>", "the eksctl file; what it cannot carry over goes to stderr")
+    .addHelpText("after", examples("hawser convert cluster.yaml > hawser.yaml"))
+    .action(convert);
+}
+
+async function convert(file: string): Promise<void> {
+  const [{ readText }, { convertEksctl }, { specText }, { formatFault }, { LIMITS }] = await Promise.all([
+    import("../../deploy/project/read-text.ts"),
+    import("../../eksctl/convert.ts"),
+    import("../../eksctl/print.ts"),
+    import("../../spec/faults.ts"),
+    import("../../spec/source.ts"),
+  ]);
+  const { spec, leftBehind } = convertEksctl(readText(file, LIMITS.bytes), file, new Date());
+  // Not trimmed: the spec may end with a script whose blank lines count.
+  process.stdout.write(specText(spec));
+  if (leftBehind.length > 0) note(["Left behind:", ...leftBehind.map(formatFault)].join("\n"));
 }

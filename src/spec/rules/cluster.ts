@@ -8,6 +8,14 @@ export function* controlPlaneProblems(spec: ClusterSpec): Problems {
     return;
   }
   const { controlPlane } = spec;
+  if (!spec.network?.vpc) {
+    yield* unused(
+      controlPlane,
+      ["controlPlane"],
+      ["securityGroups"],
+      "your groups cannot be in a new VPC. Set `network.vpc`, or remove it.",
+    );
+  }
   if (controlPlane?.endpoint === "private") {
     yield* unused(controlPlane, ["controlPlane"], ["publicCidrs"], "the endpoint is private. Use `allowFrom`.");
   }

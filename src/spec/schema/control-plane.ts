@@ -5,11 +5,10 @@ const RETENTION_DAYS = [
   1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 2192, 2557, 2922, 3288, 3653,
 ];
 
+export const LOG_TYPES = ["api", "audit", "authenticator", "controllerManager", "scheduler"] as const;
+
 const logs = z.strictObject({
-  types: z
-    .array(z.enum(["api", "audit", "authenticator", "controllerManager", "scheduler"]))
-    .optional()
-    .describe("Which logs to keep. Default: api, audit and authenticator."),
+  types: z.array(z.enum(LOG_TYPES)).optional().describe("Which logs to keep. Default: api, audit and authenticator."),
   retentionDays: z
     .number()
     .refine(

@@ -1,0 +1,66 @@
+import { ACCESS_MODES, ADMIN_GROUP, ADMIN_POLICY, AUTHENTICATION_MODES } from "../eks/access.ts";
+import { nameInArn } from "../values/arn.ts";
+import type { Draft } from "./draft.ts";
+import type { Field } from "./field.ts";
+
+const OWN_NODES_ONLY = "Hawser lets in the nodes of its own groups. Add others with `hawser auth add --nodes`.";
+
+export function convertAccess(config: Field, draft: Draft): void {
+  const access = config.get("accessConfig");
+  const mappings = config.get("iamIdentityMappings").items();
+  const given = access.get("authenticationMode");
+  const named = ACCESS_MODES.find((known) => AUTHENTICATION_MODES[known] === given.text()) ?? given.text();
+  const mode = named ?? (mappings.length > 0 ? "both" : undefined);
+  if (mode) draft.set(["access", "mode"], given, mode);
+  const creator = access.get("bootstrapClusterCreatorAdminPermissions");
+  if (creator.flag() === false) creator.leave("Hawser never locks out whoever creates the cluster.");
+  for (const entry of access.get("accessEntries").items()) convertEntry(entry, draft);
+  for (const mapping of mappings) convertMapping(mapping, mode === "aws-auth", draft);
+}
+
+/** A principal is one setting: with a bad namespace dropped alone, its policy could come to hold everywhere. */
+function convertEntry(entry: Field, draft: Draft): void {
+  if ((entry.get("type").text() ?? "STANDARD") !== "STANDARD") {
+    entry.leave(OWN_NODES_ONLY);
+    return;
+  }
+  const arn = entry.get("principalARN").text() ?? "";
+  const username = entry.get("kubernetesUsername").text();
+  const groups = orNone(entry.get("kubernetesGroups").texts());
+  const policies = orNone(entry.get("accessPolicies").items().map(policyOf));
+  const isAdmin = policies?.length === 1 && policies[0]?.name === ADMIN_POLICY && !policies[0].namespaces;
+  if (isAdmin && !username && !groups) draft.add(["access", "admins"], entry, arn);
+  else draft.add(["access", "principals"], entry, { arn, username, groups, policies });
+}
+
+function policyOf(policy: Field): { readonly name: string; readonly namespaces?: string[] } {
+  const scope = policy.get("accessScope");
+  const name = nameInArn(policy.get("policyARN").text() ?? "");
+  return scope.get("type").text() === "cluster" ? { name } : { name, namespaces: scope.get("namespaces").texts() };
+}
+
+function convertMapping(mapping: Field, hasOnlyAwsAuth: boolean, draft: Draft): void {
+  // Hawser never writes a principal twice.
+  mapping.get("noDuplicateARNs").accept();
+  draft.add(["access", "accounts"], mapping.get("account"));
+  const arn = mapping.get("arn").text();
+  const groups = mapping.get("groups").texts();
+  if (!arn) {
+    if (!mapping.get("account").isSet)
+      mapping.leave("Hawser maps no AWS service. Give the service's role its RBAC yourself.");
+  } else if (groups.includes("system:nodes")) mapping.leave(OWN_NODES_ONLY);
+  else if (groups.includes(ADMIN_GROUP) && !hasOnlyAwsAuth) {
+    draft.add(["access", "admins"], mapping, arn);
+    mapping.get("username").leave("An administrator gets a name made from its ARN.");
+    for (const group of mapping.get("groups").items()) {
+      if (group.text() !== ADMIN_GROUP) group.leave("An administrator has every right without it.");
+    }
+  } else {
+    const username = mapping.get("username").text();
+    draft.add(["access", "principals"], mapping, { arn, username, groups: orNone(groups) });
+  }
+}
+
+function orNone<Item>(items: Item[]): Item[] | undefined {
+  return items.length > 0 ? items : undefined;
+}

@@ -1,0 +1,64 @@
+import { CORE_ADDONS, traitsOf } from "../eks/addons.ts";
+import { SpecError } from "../spec/faults.ts";
+import { plainValue } from "../spec/source.ts";
+import { readYaml } from "../spec/yaml.ts";
+import type { Draft } from "./draft.ts";
+import type { Field } from "./field.ts";
+import { convertAssociation, convertRights, hasRights, type Target } from "./identities.ts";
+
+export function convertAddons(config: Field, target: Target): void {
+  const { draft, partition } = target;
+  const settings = config.get("addonsConfig");
+  const usesPodIdentity = settings.get("autoApplyPodIdentityAssociations").flag() ?? false;
+  for (const addon of config.get("addons").items()) {
+    const name = addon.get("name").text() ?? "";
+    if (draft.has(["addons", name])) {
+      addon.leave(`${name} is listed twice.`);
+      continue;
+    }
+    draft.set(["addons", name], addon, true);
+    convertVersion(addon.get("version"), ["addons", name, "version"], draft);
+    convertValues(addon.get("configurationValues"), ["addons", name, "config"], draft);
+    convertRole(addon, name, usesPodIdentity, target);
+  }
+  const disabled = settings.get("disableDefaultAddons");
+  // eksctl has a fourth default, which EKS does not offer in every partition.
+  const others = disabled.flag() ? CORE_ADDONS : partition === "aws" ? ["metrics-server"] : [];
+  for (const name of others.filter((other) => !draft.has(["addons", other]))) {
+    draft.set(["addons", name], disabled, !disabled.flag());
+  }
+}
+
+function convertVersion(version: Field, keys: readonly string[], draft: Draft): void {
+  const text = version.text();
+  if (text === "latest") draft.set(keys, version);
+  else if (text?.includes("-eksbuild.")) draft.set(keys, version, text.replace(/^v?/, "v"));
+  else version.leave("Hawser takes a whole version, such as v1.19.0-eksbuild.1. The add-on gets EKS's default.");
+}
+
+function convertValues(values: Field, keys: readonly string[], draft: Draft): void {
+  const text = values.text();
+  if (text === undefined) return;
+  try {
+    draft.set(keys, values, plainValue(readYaml(text, "")));
+  } catch (error) {
+    if (!(error instanceof SpecError)) throw error;
+    values.leave(error.faults[0]?.message ?? error.message);
+  }
+}
+
+function convertRole(addon: Field, name: string, usesPodIdentity: boolean, target: Target): void {
+  const { draft } = target;
+  for (const association of addon.get("podIdentityAssociations").items()) convertAssociation(association, target);
+  const { serviceAccount } = traitsOf(name);
+  const byDefault = addon.get("useDefaultPodIdentityAssociations");
+  if (!serviceAccount) {
+    const reason = "Hawser does not know this add-on's ServiceAccount. Give it an entry in `identities`.";
+    for (const key of ["attachPolicy", "attachPolicyARNs", "serviceAccountRoleARN"]) addon.get(key).leave(reason);
+    if (byDefault.flag()) byDefault.leave(reason);
+    return;
+  }
+  const keys = ["identities", serviceAccount];
+  if (hasRights(addon)) convertRights(addon, serviceAccount, "addon", target);
+  if ((byDefault.flag() || usesPodIdentity) && !draft.has(keys)) draft.set(keys, addon, { via: "pod-identity" });
+}

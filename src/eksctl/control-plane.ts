@@ -1,0 +1,44 @@
+import { LOG_TYPES } from "../spec/schema/control-plane.ts";
+import type { Draft } from "./draft.ts";
+import type { Field } from "./field.ts";
+
+export function convertControlPlane(config: Field, draft: Draft): void {
+  const vpc = config.get("vpc");
+  convertEndpoint(config, draft);
+  for (const group of [vpc.get("securityGroup"), ...vpc.get("controlPlaneSecurityGroupIDs").items()]) {
+    draft.add(["controlPlane", "securityGroups"], group);
+  }
+  draft.set(["controlPlane", "role"], config.get("iam", "serviceRoleARN"));
+  // Hawser has no boundary for the cluster's role alone. One on every role errs on the side of fewer rights.
+  draft.set(["iam", "permissionsBoundary"], config.get("iam", "serviceRolePermissionsBoundary"));
+  draft.set(["controlPlane", "secretsKey"], config.get("secretsEncryption", "keyARN"));
+  convertLogs(config.get("cloudWatch", "clusterLogging"), draft);
+}
+
+function convertEndpoint(config: Field, draft: Draft): void {
+  const endpoints = config.get("vpc", "clusterEndpoints");
+  const [publicAccess, privateAccess] = [endpoints.get("publicAccess").flag(), endpoints.get("privateAccess").flag()];
+  if (publicAccess === false || config.get("privateCluster", "enabled").flag()) {
+    draft.set(["controlPlane", "endpoint"], endpoints, "private");
+    config.get("vpc", "publicAccessCIDRs").leave("The endpoint is private.");
+    return;
+  }
+  if (privateAccess !== undefined)
+    draft.set(["controlPlane", "endpoint"], endpoints, privateAccess ? "both" : "public");
+  // To leave these behind would open the endpoint to all.
+  const ranges = config.get("vpc", "publicAccessCIDRs");
+  if (ranges.isSet) draft.require(["controlPlane", "publicCidrs"], ranges, ranges.texts());
+}
+
+function convertLogs(logging: Field, draft: Draft): void {
+  const types = logging.get("enableTypes").items();
+  for (const field of types) {
+    const type = field.text();
+    for (const each of type === "*" || type === "all" ? LOG_TYPES : [type]) {
+      draft.add(["controlPlane", "logs", "types"], field, each);
+    }
+  }
+  const retention = logging.get("logRetentionInDays");
+  if (types.length > 0) draft.set(["controlPlane", "logs", "retentionDays"], retention);
+  else retention.leave("No log is switched on.");
+}

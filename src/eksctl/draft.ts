@@ -1,0 +1,125 @@
+import { design } from "../design/design.ts";
+import { designProblems } from "../design/limits.ts";
+import { type Problem, SpecError } from "../spec/faults.ts";
+import { sourceOfObject } from "../spec/object-source.ts";
+import { examineSpec } from "../spec/parse.ts";
+import type { ClusterSpec } from "../spec/schema/cluster.ts";
+import type { Path, Source } from "../spec/source.ts";
+import type { Field } from "./field.ts";
+
+type Keys = readonly string[];
+
+interface Setting {
+  readonly keys: Keys;
+  readonly value: unknown;
+  readonly from: Field;
+  /** An `item` joins the list at its keys. Without an `essential` one the spec would mean another cluster. */
+  readonly kind: "value" | "item" | "essential";
+}
+
+/**
+ * A spec in the making, each setting with the field that it came from. The spec's own rules judge it: a setting that
+ * they refuse is taken out whole, and its field is left behind with their reason.
+ */
+export class Draft {
+  private settings: Setting[] = [];
+  private readonly values = new Map<string, unknown>();
+
+  has(keys: Keys): boolean {
+    return this.values.has(JSON.stringify(keys));
+  }
+
+  /** With no value given, it is the field's text. An undefined value sets nothing. */
+  set(keys: Keys, from: Field, value: unknown = from.text()): void {
+    this.put({ keys, value, from, kind: "value" });
+  }
+
+  require(keys: Keys, from: Field, value: unknown = from.text()): void {
+    this.put({ keys, value, from, kind: "essential" });
+  }
+
+  add(keys: Keys, from: Field, value: unknown = from.text()): void {
+    const id = JSON.stringify([keys, value]);
+    if (value === undefined || this.values.has(id)) return;
+    this.values.set(id, value);
+    this.settings.push({ keys, value, from, kind: "item" });
+  }
+
+  /** Labels and tags, each of which stands or falls alone. */
+  setEach(keys: Keys, from: Field): void {
+    for (const [key, field] of from.entries()) this.set([...keys, key], field, field.text() ?? "");
+  }
+
+  settle(root: Field): ClusterSpec {
+    for (;;) {
+      const { source, placed } = assemble(this.settings);
+      const { spec, problems } = examineSpec(source);
+      const all = problems.length > 0 ? problems : [...designProblems(spec, {}, design(spec))];
+      if (all.length === 0) return spec;
+      this.drop(all, placed, root);
+    }
+  }
+
+  private put(setting: Setting): void {
+    if (setting.value === undefined) return;
+    const id = JSON.stringify(setting.keys);
+    if (!this.values.has(id)) {
+      this.values.set(id, setting.value);
+      this.settings.push(setting);
+    } else if (JSON.stringify(this.values.get(id)) !== JSON.stringify(setting.value)) {
+      setting.from.leave(`Another field has set \`${setting.keys.join(".")}\` already.`);
+    }
+  }
+
+  private drop(problems: readonly Problem[], placed: ReadonlyMap<string, Setting>, root: Field): void {
+    const blamed = problems.map(({ path, message }) => ({ message, setting: nearestTo(path, placed) }));
+    const fatal = blamed.filter(({ setting }) => !setting || setting.kind === "essential");
+    if (fatal.length > 0) {
+      throw new SpecError(fatal.map(({ message, setting }) => (setting?.from ?? root).fault(message)));
+    }
+    const dropped = new Map(
+      blamed.toReversed().flatMap(({ setting, message }) => (setting ? [[setting, message]] : [])),
+    );
+    for (const [{ from }, message] of dropped) from.leave(message);
+    const isKept = (setting: Setting | undefined): boolean => !setting || !dropped.has(setting);
+    this.settings = this.settings.filter((setting) => [setting, ...along(setting.keys, placed)].every(isKept));
+  }
+}
+
+/** The settings at a path and at its parents, the deepest last. */
+function along(path: Path, placed: ReadonlyMap<string, Setting>): Setting[] {
+  return path.flatMap((_, depth) => placed.get(JSON.stringify(path.slice(0, depth + 1))) ?? []);
+}
+
+function nearestTo(path: Path, placed: ReadonlyMap<string, Setting>): Setting | undefined {
+  // A fault of a whole list is laid on its first item.
+  return along([...path, 0], placed).at(-1);
+}
+
+function assemble(settings: readonly Setting[]): { source: Source; placed: Map<string, Setting> } {
+  const root = new Map<string, Source>();
+  const placed = new Map<string, Setting>();
+  for (const setting of settings) {
+    const parent = setting.keys.slice(0, -1).reduce(sectionOf, root);
+    const key = setting.keys.at(-1) ?? "";
+    const source = sourceOfObject(setting.value);
+    if (setting.kind === "item") {
+      const list = parent.get(key);
+      const items = list?.kind === "list" ? (list.items as Source[]) : [];
+      placed.set(JSON.stringify([...setting.keys, items.push(source) - 1]), setting);
+      parent.set(key, { kind: "list", items });
+    } else {
+      placed.set(JSON.stringify(setting.keys), setting);
+      parent.set(key, source);
+    }
+  }
+  return { source: { kind: "map", entries: root }, placed };
+}
+
+/** A short form, such as an add-on's `true`, gives way to the section. */
+function sectionOf(parent: Map<string, Source>, key: string): Map<string, Source> {
+  const found = parent.get(key);
+  const entries = found?.kind === "map" ? (found.entries as Map<string, Source>) : new Map<string, Source>();
+  parent.set(key, { kind: "map", entries });
+  return entries;
+}

@@ -1,0 +1,133 @@
+import { quote, SpecError, type SpecFault } from "../spec/faults.ts";
+import { booleanOf, locate, type Path, plainValue, type Source } from "../spec/source.ts";
+import { reasonFor } from "./reasons.ts";
+
+interface Ledger {
+  readonly file: string;
+  readonly root: Source;
+  /** By path. An `opened` field has children of its own to account for, and a `done` one has not. */
+  readonly states: Map<string, "opened" | "done">;
+  readonly notes: SpecFault[];
+}
+
+/**
+ * A place in an eksctl file, set or not. Reading its value accounts for it, so whatever no converter read is known to
+ * be left behind, even a field that is newer than Hawser.
+ */
+export class Field {
+  private readonly ledger: Ledger;
+  private readonly source: Source | undefined;
+  private readonly path: Path;
+
+  static root(root: Source, file: string): Field {
+    return new Field({ file, root, states: new Map(), notes: [] }, root, []);
+  }
+
+  private constructor(ledger: Ledger, source: Source | undefined, path: Path) {
+    this.ledger = ledger;
+    this.source = source && !isBlank(source) ? source : undefined;
+    this.path = path;
+  }
+
+  get isSet(): boolean {
+    return this.source !== undefined;
+  }
+
+  get isList(): boolean {
+    return this.source?.kind === "list";
+  }
+
+  get(...keys: string[]): Field {
+    return keys.reduce<Field>((field, key) => field.child(key, field.asMap().get(key)), this);
+  }
+
+  entries(): Array<[string, Field]> {
+    return [...this.asMap()].map(([key, source]) => [key, this.child(key, source)]);
+  }
+
+  items(): Field[] {
+    if (!this.source) return [];
+    if (this.source.kind !== "list") throw this.mismatch("a list");
+    return this.source.items.map((item, index) => this.child(index, item)).filter(({ isSet }) => isSet);
+  }
+
+  /** The text as it was typed, so that `1.30` keeps its zero. */
+  text(): string | undefined {
+    if (this.source && this.source.kind !== "scalar") throw this.mismatch("a single value");
+    this.accept();
+    return this.source?.text;
+  }
+
+  texts(): string[] {
+    return this.items().flatMap((item) => item.text() ?? []);
+  }
+
+  number(): number | undefined {
+    const text = this.text();
+    if (text !== undefined && !/^\d+$/.test(text)) throw this.mismatch("a whole number");
+    return text === undefined ? undefined : Number(text);
+  }
+
+  flag(): boolean | undefined {
+    const text = this.text();
+    const flag = booleanOf(text ?? "");
+    if (text !== undefined && flag === undefined) throw this.mismatch("true or false");
+    return flag;
+  }
+
+  /** All that stands here. With `asTyped`, each number or boolean in it is its text. */
+  value({ asTyped = false } = {}): unknown {
+    this.accept();
+    return this.source && plainValue(this.source, ({ text, value }) => (asTyped ? text : value));
+  }
+
+  /** Counts it as carried over, since Hawser does the same with no setting. */
+  accept(): void {
+    this.ledger.states.set(JSON.stringify(this.path), "done");
+  }
+
+  leave(reason: string): void {
+    this.accept();
+    if (this.isSet) this.ledger.notes.push(this.fault(reason));
+  }
+
+  fault(message: string): SpecFault {
+    return { location: locate(this.ledger.root, this.path, this.ledger.file), message };
+  }
+
+  /** Every field of the file that was left, or never read. */
+  leftBehind(): SpecFault[] {
+    this.leaveUnread();
+    return this.ledger.notes.toSorted((a, b) => (a.location.line ?? 0) - (b.location.line ?? 0));
+  }
+
+  private leaveUnread(): void {
+    const state = this.ledger.states.get(JSON.stringify(this.path));
+    if (!this.source || state === "done") return;
+    if (state === "opened") {
+      for (const child of this.isList ? this.items() : this.entries().map(([, field]) => field)) child.leaveUnread();
+    } else this.leave(reasonFor(String(this.path.at(-1))));
+  }
+
+  private child(step: string | number, source: Source | undefined): Field {
+    const key = JSON.stringify(this.path);
+    if (!this.ledger.states.has(key)) this.ledger.states.set(key, "opened");
+    return new Field(this.ledger, source, [...this.path, step]);
+  }
+
+  private asMap(): ReadonlyMap<string, Source> {
+    if (this.source && this.source.kind !== "map") throw this.mismatch("a map of keys and values");
+    return this.source?.entries ?? new Map();
+  }
+
+  private mismatch(wanted: string): SpecError {
+    const value = this.source && plainValue(this.source);
+    return new SpecError([this.fault(`${quote(value)} does not fit here. Give ${wanted}.`)]);
+  }
+}
+
+/** `eksctl create cluster --dry-run` writes many a `null`, `""` and `{}`, which say nothing. */
+function isBlank(source: Source): boolean {
+  if (source.kind === "scalar") return source.value === null || source.value === "";
+  return source.kind === "list" ? source.items.length === 0 : source.entries.size === 0;
+}

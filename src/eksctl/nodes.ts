@@ -1,0 +1,63 @@
+import { SpecError } from "../spec/faults.ts";
+import type { Field } from "./field.ts";
+import type { Target } from "./identities.ts";
+import type { Vpc } from "./network.ts";
+import { convertGroup } from "./node-group.ts";
+
+/** A way to run pods that a spec cannot express. */
+interface Unsupported {
+  readonly feature: string;
+  readonly field: Field;
+}
+
+export function convertNodes(config: Field, target: Target & { readonly vpc?: Vpc }): void {
+  const { draft } = target;
+  // A spec with no `nodes` gets a group, and an eksctl file with none does not.
+  draft.require(["nodes"], config, {});
+  const lost = otherCompute(config);
+  const groups = [
+    ...config
+      .get("nodeGroups")
+      .items()
+      .map((group) => ({ group, managed: false })),
+    ...config
+      .get("managedNodeGroups")
+      .items()
+      .map((group) => ({ group, managed: true })),
+  ];
+  let kept = 0;
+  for (const { group, managed } of groups) {
+    const feature = unsupportedKindOf(group);
+    const name = group.get("name");
+    const keys = ["nodes", name.text() ?? `group-${kept + 1}`];
+    if (feature) lost.push({ feature, field: group });
+    else if (draft.has(keys)) throw new SpecError([name.fault("Another group has this name. Rename one.")]);
+    else {
+      draft.require(keys, group, managed ? {} : { type: "self-managed" });
+      convertGroup(group, { ...target, keys, zones: config.get("availabilityZones") });
+      kept += 1;
+    }
+  }
+  if (kept === 0 && lost.length > 0) {
+    const consequence = "Nothing else here would run pods, so it wrote no spec. Add a node group.";
+    throw new SpecError(
+      lost.map(({ feature, field }) => field.fault(`Hawser does not support ${feature}. ${consequence}`)),
+    );
+  }
+  for (const { feature, field } of lost) field.leave(`Hawser does not support ${feature}.`);
+}
+
+function otherCompute(config: Field): Unsupported[] {
+  const autoMode = config.get("autoModeConfig");
+  return [
+    ...(autoMode.get("enabled").flag() ? [{ feature: "EKS Auto Mode", field: autoMode }] : []),
+    { feature: "Fargate", field: config.get("fargateProfiles") },
+    { feature: "hybrid nodes", field: config.get("remoteNetworkConfig") },
+  ].filter(({ field }) => field.isSet);
+}
+
+function unsupportedKindOf(group: Field): string | undefined {
+  if (/^windows/i.test(group.get("amiFamily").text() ?? "")) return "Windows nodes";
+  if (group.get("localZones").isSet) return "nodes in Local Zones (`localZones`)";
+  return group.get("outpostARN").isSet ? "nodes on Outposts" : undefined;
+}

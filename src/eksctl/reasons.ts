@@ -1,0 +1,39 @@
+const NO_IPV6 = "Hawser makes IPv4 clusters only.";
+const NO_FARGATE = "Hawser does not support Fargate.";
+const NO_TARGETS = "Hawser attaches no load balancer to a group. Use a Service, or a TargetGroupBinding.";
+const NO_KEY_IMPORT = "Hawser imports no key. Make an EC2 key pair of it, and name that in `sshKey`.";
+const AUTOMATIC_NAME = "Hawser names instances after their cluster and group.";
+
+const REASONS: ReadonlyMap<string, string> = new Map(
+  Object.entries({
+    attachIDs: "Hawser's `securityGroups` replace the cluster's group. To add these, list them there with one like it.",
+    attachPolicy: "A node role takes no inline policy. Give its `statements` to the identities that need them.",
+    autoAllocateIPv6: NO_IPV6,
+    classicLoadBalancerNames: NO_TARGETS,
+    fargatePodExecutionRoleARN: NO_FARGATE,
+    fargatePodExecutionRolePermissionsBoundary: NO_FARGATE,
+    gitops: "Hawser does not install Flux. Run `flux bootstrap` after the apply.",
+    identityProviders: "Hawser lets in IAM principals only, not the users of an OIDC provider.",
+    instanceName: AUTOMATIC_NAME,
+    instancePrefix: AUTOMATIC_NAME,
+    instanceSelector: "Hawser selects no instance types, so check this group's `instanceTypes`.",
+    ipv6Cidr: NO_IPV6,
+    ipv6Pool: NO_IPV6,
+    karpenter: "Hawser does not install Karpenter. Install it with Helm, or set `autoscaler: true`.",
+    launchTemplate: "Hawser writes its own launch template. Copy this one's settings into the group.",
+    localZones: "Hawser makes no subnet in a Local Zone.",
+    maxPrice: "Hawser sets no price limit, so spot instances cost up to the on-demand price.",
+    overrideBootstrapCommand: "Hawser writes the bootstrap itself. Use `preBootstrap`, `postBootstrap` or `kubelet`.",
+    publicKey: NO_KEY_IMPORT,
+    publicKeyPath: NO_KEY_IMPORT,
+    releaseVersion: "The lock holds the release, and `hawser apply --upgrade` raises it.",
+    serviceIPv6CIDR: NO_IPV6,
+    targetGroupARNs: NO_TARGETS,
+    targetRoleARN: "Hawser chains no roles, so pods get only the first. Have them assume this one themselves.",
+  }),
+);
+
+/** Why a field that no converter read is left behind, by its key. */
+export function reasonFor(key: string): string {
+  return REASONS.get(key) ?? "Hawser has no such setting.";
+}
