@@ -9,8 +9,9 @@ export function convertControlPlane(config: Field, draft: Draft): void {
     draft.add(["controlPlane", "securityGroups"], group);
   }
   draft.set(["controlPlane", "role"], config.get("iam", "serviceRoleARN"));
-  // Hawser has no boundary for the cluster's role alone. One on every role errs on the side of fewer rights.
-  draft.set(["iam", "permissionsBoundary"], config.get("iam", "serviceRolePermissionsBoundary"));
+  const boundary = config.get("iam", "serviceRolePermissionsBoundary");
+  draft.set(["iam", "permissionsBoundary"], boundary);
+  boundary.leave("No boundary is the cluster role's alone, so this one is now on every role that has no other.");
   draft.set(["controlPlane", "secretsKey"], config.get("secretsEncryption", "keyARN"));
   convertLogs(config.get("cloudWatch", "clusterLogging"), draft);
 }

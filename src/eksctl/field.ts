@@ -7,7 +7,8 @@ interface Ledger {
   readonly root: Source;
   /** By path. An `opened` field has children of its own to account for, and a `done` one has not. */
   readonly states: Map<string, "opened" | "done">;
-  readonly notes: SpecFault[];
+  /** By path, so that a field is named once, with the last reason. */
+  readonly notes: Map<string, SpecFault>;
 }
 
 /**
@@ -20,7 +21,7 @@ export class Field {
   private readonly path: Path;
 
   static root(root: Source, file: string): Field {
-    return new Field({ file, root, states: new Map(), notes: [] }, root, []);
+    return new Field({ file, root, states: new Map(), notes: new Map() }, root, []);
   }
 
   private constructor(ledger: Ledger, source: Source | undefined, path: Path) {
@@ -88,7 +89,7 @@ export class Field {
 
   leave(reason: string): void {
     this.accept();
-    if (this.isSet) this.ledger.notes.push(this.fault(reason));
+    if (this.isSet) this.ledger.notes.set(JSON.stringify(this.path), this.fault(reason));
   }
 
   fault(message: string): SpecFault {
@@ -98,7 +99,7 @@ export class Field {
   /** Every field of the file that was left, or never read. */
   leftBehind(): SpecFault[] {
     this.leaveUnread();
-    return this.ledger.notes.toSorted((a, b) => (a.location.line ?? 0) - (b.location.line ?? 0));
+    return [...this.ledger.notes.values()].sort((a, b) => (a.location.line ?? 0) - (b.location.line ?? 0));
   }
 
   private leaveUnread(): void {

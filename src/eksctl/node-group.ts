@@ -28,6 +28,9 @@ export function convertGroup(group: Field, target: GroupTarget): void {
   draft.setEach([...keys, "tags"], group.get("tags"));
   draft.set([...keys, "monitoring"], group.get("enableDetailedMonitoring"));
   draft.set([...keys, "maxPods"], group.get("maxPodsPerNode"));
+  for (const shared of ["withLocal", "withShared"].map((key) => group.get("securityGroups", key))) {
+    if (shared.flag() === false) shared.leave("Nodes carry the cluster's group, unless `securityGroups` replaces it.");
+  }
   const ssh = group.get("ssh");
   if (ssh.get("allow").flag()) {
     draft.set([...keys, "sshKey"], ssh.get("publicKeyName"));

@@ -6,7 +6,7 @@ const AUTOMATIC_NAME = "Hawser names instances after their cluster and group.";
 
 const REASONS: ReadonlyMap<string, string> = new Map(
   Object.entries({
-    attachIDs: "Hawser's `securityGroups` replace the cluster's group. To add these, list them there with one like it.",
+    attachIDs: "A group's `securityGroups` would replace the cluster's group, not add to it. Set it if that is right.",
     attachPolicy: "A node role takes no inline policy. Give its `statements` to the identities that need them.",
     autoAllocateIPv6: NO_IPV6,
     classicLoadBalancerNames: NO_TARGETS,

@@ -73,7 +73,12 @@ export const cidr = judged((text) => {
   return formatCidr(range) === text ? undefined : `is not the start of its range. Write ${formatCidr(range)}.`;
 });
 
-export const line = matching(/^[^\p{Cc}]+$/u, "one line of text", "It may be neither empty nor hold a line break.");
+// biome-ignore lint/suspicious/noControlCharactersInRegex: not every reader of the JSON Schema knows \p{Cc}
+export const line = matching(
+  /^[^\x00-\x1f\x7f-\x9f]+$/,
+  "one line of text",
+  "It may be neither empty nor hold a line break.",
+);
 
 function refused(problem: string | undefined): string | undefined {
   return problem && `would be refused. ${problem}`;
