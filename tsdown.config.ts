@@ -1,8 +1,9 @@
 // The package has no dependencies: each is bundled. Commands start sooner for it, and only so can npm install a git
 // URL globally (see scripts/prepare.mjs).
 import license from "rollup-plugin-license";
-import { defineConfig, type UserConfig } from "tsdown";
+import { defineConfig, type Rolldown, type UserConfig } from "tsdown";
 import { specType } from "./scripts/spec-type.ts";
+import { specJsonSchema } from "./src/spec/json-schema.ts";
 
 const shared = {
   name: "code",
@@ -17,11 +18,18 @@ const shared = {
 /** Writes out the licences of the packages that a bundle holds. */
 const licences = (output: string) => license({ thirdParty: { multipleVersions: true, output } });
 
+const schemaFile = {
+  name: "schema-file",
+  buildStart() {
+    this.emitFile({ type: "asset", fileName: "schema.json", source: JSON.stringify(specJsonSchema(), null, 2) });
+  },
+} satisfies Rolldown.Plugin;
+
 export default defineConfig([
   {
     ...shared,
     entry: { cli: "src/cli/main.ts", index: "src/index.ts", "engine-keeper": "src/clients/engine/keeper.ts" },
-    plugins: [licences("dist/THIRD-PARTY-LICENSES.txt")],
+    plugins: [licences("dist/THIRD-PARTY-LICENSES.txt"), schemaFile],
   },
   {
     ...shared,

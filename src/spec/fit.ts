@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { hasPlaceholder } from "../values/placeholder.ts";
 import { type Problem, quote } from "./faults.ts";
-import { nearest } from "./nearest.ts";
+import { nearest, nearestKey } from "./nearest.ts";
 import { booleanOf, type Path, plainValue, type ScalarSource, type Source } from "./source.ts";
 
 type Schema = z.core.$ZodType;
@@ -23,6 +23,12 @@ export function fit(source: Source, schema: Schema): Fitted {
 }
 
 const NO_ENTRIES: ReadonlyMap<string, Source> = new Map();
+const ANYTHING = z.unknown();
+
+/** A program can compute what no file can hold. */
+function isData(value: unknown): boolean {
+  return value === null || ["string", "number", "boolean"].includes(typeof value);
+}
 
 function isEmpty(source: Source): boolean {
   return source.kind === "scalar" && source.value === null;
@@ -44,14 +50,13 @@ function describe(schema: Schema): string {
   return { map: "a map of keys and values", list: "a list, such as [a, b]", scalar: "text" }[kindOf(schema)];
 }
 
-function suggestion(word: string, candidates: readonly string[]): string {
-  const near = nearest(word, candidates);
+function suggestion(near: string | undefined): string {
   return near === undefined ? "" : ` Did you mean "${near}"?`;
 }
 
 /** What a scalar means to a schema, or undefined if it is of another type. A quoted number is still a number. */
 function meaningOf({ value, text }: ScalarSource, schema: Schema): unknown {
-  if (value === null || typeof value === "function") return undefined;
+  if (value === null) return undefined;
   if (schema instanceof z.ZodNumber) {
     if (typeof value === "number") return value;
     return /^-?\d+$/.test(text) ? Number(text) : undefined;
@@ -66,6 +71,12 @@ class Fitter {
 
   fit(source: Source, schema: Schema, path: Path): unknown {
     if (schema instanceof z.ZodOptional) return isEmpty(source) ? undefined : this.fit(source, schema.unwrap(), path);
+    if (source.kind === "scalar" && !isData(source.value)) {
+      return this.report(
+        path,
+        `${Object.prototype.toString.call(source.value)} is not plain data. Give text, a number, a list or an object.`,
+      );
+    }
     if (schema instanceof z.ZodUnknown) return this.freeForm(source, path);
     if (schema instanceof z.ZodDiscriminatedUnion) return this.variant(source, schema, path);
     if (schema instanceof z.ZodUnion) return this.union(source, schema, path);
@@ -115,18 +126,20 @@ class Fitter {
   private object(source: MapSource, schema: z.ZodObject, path: Path): unknown {
     const known = Object.keys(schema.shape);
     const unknown = [...source.entries.keys()].filter((key) => !known.includes(key) && !isScratchKey(key, path));
+    const misspelt = new Set<string | undefined>();
     for (const key of unknown) {
+      const near = nearestKey(key, known);
+      misspelt.add(near);
       this.report(
         [...path, key],
-        `Unknown key ${quote(key)}.${suggestion(key, known) || ` The keys here are ${known.join(", ")}.`}`,
+        `Unknown key ${quote(key)}.${suggestion(near) || ` The keys here are ${known.join(", ")}.`}`,
       );
     }
     const result: Record<string, unknown> = {};
     for (const [key, field] of Object.entries<Schema>(schema.shape)) {
       const given = source.entries.get(key);
       const isRequired = !(field instanceof z.ZodOptional);
-      const isMisspelt = unknown.some((typed) => nearest(typed, known) === key);
-      if (!given && isRequired && !isMisspelt) {
+      if (!given && isRequired && !misspelt.has(key)) {
         this.report([...path, key], `This is required. ${z.globalRegistry.get(field)?.description ?? ""}`.trim());
       }
       const value = given && this.fit(given, field, [...path, key]);
@@ -163,7 +176,7 @@ class Fitter {
     const issue = z.safeParse(schema, value).error?.issues[0];
     if (!issue) return value;
     if (schema instanceof z.ZodEnum) {
-      const hint = suggestion(source.text, schema.options.map(String));
+      const hint = suggestion(nearest(source.text, schema.options.map(String)));
       return this.report(path, `${quote(value)} is not ${describe(schema)}.${hint}`);
     }
     this.report(path, `${quote(value)} ${issue.message}`);
@@ -171,10 +184,13 @@ class Fitter {
   }
 
   private freeForm(source: Source, path: Path): unknown {
-    if (source.kind === "list") return source.items.map((item, index) => this.freeForm(item, [...path, index]));
+    if (source.kind === "list") return source.items.map((item, index) => this.fit(item, ANYTHING, [...path, index]));
     if (source.kind === "map") {
       const entries = [...source.entries].filter(([key]) => this.isCleanText(key, path));
-      return Object.fromEntries(entries.map(([key, value]) => [key, this.freeForm(value, [...path, key])]));
+      return Object.fromEntries(entries.map(([key, value]) => [key, this.fit(value, ANYTHING, [...path, key])]));
+    }
+    if (typeof source.value === "number" && !Number.isFinite(source.value)) {
+      return this.report(path, `${source.text} is no finite number. If it is text, put it in quotes.`);
     }
     if (typeof source.value === "number" && String(source.value) !== source.text) {
       const cure = `Write ${source.value} for the number, or put it in quotes for the text.`;

@@ -19,16 +19,13 @@ export function specJsonSchema(): JsonSchema {
 function acceptAsTyped(schema: z.core.$ZodType, json: JsonSchema): void {
   if (json.type === "object" && !json.required) Object.assign(json, { type: ["object", "null"] });
   // A key is text whatever it looks like.
-  if (typeof json.propertyNames === "object") json.propertyNames = json.propertyNames.anyOf?.[0] ?? json.propertyNames;
+  if (schema instanceof z.ZodRecord) {
+    const { $schema: _, ...names } = z.toJSONSchema(schema.keyType);
+    json.propertyNames = names;
+  }
   if (!(schema instanceof z.ZodString) || json.type !== "string") return;
   const others = (["number", "boolean"] as const).filter((type) =>
     UNQUOTED[type].some((text) => schema.safeParse(text).success),
   );
-  if (others.length === 0) return;
-  json.anyOf = [
-    { type: "string", ...(json.pattern && { pattern: json.pattern }) },
-    ...others.map((type) => ({ type })),
-  ];
-  delete json.type;
-  delete json.pattern;
+  if (others.length > 0) Object.assign(json, { type: ["string", ...others] });
 }

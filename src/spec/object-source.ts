@@ -1,37 +1,85 @@
-import { isJsonObject } from "../values/json.ts";
+import { LineCounter } from "yaml";
 import { SpecError } from "./faults.ts";
 import { LIMITS, type Position, type Source } from "./source.ts";
 
+interface Program {
+  readonly file: string;
+  readonly text: string;
+}
+
 /**
- * The source of a spec that a program computed. Given the program's text, each key is placed at its first mention after
- * its parent's, which is right for a spec that is written out as one literal.
+ * The source of a spec that a program computed. Given the program's text, each key and item is placed at its next
+ * mention, which is right for a spec that is written out as one literal. What is not found stands where its parent does.
  */
-export function sourceOfObject(spec: unknown, program?: { readonly file: string; readonly text: string }): Source {
-  const text = program?.text ?? "";
-  const convert = (value: unknown, offset: number, depth: number): Source => {
+export function sourceOfObject(spec: unknown, program?: Program): Source {
+  const finder = program && new Finder(program.text);
+  let values = 0;
+  const refuse = (message: string): never => {
+    throw new SpecError([{ location: { file: program?.file }, message }]);
+  };
+  const convert = (value: unknown, at: Position | undefined, depth: number): Source => {
     if (depth > LIMITS.depth) {
-      const message = `Values are nested more than ${LIMITS.depth} deep, which is the limit. Does one contain itself?`;
-      throw new SpecError([{ location: { file: program?.file }, message }]);
+      refuse(`Values are nested more than ${LIMITS.depth} deep, which is the limit. Does one contain itself?`);
     }
-    const at = program && positionAt(text, offset);
-    if (Array.isArray(value)) return { kind: "list", at, items: value.map((item) => convert(item, offset, depth + 1)) };
-    if (!isJsonObject(value)) return { kind: "scalar", at, value: value ?? null, text: String(value) };
+    if (++values > LIMITS.values) refuse(`The spec has over ${LIMITS.values} values, which is the limit.`);
+    if (Array.isArray(value)) {
+      const items = Array.from(value, (item) => convert(item, finder?.item(item) ?? at, depth + 1));
+      return { kind: "list", at, items };
+    }
+    if (!isPlainObject(value)) return { kind: "scalar", at, value: value ?? null, text: String(value) };
     const entries = Object.entries(value)
       .filter(([, item]) => item !== undefined)
-      .map(([key, item]) => [key, convert(item, offsetOfKey(text, key, offset), depth + 1)] as const);
+      .map(([key, item]) => [key, convert(item, finder?.key(key) ?? at, depth + 1)] as const);
     return { kind: "map", at, entries: new Map(entries) };
   };
-  return convert(spec, Math.max(0, text.search(/\bdefineCluster\s*\(/)), 0);
+  return convert(spec, finder?.start, 0);
 }
 
-function offsetOfKey(text: string, key: string, from: number): number {
-  if (text === "") return from;
-  const pattern = new RegExp(`(?<![\\w$])["']?${key.replace(/[^\w]/g, "\\$&")}["']?\\s*:`, "g");
-  pattern.lastIndex = from + 1;
-  return pattern.exec(text)?.index ?? from;
+/** A Map, a Date or a Promise has no keys of its own, and would pass for an empty section. */
+function isPlainObject(value: unknown): value is object {
+  return Object.prototype.toString.call(value) === "[object Object]";
 }
 
-function positionAt(text: string, offset: number): Position {
-  const lines = text.slice(0, offset).split("\n");
-  return { line: lines.length, column: (lines.at(-1)?.length ?? 0) + 1 };
+const MENTION = /(["'`])([^"'`\n]*)\1(\s*:)?|([\w$]+)(\s*:)?/g;
+
+class Finder {
+  readonly start: Position;
+  private readonly lines = new LineCounter();
+  /** The offsets of each `key:` and `"text"`, the last one first. */
+  private readonly mentions = new Map<string, number[]>();
+  private offset: number;
+
+  constructor(text: string) {
+    for (const { index } of text.matchAll(/(?<=^|\n)/g)) this.lines.addNewLine(index);
+    for (const { 2: quoted, 3: colon, 4: word, 5: wordColon, index } of [...text.matchAll(MENTION)].reverse()) {
+      const mention = colon || wordColon ? `key ${quoted ?? word}` : `text ${quoted}`;
+      const offsets = this.mentions.get(mention) ?? [];
+      offsets.push(index);
+      this.mentions.set(mention, offsets);
+    }
+    this.offset = Math.max(0, text.search(/\bdefineCluster\s*\(/));
+    this.start = this.position();
+  }
+
+  key(key: string): Position | undefined {
+    return this.next(`key ${key}`);
+  }
+
+  item(item: unknown): Position | undefined {
+    return typeof item === "string" ? this.next(`text ${item}`) : undefined;
+  }
+
+  private next(mention: string): Position | undefined {
+    const offsets = this.mentions.get(mention) ?? [];
+    let found = offsets.pop();
+    while (found !== undefined && found < this.offset) found = offsets.pop();
+    if (found === undefined) return undefined;
+    this.offset = found;
+    return this.position();
+  }
+
+  private position(): Position {
+    const { line, col } = this.lines.linePos(this.offset);
+    return { line, column: col };
+  }
 }

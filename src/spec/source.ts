@@ -1,4 +1,5 @@
 import type { Location } from "../values/finding.ts";
+import { withoutPassword } from "./faults.ts";
 
 export type Path = ReadonlyArray<string | number>;
 
@@ -40,6 +41,11 @@ function childOf(source: Source, step: string | number): Source | undefined {
   return source.kind === "list" ? source.items[Number(step)] : undefined;
 }
 
+/** In `proxy: { URL }`, YAML takes the URL for a key. */
+function withoutSecret(step: string | number): string | number {
+  return typeof step === "number" ? step : withoutPassword(step);
+}
+
 /** Where a path stands or, if the file leaves it out, where its nearest parent does. */
 export function locate(source: Source, path: Path, file: string | undefined): Location {
   let node: Source | undefined = source;
@@ -48,5 +54,5 @@ export function locate(source: Source, path: Path, file: string | undefined): Lo
     node = node && childOf(node, step);
     at = node?.at ?? at;
   }
-  return { ...(file !== undefined && { file }), ...at, address: formatPath(path) };
+  return { ...(file !== undefined && { file }), ...at, address: formatPath(path.map(withoutSecret)) };
 }

@@ -1,10 +1,19 @@
 import type { ParsedNode, YAMLError, YAMLMap } from "yaml";
 import { type Alias, type Document, isAlias, isMap, isScalar, isSeq, LineCounter, parseAllDocuments } from "yaml";
-import { SpecError, type SpecFault } from "./faults.ts";
+import { quote, SpecError, type SpecFault, withoutPassword } from "./faults.ts";
 import { LIMITS, type Position, type Source } from "./source.ts";
 
 const EMPTY = { kind: "scalar", value: null, text: "" } as const;
 const TOO_DEEP = `Values are nested more than ${LIMITS.depth} deep, which is the limit.`;
+
+const PARSING = {
+  // The library's own test for duplicate keys takes quadratic time.
+  uniqueKeys: false,
+  prettyErrors: false,
+  // Whatever the file's directives and tags ask for, a value is never a date, a set or bytes.
+  schema: "core",
+  resolveKnownTags: false,
+} as const;
 
 /** Reads one YAML or JSON document, with its anchors and merge keys resolved. */
 export function readYaml(text: string, file: string): Source {
@@ -14,8 +23,7 @@ export function readYaml(text: string, file: string): Source {
     ]);
   }
   const reader = new Reader(file);
-  // The library's own test for duplicate keys takes quadratic time.
-  const options = { lineCounter: reader.lines, uniqueKeys: false, prettyErrors: false };
+  const options = { ...PARSING, lineCounter: reader.lines };
   const documents = [...parseAllDocuments(text.replace(/^\uFEFF/, "").replaceAll("\r\n", "\n"), options)];
   return reader.read(documents);
 }
@@ -24,7 +32,7 @@ function explain(error: YAMLError): string {
   if (error.code === "TAB_AS_INDENT") return "This line is indented with a tab. YAML takes only spaces.";
   if (error.code === "RESOURCE_EXHAUSTION") return TOO_DEEP;
   if (error.code === "TAG_RESOLVE_FAILED") return "A value that starts with ! is a YAML tag. Put it in quotes.";
-  return `This is not valid YAML or JSON: ${error.message}.`;
+  return `This is not valid YAML or JSON: ${withoutPassword(error.message)}.`;
 }
 
 function isBlank(document: Document.Parsed): boolean {
@@ -128,7 +136,7 @@ class Reader {
       else if (own.has(key.text))
         this.report(
           offset,
-          `"${key.text}" is already set on line ${own.get(key.text)?.at?.line}. Keep one of the two.`,
+          `${quote(key.text)} is already set on line ${own.get(key.text)?.at?.line}. Keep one of the two.`,
         );
       else own.set(key.text, value);
     }

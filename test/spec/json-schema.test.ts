@@ -6,7 +6,7 @@ import { parse } from "yaml";
 import { arbitrarySpec } from "../support/arbitrary-spec.ts";
 import { EXAMPLE_NAMES, exampleText } from "../support/examples.ts";
 
-const validate = new Ajv({ strict: true, allErrors: true }).compile(
+const validate = new Ajv({ strict: true, allowUnionTypes: true, allErrors: true }).compile(
   createRequire(import.meta.url)("hawser/schema.json"),
 );
 

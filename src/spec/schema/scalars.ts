@@ -73,8 +73,8 @@ export const cidr = judged((text) => {
   return formatCidr(range) === text ? undefined : `is not the start of its range. Write ${formatCidr(range)}.`;
 });
 
-// biome-ignore lint/suspicious/noControlCharactersInRegex: not every reader of the JSON Schema knows \p{Cc}
 export const line = matching(
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: not every reader of the JSON Schema knows \p{Cc}
   /^[^\x00-\x1f\x7f-\x9f]+$/,
   "one line of text",
   "It may be neither empty nor hold a line break.",

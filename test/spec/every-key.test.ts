@@ -1,0 +1,72 @@
+import { readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { parse } from "yaml";
+import { specKeys } from "../../scripts/docs/spec-keys.ts";
+import { renderManifests } from "../../src/render/manifests.ts";
+import { renderRoot } from "../../src/render/root.ts";
+import { SpecError } from "../../src/spec/faults.ts";
+import { designOf } from "../support/examples.ts";
+
+/** Keys that change nothing in a build, and what they are for. */
+const NOT_BUILT = { $schema: "editors", ignore: "the checks" };
+
+const text = readFileSync(new URL("fixtures/every-key.yaml", import.meta.url), "utf8");
+// By way of JSON, so that no two places share an object.
+const { "x-values": _, ...SPECS } = JSON.parse(JSON.stringify(parse(text, { merge: true, maxAliasCount: -1 })));
+
+/** Each place in a value at which a key of the schema is set. */
+function placesOf(
+  value: any,
+  [step, ...rest]: readonly string[],
+  at: string[] = [],
+): Array<{ holder: any; at: string[] }> {
+  if (typeof value !== "object") return [];
+  if (rest.length === 0) return step! in value ? [{ holder: value, at: [...at, step!] }] : [];
+  const keys = step === "*" || step === "[]" ? Object.keys(value) : [step!];
+  return keys.flatMap((key) => placesOf(value[key], rest, [...at, key]));
+}
+
+const settingsIn = (spec: object) =>
+  specKeys().flatMap((key) =>
+    placesOf(spec, key.path)
+      .filter(({ holder }) => !key.variant || holder.type === key.variant)
+      .map((place) => ({ key, ...place })),
+  );
+
+function built(spec: object) {
+  const design = designOf(spec);
+  return JSON.stringify([...renderRoot(design), ...renderManifests(design)]);
+}
+
+function builtOrRefused(spec: object) {
+  try {
+    return built(spec);
+  } catch (error) {
+    if (error instanceof SpecError) return "refused";
+    throw error;
+  }
+}
+
+test("the fixture sets every key of the schema", () => {
+  const id = ({ path, variant }: ReturnType<typeof specKeys>[number]) => [...path, variant ?? []].flat().join(".");
+  const set = new Set(Object.values<object>(SPECS).flatMap((spec) => settingsIn(spec).map(({ key }) => id(key))));
+  expect(
+    specKeys()
+      .map(id)
+      .filter((key) => !set.has(key)),
+  ).toEqual(["name", "region"]);
+});
+
+test.each(Object.keys(SPECS))("%s: without any one setting, the build differs or is refused", (name) => {
+  const spec = SPECS[name];
+  const whole = built(spec);
+  const ignored = settingsIn(spec).filter(({ holder, at }) => {
+    const key = at.at(-1)!;
+    const value = holder[key];
+    holder[key] = undefined;
+    const without = builtOrRefused(spec);
+    holder[key] = value;
+    return without === whole && !(key in NOT_BUILT);
+  });
+  expect(ignored.map(({ at }) => at.join("."))).toEqual([]);
+});
