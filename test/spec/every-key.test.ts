@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { specKeys } from "../../scripts/docs/spec-keys.ts";
+import { notesOn } from "../../src/design/notes.ts";
 import { renderManifests } from "../../src/render/manifests.ts";
 import { renderRoot } from "../../src/render/root.ts";
 import { SpecError } from "../../src/spec/faults.ts";
@@ -35,7 +36,7 @@ const settingsIn = (spec: object) =>
 
 function built(spec: object) {
   const design = designOf(spec);
-  return JSON.stringify([...renderRoot(design), ...renderManifests(design)]);
+  return JSON.stringify([...renderRoot(design), ...renderManifests(design), ...notesOn(design)]);
 }
 
 function builtOrRefused(spec: object) {
