@@ -28,7 +28,13 @@ const schemaFile = {
 export default defineConfig([
   {
     ...shared,
-    entry: { cli: "src/cli/main.ts", index: "src/index.ts", "engine-keeper": "src/clients/engine/keeper.ts" },
+    entry: {
+      cli: "src/cli/main.ts",
+      index: "src/index.ts",
+      "engine-keeper": "src/clients/engine/keeper.ts",
+      "sandbox-daemon": "src/sandbox/daemon/daemon.ts",
+    },
+    copy: [{ from: "src/sandbox/moto/*.py", to: "dist/moto" }],
     plugins: [licences("dist/THIRD-PARTY-LICENSES.txt"), schemaFile],
   },
   {

@@ -16,6 +16,11 @@ export interface DaemonRecord {
   readonly secret: string;
 }
 
+/** The name under which a daemon's process shows. */
+export function daemonTitle(secret: string): string {
+  return `hawser-sandbox ${secret.slice(0, 8)}`;
+}
+
 export interface ClusterSummary {
   readonly name: string;
   readonly region: string;
@@ -47,4 +52,18 @@ export type StandIn = { readonly id: string } & (
 export interface WantedStandIns {
   readonly region: string;
   readonly things: readonly StandIn[];
+}
+
+/** Bad weather for tests and rehearsals. Each call replaces the conditions before it. */
+export interface Conditions {
+  /** Throttles every nth call. */
+  readonly throttleEvery?: number;
+  /** Answers every nth call with a 500. */
+  readonly failEvery?: number;
+  /** Error codes to answer with, by `service:Action` or `*`. */
+  readonly refuse?: Readonly<Record<string, string>>;
+  /** This machine is outside the VPC, so that a private endpoint does not answer it. */
+  readonly outside?: boolean;
+  /** How long EKS waits for nodes and pods, where the real one takes 15 minutes. @default 120000 */
+  readonly patienceMs?: number;
 }

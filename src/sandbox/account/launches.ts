@@ -1,11 +1,10 @@
-import { evaluateOnResource } from "../../iam/evaluate.ts";
-import { readPolicy } from "../../iam/parse.ts";
 import { nameInArn } from "../../values/arn.ts";
 import { messageOf } from "../../values/failure.ts";
 import { partitionOf } from "../../values/partition.ts";
 import { ACCOUNT } from "../protocol.ts";
+import { mayEncryptWith } from "./keys.ts";
 import type { Moto } from "./moto.ts";
-import { findKey, type RegionView, regionIn, type ScalingGroup, type View } from "./view.ts";
+import { type RegionView, regionIn, type ScalingGroup, type View } from "./view.ts";
 
 /** Each instance costs a kubelet's traffic and a few pods, on a machine that also runs the control plane. */
 const INSTANCE_LIMIT = 100;
@@ -61,20 +60,7 @@ function obstacleTo(
   if (keyPair && !network.keyPairs.includes(keyPair)) return `The key pair '${keyPair}' does not exist`;
   const missingGroup = template.groupIds.find((id) => !network.securityGroups[id]);
   if (missingGroup) return `The security group '${missingGroup}' does not exist`;
-  if (template.kmsKeys.every((key) => mayEncryptWith(network, region, key))) return undefined;
+  const role = `arn:${partitionOf(region).name}:iam::${ACCOUNT}:role/aws-service-role/autoscaling.amazonaws.com/AWSServiceRoleForAutoScaling`;
+  if (template.kmsKeys.every((key) => mayEncryptWith(view, region, key, role))) return undefined;
   return "Instance became unhealthy while waiting for instance to be in InService state. Termination Reason: Client.InvalidKMSKey.InvalidState: The KMS key provided is in an incorrect state";
-}
-
-function mayEncryptWith(network: RegionView, region: string, reference: string): boolean {
-  if (reference.endsWith("alias/aws/ebs")) return true;
-  const key = findKey(network, reference);
-  if (key?.state !== "Enabled") return false;
-  const { name: partition, dnsSuffix } = partitionOf(region);
-  const arn = `arn:${partition}:iam::${ACCOUNT}:role/aws-service-role/autoscaling.amazonaws.com/AWSServiceRoleForAutoScaling`;
-  const context = { "kms:GrantIsForAWSResource": true, "kms:ViaService": `ec2.${region}.${dnsSuffix}` };
-  const policy = readPolicy("the key policy", key.policy);
-  return ["kms:GenerateDataKeyWithoutPlaintext", "kms:CreateGrant", "kms:Decrypt"].every(
-    (action) =>
-      evaluateOnResource({ action, resource: key.arn, caller: { arn }, context }, policy).decision === "allow",
-  );
 }

@@ -27,6 +27,7 @@ const SETTINGS = {
   MOTO_DISABLE_GLOBAL_CORS: "true",
   AWS_EC2_METADATA_DISABLED: "true",
   PYTHONNOUSERSITE: "1",
+  PYTHONDONTWRITEBYTECODE: "1",
 };
 
 /** The process that holds the state of every service but EKS and STS. */

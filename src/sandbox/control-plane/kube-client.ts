@@ -48,8 +48,8 @@ export class KubeClient implements KubeCaller {
   }
 
   /** A client for another user, over the same connections. */
-  as(token: string): KubeClient {
-    return new KubeClient(this.port, this.agent, () => token);
+  signedBy(token: () => string): KubeClient {
+    return new KubeClient(this.port, this.agent, token);
   }
 
   async request<T = unknown>(method: KubeMethod, path: string, body?: object): Promise<T> {

@@ -4,7 +4,14 @@ import { createServer, type Server } from "node:https";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { DaemonSet, Deployment } from "kubernetes-types/apps/v1.d.ts";
-import type { Node, PersistentVolume, PersistentVolumeClaim, Pod } from "kubernetes-types/core/v1.d.ts";
+import type {
+  ConfigMap,
+  Node,
+  PersistentVolume,
+  PersistentVolumeClaim,
+  Pod,
+  Service,
+} from "kubernetes-types/core/v1.d.ts";
 import {
   apiServerFlags,
   CONTROLLER_FLAGS,
@@ -46,6 +53,9 @@ export class ControlPlane {
   readonly deployments = new Watched<Deployment>();
   readonly claims = new Watched<PersistentVolumeClaim>();
   readonly volumes = new Watched<PersistentVolume>();
+  readonly services = new Watched<Service>();
+  /** Those of kube-system. */
+  readonly configMaps = new Watched<ConfigMap>();
   /** Set once one of its programs has ended by itself. */
   failure: string | undefined;
   private readonly parts: Parts;
@@ -94,8 +104,8 @@ export class ControlPlane {
       "/api/v1/persistentvolumes": this.volumes,
       "/apis/apps/v1/daemonsets": this.daemonSets,
       "/apis/apps/v1/deployments": this.deployments,
-      // Only for its news: aws-auth decides whether nodes may join.
-      "/api/v1/namespaces/kube-system/configmaps": new Watched(),
+      "/api/v1/services": this.services,
+      "/api/v1/namespaces/kube-system/configmaps": this.configMaps,
     };
     for (const [path, watched] of Object.entries(watches))
       void watched.follow(this.admin, path, onChange, this.stopping.signal);

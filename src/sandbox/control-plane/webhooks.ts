@@ -5,7 +5,7 @@ import type { SubjectAccessReviewSpec } from "kubernetes-types/authorization/v1.
 import type { Pod } from "kubernetes-types/core/v1.d.ts";
 import { connects } from "../account/network.ts";
 import { regionIn } from "../account/view.ts";
-import type { World } from "../daemon/world.ts";
+import { machinesOf, type World } from "../daemon/world.ts";
 import type { Cluster } from "../eks/cluster.ts";
 import { authenticate } from "./authenticator.ts";
 import { authorize } from "./authorizer.ts";
@@ -64,9 +64,9 @@ async function verdictOn(world: World, cluster: Cluster, { kind, spec, request }
 /** The API server reaches a kubelet only where the security groups let it. Nothing else in the cluster listens. */
 async function tunnel(world: World, cluster: Cluster, target: string, socket: Duplex): Promise<void> {
   const network = regionIn(await world.moto.view(), cluster.region);
-  const instance = world
-    .machinesOf(cluster)
-    .find((machine) => target === `${machine.instance.address}:10250`)?.instance;
+  const instance = machinesOf(world, cluster).find(
+    (machine) => target === `${machine.instance.address}:10250`,
+  )?.instance;
   if (instance && cluster.peers(network).some((from) => connects(network, from, instance, 10250))) {
     socket.write("HTTP/1.1 200 OK\r\n\r\n");
     relay(socket, cluster.plane.ports.hooks);

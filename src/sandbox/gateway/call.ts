@@ -49,7 +49,7 @@ const EFS_ROUTES: Routes = Object.fromEntries(
   }).map(([action, route]) => [action, route.replace(" ", " /2015-02-01")]),
 );
 
-const ROUTES: Readonly<Record<string, Routes>> = {
+export const ROUTES: Readonly<Record<string, Routes>> = {
   eks: EKS_ROUTES,
   "eks-auth": { AssumeRoleForPodIdentity: "POST /clusters/:clusterName/assume-role-for-pod-identity" },
   elasticfilesystem: EFS_ROUTES,

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../values/failure.ts";
 import type { HttpAnswer, HttpRequest } from "../account/moto.ts";
 import { hasExpired } from "../account/sessions.ts";
@@ -6,7 +5,7 @@ import type { World } from "../daemon/world.ts";
 import { answerEks } from "../eks/api.ts";
 import { type Call, onlyReads, type ParsedCall, parseCall } from "./call.ts";
 import { AwsError, errorAnswer, notModelled, xmlAnswer } from "./errors.ts";
-import { GATEWAY_HOOKS } from "./hooks.ts";
+import { count, enforceRights, type GatewayHook, injectFaults, paceRepeats } from "./hooks.ts";
 import { answerPublicParameters } from "./public-parameters.ts";
 import { answerEksAuth, answerSts, answerWebIdentity } from "./sts.ts";
 
@@ -16,17 +15,24 @@ const MOTO_SERVICES = new Set([
   ...["ecr", "route53", "sqs", "dynamodb", "secretsmanager"],
 ]);
 
-const POLL_PAUSE_MS = 250;
+/** Answers a client outside the sandbox. */
+export function answerAws(world: World, http: HttpRequest): Promise<HttpAnswer> {
+  return answer(world, http, [count, injectFaults, enforceRights, paceRepeats]);
+}
 
-export async function answerAws(world: World, http: HttpRequest): Promise<HttpAnswer> {
+/** Answers one of the sandbox's own pods. */
+export function answerPod(world: World, http: HttpRequest): Promise<HttpAnswer> {
+  return answer(world, http, [enforceRights]);
+}
+
+async function answer(world: World, http: HttpRequest, hooks: readonly GatewayHook[]): Promise<HttpAnswer> {
   let service = "";
   try {
     const parsed = parseCall(http);
     service = parsed.service;
     if (parsed.action === "AssumeRoleWithWebIdentity") return await answerWebIdentity(world, parsed);
     const call = await authenticate(world, parsed);
-    for (const hook of GATEWAY_HOOKS) await hook(world, call);
-    await paceRepeats(call);
+    for (const hook of hooks) await hook(world, call);
     return await serve(world, call);
   } catch (error) {
     if (error instanceof AwsError) return errorAnswer(service, error);
@@ -49,24 +55,13 @@ async function authenticate(world: World, call: ParsedCall): Promise<Call> {
   return { ...call, caller: session.identity };
 }
 
-const recentReads = new Map<string, { count: number; at: number }>();
-
-/** With its sleeps off, a waiter of the provider would poll flat out and starve what it is waiting for. */
-async function paceRepeats(call: Call): Promise<void> {
-  if (!onlyReads(call) || call.service === "sts" || call.service === "s3") return;
-  const now = Date.now();
-  for (const [key, { at }] of recentReads) if (now - at > 2 * POLL_PAUSE_MS) recentReads.delete(key);
-  const key = `${call.action} ${JSON.stringify(call.input)}`;
-  const count = (recentReads.get(key)?.count ?? 0) + 1;
-  recentReads.set(key, { count, at: now });
-  if (count > 12) await sleep(POLL_PAUSE_MS);
-}
-
 async function serve(world: World, call: Call): Promise<HttpAnswer> {
   const { service, action } = call;
   if (service === "eks") return answerEks(world, call);
   if (service === "eks-auth") return answerEksAuth(world, call);
   if (service === "sts") return answerSts(world, call);
+  if (service === "ec2" && call.input.DryRun === "true")
+    throw new AwsError(412, "DryRunOperation", "Request would have succeeded, but DryRun flag is set.");
   if (service === "ec2" && action === "GetConsoleOutput") return consoleOutput(world, `${call.input.InstanceId}`);
   if (!MOTO_SERVICES.has(service) || /^\/(moto-api|latest\/)/.test(call.http.url))
     throw notModelled(`the service ${service}`);

@@ -7,7 +7,13 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { execa } from "execa";
 import { lock } from "proper-lockfile";
 import { HawserError } from "../../values/failure.ts";
-import type { ClusterSummary, DaemonRecord, WantedStandIns } from "../protocol.ts";
+import {
+  type ClusterSummary,
+  type Conditions,
+  type DaemonRecord,
+  daemonTitle,
+  type WantedStandIns,
+} from "../protocol.ts";
 import { callDaemon, readRecord } from "./control-client.ts";
 import { type Environment, sandboxEnvironment, writeToolConfigs } from "./environment.ts";
 import { type SandboxFiles, sandboxFiles } from "./files.ts";
@@ -26,6 +32,9 @@ export interface Sandbox {
   readonly env: Environment;
   /** Makes a healthy thing under each id that names nothing yet, and returns the ids of those it made. */
   makeStandIns(wanted: WantedStandIns): Promise<string[]>;
+  setConditions(conditions: Conditions): Promise<void>;
+  /** How often each `service:Action` was called so far. */
+  countCalls(): Promise<Record<string, number>>;
 }
 
 export type SandboxStatus =
@@ -59,6 +68,8 @@ export async function startSandbox(options: { directory: string; onProgress?: On
     kubeconfig: files.kubeconfig,
     env: sandboxEnvironment(daemon.endpoint, files, programs),
     makeStandIns: (wanted) => callDaemon(daemon, "stand-ins", wanted),
+    setConditions: (conditions) => callDaemon(daemon, "conditions", conditions),
+    countCalls: () => callDaemon(daemon, "calls", {}),
   };
 }
 
@@ -97,9 +108,9 @@ async function launch(directory: string, files: SandboxFiles, programs: Programs
   await writeFile(join(files.root, ".gitignore"), "*\n");
   await writeToolConfigs(files, programs);
   const log = await open(files.log, "a");
-  const cli = createRequire(import.meta.url).resolve("#cli");
+  const daemon = createRequire(import.meta.url).resolve("#sandbox-daemon");
   // It leads a process group of its own, and gets nothing of the user's environment, least of all their keys.
-  const child = spawn(process.execPath, [cli, "sandbox", "daemon", programs.internal], {
+  const child = spawn(process.execPath, [daemon, programs.internal], {
     cwd: directory,
     detached: true,
     env: {},
@@ -127,10 +138,6 @@ async function isStillDaemon(record: DaemonRecord): Promise<boolean> {
   if (await clustersOf(record)) return true;
   const { stdout } = await execa("ps", ["-o", "args=", "-p", String(record.pid)], { reject: false });
   return stdout?.trim() === daemonTitle(record.secret);
-}
-
-export function daemonTitle(secret: string): string {
-  return `hawser-sandbox ${secret.slice(0, 8)}`;
 }
 
 async function endGroup(leader: number): Promise<void> {

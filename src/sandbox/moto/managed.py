@@ -7,6 +7,7 @@ from moto.ec2.exceptions import EC2ClientError
 from moto.ec2.models.amis import Ami
 from moto.ec2.models.instance_types import INSTANCE_TYPES
 from moto.iam.models import AWSManagedPolicy
+from moto.logs.models import logs_backends
 
 import scaling
 from backends import ACCOUNT, ec2_in, iam_in, regions, scaling_in
@@ -152,6 +153,12 @@ def delete_managed_group(region, name, template_name):
         ec2_in(region).delete_launch_template(template_name, None)
 
 
+def ensure_log_group(region, name):
+    logs = logs_backends[ACCOUNT][region]
+    if name not in logs.groups:
+        logs.create_log_group(name, {})
+
+
 def describe_hardware(instance_types):
     return {name: hardware_of(name) for name in instance_types if name in INSTANCE_TYPES}
 
@@ -166,6 +173,7 @@ OPERATIONS = {
         put_group_template,
         create_managed_group,
         delete_managed_group,
+        ensure_log_group,
         describe_hardware,
     )
 }

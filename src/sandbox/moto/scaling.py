@@ -199,7 +199,8 @@ def resize(region, name, minimum, maximum, desired):
 
 
 def terminate(region, instance_id):
-    scaling_in(region).terminate_instance(instance_id, False)
+    """Ends an instance that is not to be replaced."""
+    scaling_in(region).terminate_instance(instance_id, True)
 
 
 def delete_group(region, name):

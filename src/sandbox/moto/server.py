@@ -12,13 +12,16 @@ from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_ba
 from werkzeug.serving import make_server
 from werkzeug.wrappers import Request, Response
 
+import load_balancers
 import managed
 import repairs
 import scaling
 import snapshot
 import stand_ins
+import user_data
 
-OPERATIONS = {"snapshot": snapshot.take, **managed.OPERATIONS, **scaling.OPERATIONS, **stand_ins.OPERATIONS}
+MODULES = (load_balancers, managed, scaling, snapshot, stand_ins, user_data)
+OPERATIONS = {name: operation for module in MODULES for name, operation in module.OPERATIONS.items()}
 OWN_PATH = "/_sandbox/"
 
 moto_application = DomainDispatcherApplication(create_backend_app)

@@ -227,3 +227,16 @@ def take():
         "instanceProfiles": [profile.arn for iam in iams for profile in iam.instance_profiles.values()],
         "audiences": {arn: p.client_id_list for iam in iams for arn, p in iam.open_id_providers.items()},
     }
+
+
+def tags_of(region, id):
+    """Of an Auto Scaling group by its name, or of anything in EC2 or EFS by its id."""
+    group = scaling_in(region).autoscaling_groups.get(id)
+    if group:
+        return {tag["Key"]: tag["Value"] for tag in group.tags}
+    if id.startswith("fs"):
+        return {tag["Key"]: tag["Value"] for tag in efs_backends[ACCOUNT][region].list_tags_for_resource(id)}
+    return dict(ec2_in(region).tags.get(id, {}))
+
+
+OPERATIONS = {"snapshot": take, "tags_of": tags_of}

@@ -1,0 +1,62 @@
+/** The EBS CSI driver's controller, which makes a volume for each claim. */
+
+import { mayEncryptWith } from "../account/keys.ts";
+import { machinesOf } from "../daemon/world.ts";
+import { awsOf } from "../pods/calls.ts";
+import { credentialsOf } from "../pods/credentials.ts";
+import { type Process, type Program, running } from "../pods/run.ts";
+import { type Driver, isController, type Order, provisioner } from "./provisioner.ts";
+import { amountOf } from "./quantity.ts";
+
+const IMAGE = /aws-ebs-csi-driver/;
+const ZONE = "topology.kubernetes.io/zone";
+
+async function create(process: Process, { name, claim, parameters }: Order): ReturnType<Driver["create"]> {
+  const { world, view, cluster, pod } = process;
+  const nodeName = claim.metadata?.annotations?.["volume.kubernetes.io/selected-node"] ?? pod.spec?.nodeName ?? "";
+  const zone = cluster.plane.nodes.get(nodeName)?.metadata?.labels?.[ZONE] ?? "";
+  const tags = Object.entries({
+    "ebs.csi.aws.com/cluster": "true",
+    CSIVolumeName: name,
+    [`kubernetes.io/cluster/${cluster.name}`]: "owned",
+  });
+  const input = {
+    AvailabilityZone: zone,
+    Size: Math.ceil(amountOf(claim.spec?.resources?.requests?.storage) / 2 ** 30),
+    VolumeType: parameters.type ?? "gp3",
+    Encrypted: parameters.encrypted ?? "false",
+    KmsKeyId: parameters.kmsKeyId,
+    TagSpecification: [{ ResourceType: "volume", Tag: tags.map(([Key, Value]) => ({ Key, Value })) }],
+  };
+  const { accessKeyId } = await credentialsOf(process);
+  const session = await world.sessions.find(accessKeyId, cluster.region, async () => view);
+  // EC2 accepts the call, and deletes the volume a moment later.
+  if (
+    parameters.kmsKeyId &&
+    !mayEncryptWith(view, cluster.region, parameters.kmsKeyId, session?.identity.principalArn ?? "")
+  ) {
+    throw new Error("timed out waiting for volume to create: InvalidVolume.NotFound");
+  }
+  const { volumeId } = await awsOf<{ volumeId: string }>(process, { service: "ec2", action: "CreateVolume", input });
+  await awsOf(process, { service: "ec2", action: "DescribeVolumes", input: { VolumeId: [volumeId] } });
+  const nodeSelectorTerms = [{ matchExpressions: [{ key: ZONE, operator: "In", values: [zone] }] }];
+  return { handle: volumeId, nodeAffinity: { required: { nodeSelectorTerms } } };
+}
+
+async function remove(process: Process, VolumeId: string): Promise<void> {
+  await awsOf(process, { service: "ec2", action: "DeleteVolume", input: { VolumeId } });
+}
+
+/** Only asks EC2 whether the controller may. No volume is really attached. */
+export async function attachVolume(user: Process, VolumeId: string): Promise<void> {
+  const controller = running(user, machinesOf(user.world, user.cluster), IMAGE).find(({ pod }) => isController(pod));
+  if (!controller)
+    throw new Error("timed out waiting for external-attacher of ebs.csi.aws.com CSI driver to attach volume");
+  await awsOf(controller, {
+    service: "ec2",
+    action: "AttachVolume",
+    input: { DryRun: "true", VolumeId, InstanceId: user.machine.id },
+  });
+}
+
+export const EBS_DRIVER: Program = provisioner({ name: "ebs.csi.aws.com", image: IMAGE, create, remove });

@@ -1,0 +1,32 @@
+import { launchMissing } from "../account/launches.ts";
+import { type RegionView, regionIn, type View } from "../account/view.ts";
+import { tendLoadBalancers } from "../controllers/load-balancers.ts";
+import { watchAddons } from "../eks/addons.ts";
+import type { Cluster } from "../eks/cluster.ts";
+import { tendGroups } from "../eks/group-lifecycle.ts";
+import { reportNodes, tendMachines } from "../machines/fleet.ts";
+import { tendPods } from "../pods/kubelet.ts";
+import type { World } from "./world.ts";
+
+/** One cluster, and the account as it was when the round began. */
+export interface Round {
+  readonly world: World;
+  readonly view: View;
+  readonly network: RegionView;
+  readonly cluster: Cluster;
+}
+
+/** Everything that happens by itself on AWS takes one step. */
+export async function playRound(world: World): Promise<void> {
+  const view = await world.moto.view();
+  await launchMissing(world.moto, view);
+  await tendMachines(world, view);
+  for (const cluster of world.clusters.filter(({ serving }) => serving)) {
+    cluster.plane.door.setShut(
+      Boolean(world.conditions.outside) && !cluster.description.resourcesVpcConfig?.endpointPublicAccess,
+    );
+    const round = { world, view, network: regionIn(view, cluster.region), cluster };
+    for (const step of [tendPods, reportNodes, tendGroups, tendLoadBalancers]) await step(round).catch(world.log);
+    watchAddons(world, cluster);
+  }
+}

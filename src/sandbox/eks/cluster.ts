@@ -1,0 +1,112 @@
+import { randomUUID } from "node:crypto";
+import type {
+  AccessEntry,
+  AssociatedAccessPolicy,
+  Cluster as Description,
+  PodIdentityAssociation,
+  Update,
+  UpdateType,
+} from "@aws-sdk/client-eks";
+import { partitionOf } from "../../values/partition.ts";
+import { type Peer, peersIn } from "../account/network.ts";
+import type { Identity } from "../account/sessions.ts";
+import type { RegionView } from "../account/view.ts";
+import type { ControlPlane } from "../control-plane/plane.ts";
+import type { World } from "../daemon/world.ts";
+import { notFound } from "../gateway/errors.ts";
+import type { Run } from "../pods/run.ts";
+import { ACCOUNT } from "../protocol.ts";
+import type { Addon } from "./addons.ts";
+import type { ManagedGroup } from "./node-groups.ts";
+
+export interface Entry {
+  readonly description: AccessEntry & { principalArn: string };
+  /** The id that the principal had when the entry was made. One of another account has none. */
+  readonly principalId?: string;
+  readonly policies: Map<string, AssociatedAccessPolicy>;
+}
+
+export type Association = PodIdentityAssociation & { associationId: string; roleArn: string };
+
+export type ClusterDescription = Description & { name: string; arn: string; version: string };
+
+/** A cluster, with all that EKS keeps under it. */
+export class Cluster {
+  readonly region: string;
+  readonly description: ClusterDescription;
+  readonly plane: ControlPlane;
+  /** Set if they asked for an administrator's rights. */
+  readonly creator: Identity | undefined;
+  readonly entries = new Map<string, Entry>();
+  readonly groups = new Map<string, ManagedGroup>();
+  readonly addons = new Map<string, Addon>();
+  readonly associations = new Map<string, Association>();
+  readonly updates = new Map<string, Update>();
+  /** By the pod's uid. */
+  readonly runs = new Map<string, Run>();
+  interfaceIds: readonly string[] = [];
+  /** Counts the calls that changed it, so that nodes know when to try again. */
+  revision = 0;
+  /** Whether its API server is up. */
+  serving = false;
+
+  constructor(region: string, description: ClusterDescription, plane: ControlPlane, creator?: Identity) {
+    this.region = region;
+    this.description = description;
+    this.plane = plane;
+    this.creator = creator;
+  }
+
+  get name(): string {
+    return this.description.name;
+  }
+
+  get arn(): string {
+    return this.description.arn;
+  }
+
+  get issuer(): string {
+    return this.description.identity?.oidc?.issuer ?? "";
+  }
+
+  get mode(): string {
+    return this.description.accessConfig?.authenticationMode ?? "CONFIG_MAP";
+  }
+
+  get serviceCidr(): string {
+    return this.description.kubernetesNetworkConfig?.serviceIpv4Cidr ?? "";
+  }
+
+  get securityGroupId(): string {
+    return this.description.resourcesVpcConfig?.clusterSecurityGroupId ?? "";
+  }
+
+  /** The ARN of something under the cluster, such as a `nodegroup`. */
+  arnOf(kind: string, name: string): string {
+    return `arn:${partitionOf(this.region).name}:eks:${this.region}:${ACCOUNT}:${kind}/${this.name}/${name}`;
+  }
+
+  associationFor(namespace: string, serviceAccount: string): Association | undefined {
+    return [...this.associations.values()].find(
+      (a) => a.namespace === namespace && a.serviceAccount === serviceAccount,
+    );
+  }
+
+  /** The control plane's interfaces in the VPC. */
+  peers(network: RegionView): Peer[] {
+    const { subnetIds = [], securityGroupIds = [] } = this.description.resourcesVpcConfig ?? {};
+    return peersIn(network, subnetIds, [this.securityGroupId, ...securityGroupIds]);
+  }
+
+  recordUpdate(type: UpdateType, status: Update["status"]): Update {
+    const update = { id: randomUUID(), type, status, createdAt: new Date(), params: [], errors: [] };
+    this.updates.set(update.id, update);
+    return update;
+  }
+}
+
+export function clusterNamed(world: World, region: string, name: string): Cluster {
+  const found = world.clusters.find((cluster) => cluster.region === region && cluster.name === name);
+  if (!found) throw notFound(`No cluster found for name: ${name}.`);
+  return found;
+}

@@ -1,0 +1,139 @@
+/** The launch template that EKS makes for a managed group: the user's, with its own image and bootstrap. */
+
+import type { Nodegroup, Taint } from "@aws-sdk/client-eks";
+import { parse as parseToml, stringify as toToml } from "smol-toml";
+import { stringify as toYaml } from "yaml";
+import { nameInArn } from "../../values/arn.ts";
+import { messageOf } from "../../values/failure.ts";
+import { type JsonObject, mergeObjects } from "../../values/json.ts";
+import { publicImages } from "../account/images.ts";
+import { type RegionView, regionIn, type TemplateVersion } from "../account/view.ts";
+import type { World } from "../daemon/world.ts";
+import { invalidParameter, invalidRequest, notModelled } from "../gateway/errors.ts";
+import { type MimePart, NODE_CONFIG_TYPE, splitMime } from "../machines/user-data.ts";
+import type { Cluster } from "./cluster.ts";
+
+const EFFECTS: Readonly<Record<string, string>> = {
+  NO_SCHEDULE: "NoSchedule",
+  NO_EXECUTE: "NoExecute",
+  PREFER_NO_SCHEDULE: "PreferNoSchedule",
+};
+
+export function kubernetesTaint({ key = "", value = "", effect = "NO_SCHEDULE" }: Taint): {
+  key: string;
+  value: string;
+  effect: string;
+} {
+  return { key, value, effect: EFFECTS[effect] ?? effect };
+}
+
+export function labelsOf(group: Nodegroup): Record<string, string> {
+  return {
+    ...group.labels,
+    "eks.amazonaws.com/nodegroup": group.nodegroupName ?? "",
+    "eks.amazonaws.com/capacityType": group.capacityType ?? "",
+  };
+}
+
+/** Finds the user's template, and completes the group's reference to it. */
+export function sourceOf(network: RegionView, group: Nodegroup): TemplateVersion | undefined {
+  const asked = group.launchTemplate;
+  if (!asked) return undefined;
+  const [id, template] =
+    Object.entries(network.templates).find(([id, { name }]) => (asked.id ? id === asked.id : name === asked.name)) ??
+    [];
+  const aliases: Record<string, number | undefined> = {
+    $Default: template?.defaultVersion,
+    $Latest: template?.versions.at(-1)?.number,
+  };
+  const number = aliases[asked.version ?? "$Default"] ?? Number(asked.version);
+  const source = template?.versions.find((version) => version.number === number);
+  if (!source)
+    throw invalidParameter(`Launch template could not be found : ${asked.id ?? asked.name} version ${asked.version}`);
+  if (source.profile)
+    throw invalidRequest(
+      "Launch template should not specify an instance profile. The noderole in your request will be used to construct an instance profile.",
+    );
+  if (source.subnetId)
+    throw invalidRequest("Launch template should not specify a subnet. The subnets in your request will be used.");
+  group.launchTemplate = { id, name: template?.name, version: String(number) };
+  return source;
+}
+
+/** Makes a version of EKS's own template, and returns the template's id. It settles the group's release too. */
+export async function putTemplate(world: World, cluster: Cluster, name: string, group: Nodegroup): Promise<string> {
+  const { region } = cluster;
+  const source = sourceOf(regionIn(await world.moto.view(), region), group);
+  const overrides = {
+    ...(source?.imageId ? {} : await imageAndBootstrap(world, cluster, group, source?.userData ?? "")),
+    // Any group of the user's own keeps EKS from adding the cluster's.
+    ...(source?.groupIds.length ? {} : { SecurityGroupIds: [cluster.securityGroupId] }),
+    ...(group.remoteAccess?.ec2SshKey && { KeyName: group.remoteAccess.ec2SshKey }),
+  };
+  if (source?.imageId) group.releaseVersion = source.imageId;
+  const reference = source ? { id: group.launchTemplate?.id, version: source.number } : null;
+  return world.moto.change("put_group_template", {
+    region,
+    name,
+    role: nameInArn(group.nodeRole ?? ""),
+    source: reference,
+    overrides,
+  });
+}
+
+async function imageAndBootstrap(world: World, cluster: Cluster, group: Nodegroup, own: string): Promise<object> {
+  const image = publicImages(cluster.region).find(
+    ({ amiType, traits }) => amiType === group.amiType && traits.kubernetes === group.version,
+  );
+  if (!image) throw notModelled(`the AMI type ${group.amiType} for Kubernetes ${group.version}`);
+  if ((group.releaseVersion ?? image.release) !== image.release) {
+    throw invalidParameter(
+      `Requested Nodegroup release version ${group.releaseVersion} is invalid. Allowed release version is ${image.release}`,
+    );
+  }
+  group.releaseVersion = image.release;
+  try {
+    const text =
+      image.traits.family === "al2023"
+        ? await withNodeConfig(world, cluster, group, own)
+        : withSettings(cluster, group, own);
+    return { ImageId: image.id, UserData: Buffer.from(text).toString("base64") };
+  } catch (error) {
+    throw invalidRequest(`Ec2LaunchTemplateInvalidConfiguration: ${messageOf(error)}`);
+  }
+}
+
+async function withNodeConfig(world: World, cluster: Cluster, group: Nodegroup, own: string): Promise<string> {
+  const parts = own ? await splitMime(world.moto, own) : [];
+  if (!parts) throw new Error("User data was not in the MIME multipart format.");
+  const labels = Object.entries(labelsOf(group)).map(([key, value]) => `${key}=${value}`);
+  const taints = (group.taints ?? []).map(kubernetesTaint).map(({ key, value, effect }) => `${key}=${value}:${effect}`);
+  const { name, endpoint, certificateAuthority } = cluster.description;
+  const spec = {
+    cluster: {
+      name,
+      apiServerEndpoint: endpoint,
+      certificateAuthority: certificateAuthority?.data,
+      cidr: cluster.serviceCidr,
+    },
+    kubelet: { flags: [`--node-labels=${labels}`, ...(taints.length > 0 ? [`--register-with-taints=${taints}`] : [])] },
+  };
+  const first: MimePart = {
+    type: NODE_CONFIG_TYPE,
+    body: toYaml({ apiVersion: "node.eks.aws/v1alpha1", kind: "NodeConfig", spec }),
+  };
+  return world.moto.ask("join_mime", { parts: [first, ...parts] });
+}
+
+function withSettings({ description }: Cluster, group: Nodegroup, own: string): string {
+  const taints = (group.taints ?? []).map(kubernetesTaint).map(({ key, value, effect }) => [key, `${value}:${effect}`]);
+  const kubernetes = {
+    "cluster-name": description.name,
+    "api-server": description.endpoint ?? "",
+    "cluster-certificate": description.certificateAuthority?.data ?? "",
+    "node-labels": labelsOf(group),
+    "node-taints": Object.fromEntries(taints),
+  };
+  const theirs = JSON.parse(JSON.stringify(parseToml(Buffer.from(own, "base64").toString()))) as JsonObject;
+  return toToml(mergeObjects({ settings: { kubernetes } }, theirs));
+}

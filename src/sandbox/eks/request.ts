@@ -1,0 +1,22 @@
+import type { Identity } from "../account/sessions.ts";
+import type { World } from "../daemon/world.ts";
+import type { Cluster } from "./cluster.ts";
+
+/** What the handler of an EKS call gets. */
+export interface EksRequest<Input = object> {
+  readonly world: World;
+  readonly region: string;
+  readonly caller: Identity;
+  readonly input: Input;
+  /** The cluster that the path names. Reading it throws if there is none. */
+  readonly cluster: Cluster;
+}
+
+const PAGE_SIZE = 100;
+
+/** One page of a list, under the name that the call gives it. */
+export function page(name: string, items: readonly unknown[], input: object): object {
+  const { nextToken = 0, maxResults = PAGE_SIZE } = input as { nextToken?: string; maxResults?: string };
+  const [start, end] = [Number(nextToken), Number(nextToken) + Number(maxResults)];
+  return { [name]: items.slice(start, end), nextToken: end < items.length ? String(end) : undefined };
+}

@@ -1,0 +1,193 @@
+/** The IAM actions that a call needs, with their resources and condition keys, after AWS's Service Authorization Reference. */
+
+import { requestTagContext, resourceTagContext } from "../../iam/request.ts";
+import { nameInArn } from "../../values/arn.ts";
+import { partitionOf } from "../../values/partition.ts";
+import type { AwsAction } from "../account/rights.ts";
+import { findKey, regionIn, type Table, type View } from "../account/view.ts";
+import type { World } from "../daemon/world.ts";
+import { ACCOUNT } from "../protocol.ts";
+import type { Call } from "./call.ts";
+
+interface Asked extends Call {
+  readonly world: World;
+  readonly view: View;
+  /** The input's value under a name, or the empty string. */
+  field(name: string): string;
+  arn(resource: string, service?: string): string;
+}
+
+const EC2_KINDS: Table<string> = {
+  ...{ VolumeId: "volume", InstanceId: "instance", NetworkInterfaceId: "network-interface", GroupId: "security-group" },
+  ...{ SubnetId: "subnet", VpcId: "vpc", RouteTableId: "route-table", LaunchTemplateId: "launch-template" },
+};
+
+export async function actionsOf(world: World, view: View, call: Call): Promise<AwsAction[]> {
+  const { service, action, region, input } = call;
+  const asked: Asked = {
+    ...{ ...call, world, view },
+    field: (name) => String(input[name] ?? ""),
+    arn: (resource, of = service) =>
+      `arn:${partitionOf(region).name}:${of}:${of === "iam" ? "" : region}:${ACCOUNT}:${resource}`,
+  };
+  return (await BY_SERVICE[service]?.(asked)) ?? [{ action: `${service}:${action}` }];
+}
+
+function on({ service, action }: Asked, resource: string, context: AwsAction["context"] = {}): AwsAction {
+  return { action: `${service}:${action}`, resource, context };
+}
+
+function passing(role: unknown, service: string): AwsAction[] {
+  return typeof role === "string" && role
+    ? [{ action: "iam:PassRole", resource: role, context: { "iam:PassedToService": service } }]
+    : [];
+}
+
+function requestTags({ input }: Asked): Table<string> {
+  const given = input.Tags ?? input.tags;
+  if (Array.isArray(given)) return Object.fromEntries(given.map(({ Key, Value }) => [Key, Value]));
+  const keys = Object.keys(input).filter((name) => /(^|\.)Tags?(\.member)?\.\d+\.Key$/.test(name));
+  return (
+    (given as Table<string>) ??
+    Object.fromEntries(keys.map((name) => [input[name], input[name.replace(/Key$/, "Value")]]))
+  );
+}
+
+/** The call itself and, if it makes something with tags, the right to tag that AWS checks beside it. */
+function withTagging(asked: Asked, own: AwsAction, tagging: string, resource = own.resource): AwsAction[] {
+  const tags = requestTags(asked);
+  if (Object.keys(tags).length === 0) return [own];
+  const context = { ...own.context, ...requestTagContext(tags) };
+  if (!/^(Create|Allocate|Run|Authorize)(?!Tags|OrUpdate)/.test(asked.action)) return [{ ...own, context }];
+  const creation = {
+    ...resourceTagContext(asked.service, tags),
+    ...context,
+    [`${asked.service}:CreateAction`]: asked.action,
+  };
+  return [
+    { ...own, context },
+    { action: `${asked.service}:${tagging}`, resource, context: creation },
+  ];
+}
+
+async function tagContext({ world, region, service }: Asked, id: string): Promise<AwsAction["context"]> {
+  return resourceTagContext(service, await world.moto.ask("tags_of", { region, id }));
+}
+
+function iam(asked: Asked): AwsAction[] {
+  const { action, field, view, arn } = asked;
+  const named = (kind: string, name: string, known: readonly string[]): string =>
+    known.find((other) => other.includes(`:${kind}/`) && nameInArn(other) === name) ??
+    arn(`${kind}${field("Path") || "/"}${name}`);
+  const principals = view.principals.map((principal) => principal.arn);
+  const role = field("RoleName") && named("role", field("RoleName"), principals);
+  const [kind, resource] = Object.entries({
+    InstanceProfile:
+      field("InstanceProfileName") && named("instance-profile", field("InstanceProfileName"), view.instanceProfiles),
+    Role: role,
+    User: field("UserName") && named("user", field("UserName"), principals),
+    OpenIDConnectProvider:
+      field("OpenIDConnectProviderArn") ||
+      (field("Url") && arn(`oidc-provider/${field("Url").replace("https://", "")}`)),
+    Policy: field("PolicyArn") || (field("PolicyName") && named("policy", field("PolicyName"), [])),
+  }).find(([, value]) => value) ?? ["", "*"];
+  const context = {
+    "iam:PermissionsBoundary": field("PermissionsBoundary") || null,
+    "iam:PolicyARN": field("PolicyArn") || null,
+  };
+  const passed = action === "AddRoleToInstanceProfile" ? passing(role, "ec2.amazonaws.com") : [];
+  return [...withTagging(asked, on(asked, resource, context), `Tag${kind}`), ...passed];
+}
+
+function eks(asked: Asked): AwsAction[] {
+  const { action, input, field, arn } = asked;
+  const cluster = field("clusterName") || field("name");
+  const principal = `${field("principalArn").includes(":role/") ? "role" : "user"}/${ACCOUNT}/${nameInArn(field("principalArn"))}`;
+  const part =
+    (field("nodegroupName") && `nodegroup/${cluster}/${field("nodegroupName")}/id`) ||
+    (field("addonName") && `addon/${cluster}/${field("addonName")}/id`) ||
+    (field("principalArn") && `access-entry/${cluster}/${principal}/id`) ||
+    ((field("associationId") || action === "CreatePodIdentityAssociation") &&
+      `podidentityassociation/${cluster}/${field("associationId") || "id"}`);
+  const whole = arn(`cluster/${cluster}`);
+  const own = part && !action.startsWith("Create") ? arn(part) : whole;
+  const resource = field("resourceArn") || (action === "CreateCluster" || !cluster ? "*" : own);
+  const associations = (input.podIdentityAssociations ?? []) as { roleArn: string }[];
+  const nodeEntry = action === "CreateAccessEntry" && field("type").startsWith("EC2") ? input.principalArn : undefined;
+  return [
+    ...withTagging(asked, on(asked, resource), "TagResource", part ? arn(part) : whole),
+    ...passing(input.roleArn, action.includes("PodIdentity") ? "pods.eks.amazonaws.com" : "eks.amazonaws.com"),
+    ...[input.nodeRole, input.serviceAccountRoleArn, nodeEntry].flatMap((role) => passing(role, "eks.amazonaws.com")),
+    ...associations.flatMap(({ roleArn }) => passing(roleArn, "pods.eks.amazonaws.com")),
+    ...(input.launchTemplate ? [{ action: "ec2:RunInstances", resource: arn("instance/*", "ec2") }] : []),
+  ];
+}
+
+async function ec2(asked: Asked): Promise<AwsAction[]> {
+  const { action, field, arn } = asked;
+  if (/^(Describe|Get)/.test(action)) return [on(asked, "*")];
+  const made = field("TagSpecification.1.ResourceType");
+  const named = Object.entries(EC2_KINDS).filter(([name]) => field(name) && !made);
+  const used = await Promise.all(
+    named.map(async ([name, kind]) => on(asked, arn(`${kind}/${field(name)}`), await tagContext(asked, field(name)))),
+  );
+  return used.length > 0 ? used : withTagging(asked, on(asked, arn(`${made || "*"}/*`)), "CreateTags");
+}
+
+async function autoscaling(asked: Asked): Promise<AwsAction[]> {
+  const { action, input, field, arn, view, region } = asked;
+  if (action.startsWith("Describe")) return [on(asked, "*")];
+  const groups = Object.entries(regionIn(view, region).scalingGroups);
+  const name =
+    field("AutoScalingGroupName") ||
+    field("Tags.member.1.ResourceId") ||
+    (groups.find(([, { instanceIds }]) => instanceIds.includes(field("InstanceId")))?.[0] ?? "");
+  const own = on(asked, arn(`autoScalingGroup:id:autoScalingGroupName/${name}`), await tagContext(asked, name));
+  const launches = Object.keys(input).some((key) => key.includes("LaunchTemplate"));
+  return [own, ...(launches ? [{ action: "ec2:RunInstances", resource: arn("instance/*", "ec2") }] : [])];
+}
+
+async function elasticfilesystem(asked: Asked): Promise<AwsAction[]> {
+  const { field, arn } = asked;
+  const id = field("AccessPointId") || field("FileSystemId") || field("ResourceId");
+  const resource = arn(`${id.startsWith("fsap-") ? "access-point" : "file-system"}/${id || "*"}`);
+  return withTagging(asked, on(asked, resource, id ? await tagContext(asked, id) : {}), "TagResource");
+}
+
+function s3({ action: method, http, region }: Asked): AwsAction[] {
+  const path = decodeURIComponent(http.url.replace(/\?.*/, "").slice(1)).replace(/\/$/, "");
+  const verb = { GET: "Get", HEAD: "Get", DELETE: "Delete" }[method] ?? "Put";
+  const action = path.includes("/")
+    ? `${verb}Object`
+    : ({ Get: "ListBucket", Delete: "DeleteBucket" }[verb] ?? "CreateBucket");
+  return [{ action: `s3:${action}`, resource: `arn:${partitionOf(region).name}:s3:::${path}` }];
+}
+
+function ssm(asked: Asked): AwsAction[] {
+  const arnOf = (name: string): string =>
+    asked.arn(`parameter/${name.replace(/^\//, "")}`).replace(ACCOUNT, name.startsWith("/aws/") ? "" : ACCOUNT);
+  return [asked.input.Names ?? asked.field("Name")].flat().map((name) => on(asked, arnOf(String(name))));
+}
+
+function logs(asked: Asked): AwsAction[] {
+  const name = asked.field("logGroupName");
+  const resource =
+    asked.field("resourceArn") || asked.arn(name ? `log-group:${name}:log-stream:` : "log-group::log-stream:");
+  return withTagging(asked, on(asked, resource), "TagResource", asked.arn(`log-group:${name}`));
+}
+
+function kms(asked: Asked): AwsAction[] {
+  const key = findKey(regionIn(asked.view, asked.region), asked.field("KeyId") || asked.field("TargetKeyId"));
+  const alias = asked.field("AliasName") ? [on(asked, asked.arn(asked.field("AliasName")))] : [];
+  return [
+    ...alias,
+    ...(key || alias.length === 0 ? withTagging(asked, on(asked, key?.arn ?? "*"), "TagResource") : []),
+  ];
+}
+
+const BY_SERVICE: Table<(asked: Asked) => AwsAction[] | Promise<AwsAction[]>> = {
+  ...{ iam, eks, ec2, autoscaling, elasticfilesystem, s3, ssm, logs, kms },
+  // Who may assume a role is for its trust policy to say, and anyone may ask who they are.
+  sts: () => [],
+  "eks-auth": (asked) => [on(asked, asked.arn(`cluster/${asked.field("clusterName")}`, "eks"))],
+};

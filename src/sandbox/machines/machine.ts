@@ -1,0 +1,53 @@
+import type { Dialer } from "../account/network.ts";
+import { findPrincipal } from "../account/rights.ts";
+import { type Identity, sessionOf } from "../account/sessions.ts";
+import { type Instance, regionIn, type Table, type View } from "../account/view.ts";
+import type { KubeClient } from "../control-plane/kube-client.ts";
+import type { Cluster } from "../eks/cluster.ts";
+import type { NodeSettings } from "./user-data.ts";
+
+/** A running instance, and how far it has come as a node. */
+export class Machine {
+  readonly id: string;
+  readonly region: string;
+  instance: Instance;
+  /** Set once it has booted. */
+  settings: NodeSettings | undefined;
+  /** Set once it has registered. */
+  cluster: Cluster | undefined;
+  /** Set while the API server answers its kubelet. */
+  kube: KubeClient | undefined;
+  /** What its console would show, if it is not a Ready node. */
+  trouble: string | undefined;
+  isReady = false;
+  /** When a CNI last worked on it. */
+  networkedAt = 0;
+  /** What its last attempt to join depended on. */
+  attempt: readonly unknown[] = [];
+
+  constructor(id: string, region: string, instance: Instance) {
+    this.id = id;
+    this.region = region;
+    this.instance = instance;
+  }
+
+  get nodeName(): string {
+    return this.settings?.isNamedById ? this.id : this.instance.dnsName;
+  }
+
+  isMeantFor(clusterName: string): boolean {
+    return this.settings?.clusterName === clusterName || `kubernetes.io/cluster/${clusterName}` in this.instance.tags;
+  }
+
+  dialer(view: View, env: Table<string>): Dialer {
+    return { region: this.region, network: regionIn(view, this.region), instance: this.instance, env };
+  }
+
+  /** The session that the metadata service hands out. */
+  identity(view: View): Identity {
+    const role = findPrincipal(view, this.instance.roleArn);
+    if (!role || this.instance.metadataHops === 0)
+      throw new Error("failed to refresh cached credentials, no EC2 IMDS role found");
+    return sessionOf(role, this.id);
+  }
+}

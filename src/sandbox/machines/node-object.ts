@@ -1,0 +1,75 @@
+import type { Node, NodeCondition, Taint } from "kubernetes-types/core/v1.d.ts";
+import type { Hardware, RegionView } from "../account/view.ts";
+import type { Machine } from "./machine.ts";
+import type { NodeSettings } from "./user-data.ts";
+
+export function parseTaint(text: string): Taint {
+  const [, key = text, value, effect = ""] = /^([^=:]+)(?:=([^:]*))?:(.*)$/.exec(text) ?? [];
+  return { key, value, effect };
+}
+
+/** The labels that the kubelet and the cloud controller give every node. */
+export function wellKnownLabels(type: string, hardware: Hardware | undefined, zone: string): Record<string, string> {
+  return {
+    "kubernetes.io/os": "linux",
+    "kubernetes.io/arch": hardware?.architectures.includes("arm64") ? "arm64" : "amd64",
+    "node.kubernetes.io/instance-type": type,
+    "topology.kubernetes.io/zone": zone,
+    "topology.kubernetes.io/region": zone.slice(0, -1),
+  };
+}
+
+export function nodeObject(
+  machine: Machine,
+  settings: NodeSettings,
+  network: RegionView,
+  clusterVersion: string,
+): Node {
+  const { id, instance, nodeName } = machine;
+  const { cpus = 2, memoryMiB = 4096, interfaces = 3, addressesPerInterface = 6 } = instance.hardware ?? {};
+  const zone = network.subnets[instance.subnetId]?.zone ?? "";
+  const image = network.images[instance.imageId];
+  const pods = settings.maxPods ?? interfaces * (addressesPerInterface - 1) + 2;
+  const capacity = { cpu: `${cpus}`, memory: `${memoryMiB}Mi`, pods: `${pods}`, "ephemeral-storage": "20Gi" };
+  const labels = {
+    ...wellKnownLabels(instance.type, instance.hardware, zone),
+    "kubernetes.io/hostname": nodeName,
+    ...settings.labels,
+  };
+  const version = `v${image?.kubernetes ?? clusterVersion}.0-sandbox`;
+  return {
+    metadata: { name: nodeName, labels },
+    spec: { providerID: `aws:///${zone}/${id}`, taints: settings.taints.map(parseTaint) },
+    status: {
+      capacity,
+      allocatable: capacity,
+      conditions: [readiness("False")],
+      daemonEndpoints: { kubeletEndpoint: { Port: 10250 } },
+      addresses: [
+        { type: "InternalIP", address: instance.address },
+        { type: "InternalDNS", address: instance.dnsName },
+      ],
+      nodeInfo: {
+        ...{ machineID: id, systemUUID: id, bootID: id, kernelVersion: "none", operatingSystem: "linux" },
+        ...{ kubeletVersion: version, kubeProxyVersion: version, containerRuntimeVersion: "sandbox://0" },
+        architecture: labels["kubernetes.io/arch" as keyof typeof labels],
+        osImage: image?.family === "bottlerocket" ? "Bottlerocket OS" : "Amazon Linux 2023",
+      },
+    },
+  };
+}
+
+const READINESS = {
+  True: { reason: "KubeletReady", message: "kubelet is posting ready status" },
+  False: {
+    reason: "KubeletNotReady",
+    message:
+      "container runtime network not ready: NetworkReady=false reason:NetworkPluginNotReady message:Network plugin returns error: cni plugin not initialized",
+  },
+  Unknown: { reason: "NodeStatusUnknown", message: "Kubelet stopped posting node status." },
+};
+
+export function readiness(status: keyof typeof READINESS): NodeCondition {
+  const now = new Date().toISOString();
+  return { type: "Ready", status, ...READINESS[status], lastHeartbeatTime: now, lastTransitionTime: now };
+}

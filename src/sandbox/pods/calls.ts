@@ -1,0 +1,30 @@
+/** How a pod's program reaches AWS and Kubernetes: over its node's network, with its own rights. */
+
+import { formatAddress, parseCidr } from "../../values/cidr.ts";
+import { dialAws, proxyFor } from "../account/network.ts";
+import type { KubeCaller } from "../control-plane/kube-client.ts";
+import { type AwsRequest, callAws } from "../gateway/inner-client.ts";
+import { dialCluster } from "../machines/api-path.ts";
+import { as } from "../machines/boot.ts";
+import { credentialsOf, projectedToken } from "./credentials.ts";
+import type { Process } from "./run.ts";
+
+export function awsOf<T = unknown>(process: Process, request: AwsRequest): Promise<T> {
+  const { world, view, machine, run } = process;
+  return as(`operation error ${request.service}: ${request.action}`, async () => {
+    const credentials = await credentialsOf(process);
+    dialAws(machine.dialer(view, run.env), request.service);
+    return callAws<T>(world, credentials, run.env.AWS_REGION ?? machine.region, request);
+  });
+}
+
+/** An in-cluster client. It dials the first address of the service range, which stands for the control plane's interfaces. */
+export async function kubeOf(process: Process): Promise<KubeCaller> {
+  const { view, cluster, machine, run } = process;
+  const address = formatAddress((parseCidr(cluster.serviceCidr)?.first ?? 0) + 1);
+  if (proxyFor(run.env, address))
+    throw new Error(`Get "https://${address}:443/version": proxyconnect: Gateway Timeout`);
+  dialCluster(machine.dialer(view, machine.settings?.env.kubelet ?? {}), cluster);
+  const token = await projectedToken(process);
+  return cluster.plane.admin.signedBy(() => token);
+}

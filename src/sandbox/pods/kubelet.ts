@@ -1,0 +1,143 @@
+/** Pods run no containers. A pod starts when all that its containers would need is there. */
+
+import type { ContainerStatus, Pod, PodStatus } from "kubernetes-types/core/v1.d.ts";
+import { messageOf } from "../../values/failure.ts";
+import { tolerate } from "../control-plane/kube-client.ts";
+import { AUTOSCALER } from "../controllers/autoscaler.ts";
+import { EBS_DRIVER } from "../controllers/ebs.ts";
+import { EFS_DRIVER } from "../controllers/efs.ts";
+import { CNI_IMAGE, SYSTEM_PROGRAMS } from "../controllers/system.ts";
+import type { Round } from "../daemon/round.ts";
+import { machinesOf } from "../daemon/world.ts";
+import { recordEvent } from "./events.ts";
+import { environmentOf, mountVolumes, pullImages } from "./preparation.ts";
+import { type Process, type Program, type Run, running, Waiting } from "./run.ts";
+
+const PROGRAMS: readonly Program[] = [...SYSTEM_PROGRAMS, EFS_DRIVER, EBS_DRIVER, AUTOSCALER];
+
+/** A real kubelet backs off for up to five minutes. A rehearsal should not wait that long for a cure to show. */
+const BACK_OFF_MS = 2000;
+
+export async function tendPods(round: Round): Promise<void> {
+  const { world, cluster } = round;
+  const machines = machinesOf(world, cluster).filter(({ kube }) => kube);
+  const pods = cluster.plane.pods.all();
+  const uids = new Set(pods.map(({ metadata }) => metadata?.uid));
+  for (const uid of cluster.runs.keys()) if (!uids.has(uid)) cluster.runs.delete(uid);
+  for (const pod of pods) {
+    const machine = machines.find(({ nodeName }) => nodeName === pod.spec?.nodeName);
+    if (machine) await tendPod({ ...round, pod, machine, run: runOf(round, pod) }).catch(tolerate(401, 403, 404, 409));
+  }
+  for (const { machine } of running(round, machines, CNI_IMAGE)) machine.networkedAt = Date.now();
+  for (const { image, work, leads = () => true } of PROGRAMS) {
+    const leader = work && running(round, machines, image).find(({ pod }) => leads(pod));
+    if (leader) await work(leader).catch((error) => note(leader.run, messageOf(error)));
+  }
+}
+
+function runOf({ cluster: { runs } }: Round, { metadata: { uid = "" } = {} }: Pod): Run {
+  const run = runs.get(uid) ?? { log: [], isRunning: false, restarts: 0, retryAt: 0, env: {}, backOff: new Map() };
+  runs.set(uid, run);
+  return run;
+}
+
+function note({ log }: Run, line: string): void {
+  if (log.at(-1) !== line) log.push(line);
+  if (log.length > 100) log.shift();
+}
+
+async function tendPod(process: Process): Promise<void> {
+  const { pod, machine, run } = process;
+  const path = `/api/v1/namespaces/${pod.metadata?.namespace}/pods/${pod.metadata?.name}`;
+  if (pod.metadata?.deletionTimestamp) {
+    run.isRunning = false;
+    await machine.kube?.request("DELETE", path, { gracePeriodSeconds: 0, preconditions: { uid: pod.metadata.uid } });
+    return;
+  }
+  if (!run.isRunning && Date.now() >= run.retryAt) await tryToStart(process);
+  const news = [run.isRunning, run.restarts, run.waiting?.message].join();
+  // The node's controller marks pods unready when their node is cut off.
+  const isMisreported =
+    run.isRunning &&
+    pod.status?.phase === "Running" &&
+    pod.status.conditions?.some(({ type, status }) => type === "Ready" && status !== "True");
+  if (news === run.reported && !isMisreported) return;
+  await machine.kube?.request("PATCH", `${path}/status`, {
+    metadata: { uid: pod.metadata?.uid },
+    status: statusOf(process),
+  });
+  run.reported = news;
+}
+
+async function tryToStart(process: Process): Promise<void> {
+  const { cluster, pod, run } = process;
+  try {
+    await start(process);
+    Object.assign(run, { isRunning: true, waiting: undefined });
+  } catch (error) {
+    const waiting = error instanceof Waiting ? error : crash(run, error);
+    run.waiting = waiting;
+    if (!waiting.event) return;
+    run.retryAt = Date.now() + BACK_OFF_MS;
+    await recordEvent(cluster.plane.admin, "Pod", pod.metadata, {
+      source: "kubelet",
+      reason: waiting.event,
+      message: waiting.message,
+    });
+  }
+}
+
+function crash(run: Run, error: unknown): Waiting {
+  note(run, messageOf(error));
+  run.restarts++;
+  return new Waiting("CrashLoopBackOff", "Back-off restarting failed container", "BackOff");
+}
+
+async function start(process: Process): Promise<void> {
+  const { pod, machine, run } = process;
+  if (!pod.spec?.hostNetwork && !machine.isReady) throw new Waiting("ContainerCreating", "network is not ready");
+  await mountVolumes(process);
+  pullImages(process);
+  for (const container of pod.spec?.containers ?? []) {
+    const env = await environmentOf(process, container);
+    const program = PROGRAMS.find(({ image }) => image.test(container.image ?? ""));
+    if (!program) continue;
+    Object.assign(run, { env, credentials: undefined });
+    await program.start?.(process);
+  }
+}
+
+function statusOf({ pod, machine, run }: Process): PodStatus {
+  const now = new Date().toISOString();
+  const isDone = run.isRunning && pod.metadata?.ownerReferences?.[0]?.kind === "Job";
+  const ready = run.isRunning && !isDone;
+  const finished = { exitCode: 0, reason: "Completed", startedAt: now, finishedAt: now };
+  const waiting = { reason: run.waiting?.reason, message: run.waiting?.message };
+  const state = isDone ? { terminated: finished } : ready ? { running: { startedAt: now } } : { waiting };
+  const lastState = run.restarts > 0 ? { terminated: { ...finished, exitCode: 1, reason: "Error" } } : {};
+  const containers = pod.spec?.containers ?? [];
+  return {
+    phase: isDone ? "Succeeded" : run.isRunning || run.restarts > 0 ? "Running" : "Pending",
+    hostIP: machine.instance.address,
+    startTime: pod.status?.startTime ?? now,
+    conditions: Object.entries({ PodScheduled: true, Initialized: true, ContainersReady: ready, Ready: ready }).map(
+      ([type, holds]) => ({
+        type,
+        status: holds ? "True" : "False",
+        lastTransitionTime: now,
+      }),
+    ),
+    containerStatuses: containers.map(
+      ({ name, image = "" }): ContainerStatus => ({
+        name,
+        image,
+        imageID: "",
+        ready,
+        started: ready,
+        restartCount: run.restarts,
+        state,
+        lastState,
+      }),
+    ),
+  };
+}

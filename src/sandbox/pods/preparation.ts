@@ -1,0 +1,107 @@
+/** What a kubelet does for a pod before its program starts: mounts, images and the environment. */
+
+import type { ConfigMap, Container, PersistentVolume } from "kubernetes-types/core/v1.d.ts";
+import { messageOf } from "../../values/failure.ts";
+import { partitionOf } from "../../values/partition.ts";
+import { connects, dial, dialAws } from "../account/network.ts";
+import { denialOf } from "../account/rights.ts";
+import { tolerate } from "../control-plane/kube-client.ts";
+import { attachVolume } from "../controllers/ebs.ts";
+import { type Process, running, Waiting } from "./run.ts";
+
+export async function mountVolumes(process: Process): Promise<void> {
+  const { claims, volumes } = process.cluster.plane;
+  for (const { persistentVolumeClaim } of process.pod.spec?.volumes ?? []) {
+    const claim = persistentVolumeClaim && claims.get(persistentVolumeClaim.claimName, process.pod.metadata?.namespace);
+    const volume = volumes.get(claim?.spec?.volumeName ?? "");
+    try {
+      if (volume) await mount(process, volume);
+    } catch (error) {
+      throw new Waiting(
+        "ContainerCreating",
+        `MountVolume.SetUp failed for volume "${volume?.metadata?.name}": ${messageOf(error)}`,
+        "FailedMount",
+      );
+    }
+  }
+}
+
+async function mount(process: Process, { spec }: PersistentVolume): Promise<void> {
+  const { driver = "", volumeHandle = "" } = spec?.csi ?? {};
+  const short = /^(efs|ebs)\.csi\.aws\.com$/.exec(driver)?.[1];
+  if (!short) return;
+  const { network, machine } = process;
+  if (running(process, [machine], new RegExp(`aws-${short}-csi-driver`)).length === 0) {
+    throw new Error(`driver name ${driver} not found in the list of registered CSI drivers`);
+  }
+  if (short === "ebs") return attachVolume(process, volumeHandle);
+  const [fileSystem] = volumeHandle.split(":");
+  const subnet = network.subnets[machine.instance.subnetId];
+  const target = network.mountTargets.find(
+    ({ fileSystemId, subnetId }) => fileSystemId === fileSystem && network.subnets[subnetId]?.zone === subnet?.zone,
+  );
+  if (!target || !subnet?.vpcResolves)
+    throw new Error(`Failed to resolve "${fileSystem}.efs.${machine.region}.amazonaws.com"`);
+  if (!connects(network, machine.instance, target, 2049)) throw new Error("mount.nfs4: Connection timed out");
+}
+
+export function pullImages(process: Process): void {
+  for (const { image = "" } of process.pod.spec?.containers ?? []) {
+    try {
+      pull(process, image);
+    } catch (error) {
+      throw new Waiting("ImagePullBackOff", `Failed to pull image "${image}": ${messageOf(error)}`, "Failed");
+    }
+  }
+}
+
+function pull({ view, machine }: Process, image: string): void {
+  const [first = "", ...path] = image.split("/");
+  const registry = path.length > 0 && /[.:]/.test(first) ? first : "registry-1.docker.io";
+  const dialer = machine.dialer(view, machine.settings?.env.containerd ?? {});
+  const [, account, region] = /^(\d+)\.dkr\.ecr\.([^.]+)\./.exec(registry) ?? [];
+  if (region !== machine.region) {
+    dial(dialer, registry);
+    return;
+  }
+  const { name: partition, dnsSuffix } = partitionOf(region);
+  dialAws(machine.dialer(view, machine.settings?.env.kubelet ?? {}), "ecr");
+  dial(dialer, registry, "ecr.dkr");
+  dial(dialer, `prod-${region}-starport-layer-bucket.s3.${region}.${dnsSuffix}`, "s3");
+  const resource = `arn:${partition}:ecr:${region}:${account}:repository/${path.join("/").replace(/[:@].*/, "")}`;
+  const needed = [
+    { action: "ecr:GetAuthorizationToken" },
+    { action: "ecr:BatchGetImage", resource },
+    { action: "ecr:GetDownloadUrlForLayer", resource },
+  ];
+  if (needed.some((action) => denialOf(view, machine.identity(view), region, action))) {
+    throw new Error(
+      "pull access denied, repository does not exist or may require authorization: no basic auth credentials",
+    );
+  }
+}
+
+export async function environmentOf(
+  process: Process,
+  { env = [], envFrom = [] }: Container,
+): Promise<Record<string, string>> {
+  const variables: Record<string, string> = {};
+  for (const { configMapRef } of envFrom) Object.assign(variables, await dataOf(process, configMapRef));
+  for (const { name, value = "", valueFrom } of env) {
+    const reference = valueFrom?.configMapKeyRef;
+    variables[name] = reference ? ((await dataOf(process, reference))[reference.key] ?? "") : value;
+  }
+  return variables;
+}
+
+async function dataOf(
+  { cluster, pod }: Process,
+  reference?: { name?: string; optional?: boolean },
+): Promise<Record<string, string>> {
+  if (!reference) return {};
+  const path = `/api/v1/namespaces/${pod.metadata?.namespace}/configmaps/${reference.name}`;
+  const map = await cluster.plane.admin.request<ConfigMap>("GET", path).catch(tolerate(404));
+  if (!map && !reference.optional)
+    throw new Waiting("CreateContainerConfigError", `configmap "${reference.name}" not found`, "Failed");
+  return map?.data ?? {};
+}
