@@ -1,6 +1,18 @@
 import { defineConfig } from "vitest/config";
+import { canInstallPrograms } from "./src/sandbox/host/programs.ts";
 
 const SANDBOX_TESTS = "test/**/*.sandbox.test.ts";
+
+const LEFT_OUT = `
+!!! NOT RUN: every test that needs the sandbox (${SANDBOX_TESTS}).
+!!! Its programs come from conda-forge, and none of micromamba, mamba and conda is on PATH.
+`;
+
+const hasConda = canInstallPrograms();
+if (!hasConda) {
+  if (process.env.CI) throw new Error(LEFT_OUT);
+  process.once("exit", () => process.stderr.write(LEFT_OUT));
+}
 
 export default defineConfig({
   test: {
@@ -27,7 +39,7 @@ export default defineConfig({
         extends: true,
         test: {
           name: "sandbox",
-          include: [SANDBOX_TESTS],
+          include: hasConda ? [SANDBOX_TESTS] : [],
           globalSetup: ["test/support/build.ts"],
           fileParallelism: false,
           testTimeout: 600_000,

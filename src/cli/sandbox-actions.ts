@@ -1,4 +1,5 @@
 import { installExtraPrograms, sandboxStatus, startSandbox, stopSandbox } from "../sandbox/index.ts";
+import { shellWord } from "./shell-word.ts";
 import { note, print } from "./terminal.ts";
 
 export async function up(): Promise<void> {
@@ -32,10 +33,6 @@ export async function env(): Promise<void> {
   const sandbox = await startSandbox({ directory: process.cwd(), onProgress: note });
   await installExtraPrograms(note);
   for (const [name, value] of Object.entries(sandbox.env)) {
-    print(value === undefined ? `unset ${quoted(name)}` : `export ${name}=${quoted(value)}`);
+    print(value === undefined ? `unset ${shellWord(name)}` : `export ${name}=${shellWord(value)}`);
   }
-}
-
-function quoted(text: string): string {
-  return /^[\w./:-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
 }

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { type AwsOptions, withAwsOptions } from "../aws-options.ts";
-import { print } from "../terminal.ts";
+import { note, print } from "../terminal.ts";
 
 export function addTokenCommand(program: Command): void {
   withAwsOptions(program.command("token"))
@@ -11,7 +11,7 @@ export function addTokenCommand(program: Command): void {
 }
 
 async function printToken(options: AwsOptions & { readonly cluster: string }): Promise<void> {
-  if (options.sandbox) await (await import("../enter-sandbox.ts")).enterSandbox();
+  if (options.sandbox) await (await import("../../library/target.ts")).enterSandbox(note);
   const { findIdentity } = await import("../../clients/aws/identity.ts");
   const { execCredential } = await import("../../clients/aws/token.ts");
   const identity = await findIdentity({

@@ -1,11 +1,13 @@
 """Where moto's EC2 and IAM answer otherwise than AWS does, in ways that a cluster's life shows."""
 
+from moto.core.responses import ActionResult
 from moto.ec2.exceptions import EC2ClientError
 from moto.ec2.models.launch_templates import LaunchTemplate
 from moto.ec2.models.nat_gateways import NatGatewayBackend
 from moto.ec2.models.security_groups import SecurityGroupBackend, SecurityGroupRule
 from moto.ec2.models.subnets import SubnetBackend
 from moto.ec2.models.vpcs import VPCBackend
+from moto.ec2.responses.settings import Settings
 from moto.ec2.utils import parse_user_data
 from moto.elb.models import elb_backends
 from moto.elbv2.models import elbv2_backends
@@ -19,6 +21,7 @@ def apply():
     repair_launch_templates()
     repair_rule_descriptions()
     refuse_deleting_what_is_in_use()
+    Settings.get_ebs_default_kms_key_id = lambda _: ActionResult({"KmsKeyId": "alias/aws/ebs"})
 
 
 def repair_launch_templates():

@@ -117,7 +117,7 @@ def instance_of(ec2, instance):
         "subnetId": instance.subnet_id,
         "address": instance.private_ip,
         "publicIp": instance.public_ip,
-        "dnsName": instance.private_dns,
+        "dnsName": instance.private_dns_name,
         "groupIds": groups_or_default(ec2, [group.id for group in instance.nics[0].group_set], instance.vpc_id),
         "roleArn": roles[0].arn if roles else None,
         "metadataHops": metadata.http_put_response_hop_limit if metadata.http_endpoint == "enabled" else 0,

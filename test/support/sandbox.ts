@@ -1,0 +1,92 @@
+import { rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { AutoScaling } from "@aws-sdk/client-auto-scaling";
+import { EC2 } from "@aws-sdk/client-ec2";
+import { EFS } from "@aws-sdk/client-efs";
+import { EKS } from "@aws-sdk/client-eks";
+import { ElasticLoadBalancing } from "@aws-sdk/client-elastic-load-balancing";
+import { IAM } from "@aws-sdk/client-iam";
+import { KMS } from "@aws-sdk/client-kms";
+import { STS } from "@aws-sdk/client-sts";
+import { execa } from "execa";
+import { afterAll, beforeAll, expect, vi } from "vitest";
+import { type Sandbox, sandboxStatus, startSandbox, stopSandbox } from "../../src/sandbox/index.ts";
+import { OPERATOR } from "../../src/sandbox/protocol.ts";
+import { folderWith, hawser } from "./cli.ts";
+
+/** Retries the assertions until they hold, for what a cluster does in its own time. */
+export function eventually<T>(assertions: () => T | Promise<T>, timeout = 60_000) {
+  return vi.waitFor(assertions, { timeout, interval: 300 });
+}
+
+/** A sandbox in a new folder that holds the given files. It lives as long as the calling file or suite. */
+export function useSandbox(files: Record<string, string> = {}) {
+  const directory = folderWith(files);
+  let sandbox: Sandbox;
+  beforeAll(async () => {
+    sandbox = await startSandbox({ directory });
+  });
+  afterAll(async () => {
+    await stopSandbox(directory);
+    rmSync(directory, { recursive: true, force: true });
+  });
+
+  const run = (program: string, args: string[], options = {}) =>
+    execa(program, args, { cwd: directory, env: sandbox.env, all: true, ...options });
+  const command = (...args: string[]) => hawser([...args, "--sandbox"], { cwd: directory });
+  const kubectl = async (...args: string[]) => String((await run(sandbox.kubectl, args)).stdout);
+  const succeed = async (...args: string[]) => {
+    const result = await command(...args);
+    expect(result.exitCode, result.all).toBe(0);
+    return result.all;
+  };
+
+  return {
+    directory,
+    get sandbox() {
+      return sandbox;
+    },
+    /** Runs a program with the sandbox's environment. */
+    run,
+    /** Runs Hawser with `--sandbox`, whatever its exit code. */
+    hawser: command,
+    /** The same, expecting success. Returns all that it printed. */
+    succeed,
+    /** Uses the context that the last `apply` or `kubeconfig` chose. */
+    kubectl,
+    /** `kubectl get`, parsed. */
+    get: async (...args: string[]) => JSON.parse(await kubectl("get", ...args, "-o", "json")),
+    create: (...items: object[]) =>
+      run(sandbox.kubectl, ["apply", "-f", "-"], { input: JSON.stringify({ apiVersion: "v1", kind: "List", items }) }),
+    write: (name: string, content: string | object) =>
+      writeFileSync(join(directory, name), typeof content === "string" ? content : JSON.stringify(content)),
+    /** What the consoles of the instances that are not Ready nodes show. */
+    troubles: async () => {
+      const status = await sandboxStatus(directory);
+      return status.state === "running" ? status.clusters.flatMap(({ troubles }) => troubles) : [];
+    },
+    aws: (region = "us-west-2") => {
+      const credentials = { accessKeyId: OPERATOR.accessKeyId, secretAccessKey: OPERATOR.secret };
+      const settings = { region, endpoint: sandbox.endpoint, credentials };
+      return {
+        autoScaling: new AutoScaling(settings),
+        ec2: new EC2(settings),
+        efs: new EFS(settings),
+        eks: new EKS(settings),
+        elb: new ElasticLoadBalancing(settings),
+        iam: new IAM(settings),
+        kms: new KMS(settings),
+        sts: new STS(settings),
+      };
+    },
+  };
+}
+
+export type TestSandbox = ReturnType<typeof useSandbox>;
+
+export async function readyNodes(box: TestSandbox) {
+  const { items } = await box.get("nodes");
+  return items.filter((node) =>
+    node.status.conditions.some(({ type, status }) => type === "Ready" && status === "True"),
+  );
+}
