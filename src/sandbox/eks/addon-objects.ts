@@ -1,5 +1,5 @@
 import { parse } from "yaml";
-import { z } from "zod";
+import * as z from "zod";
 import { messageOf } from "../../values/failure.ts";
 import { partitionOf } from "../../values/partition.ts";
 import { invalidParameter } from "../gateway/errors.ts";

@@ -2,7 +2,7 @@
 
 import { parse as parseToml } from "smol-toml";
 import { parse as parseYaml } from "yaml";
-import { z } from "zod";
+import * as z from "zod";
 import { isJsonObject, type JsonObject, mergeObjects } from "../../values/json.ts";
 import type { Moto } from "../account/moto.ts";
 import { rangeHolds } from "../account/network.ts";
