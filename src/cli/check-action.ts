@@ -33,7 +33,7 @@ async function checkOthers(inputs: readonly Input[], options: CheckCommandOption
       `${options.live ? "--live" : "--sandbox"} takes only specs, and ${other.file} is not one. For a running cluster, use \`hawser doctor --cluster NAME\`.`,
     );
   }
-  const facts = await factsOfInputs(inputs);
+  const facts = await factsOfInputs(inputs, options.region);
   const placed = facts.map((each) => ({ ...each, region: known(each.region) ?? options.region ?? each.region }));
   return runChecks(placed, { ignore: options.ignore, today: new Date() });
 }

@@ -62,7 +62,7 @@ function templatesIn(folder: string): Input[] {
 }
 
 /** The facts of each cluster in the inputs other than specs. Only the readers that they need are loaded. */
-export async function factsOfInputs(inputs: readonly Input[]): Promise<Facts[]> {
+export async function factsOfInputs(inputs: readonly Input[], region?: string): Promise<Facts[]> {
   const [plans, templates, manifests] = (["terraform", "template", "manifest"] as const).map((kind) =>
     inputs.filter((input) => input.kind === kind),
   ) as [Input[], Input[], Input[]];
@@ -73,7 +73,7 @@ export async function factsOfInputs(inputs: readonly Input[]): Promise<Facts[]> 
   }
   // Templates may refer to each other, so they are read together.
   if (templates.length > 0)
-    facts.push(...(await import("../readers/cloudformation/index.ts")).readCloudFormation(templates));
+    facts.push(...(await import("../readers/cloudformation/index.ts")).readCloudFormation(templates, region));
   for (const { file, text } of manifests)
     facts.push((await import("../readers/manifests.ts")).readManifests(text, file));
   return facts;

@@ -25,8 +25,10 @@ describe.each(EXAMPLES)("the example %s", (name) => {
 
   it("passes hawser check", async () => {
     const { stdout, exitCode } = await hawser(["check", app.folder, "--format", "json"]);
-    const { findings, passed } = JSON.parse(stdout);
+    const { findings, undecided, passed } = JSON.parse(stdout);
     expect({ exitCode, findings }).toEqual({ exitCode: 0, findings: [] });
+    // The others bring things that no template shows. These lack only a region.
+    if (["minimal", "three-stacks"].includes(name)) expect(undecided).toMatchObject([{ rule: "wrong-partition" }]);
     expect(passed).toBeGreaterThan(10);
   });
 

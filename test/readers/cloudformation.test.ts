@@ -37,6 +37,18 @@ it("gives the same facts with a BOM and CRLF", () => {
   expect(read(`\uFEFF${CLEAN.replaceAll("\n", "\r\n")}`)).toEqual(read(CLEAN));
 });
 
+it("gives the same facts with CR alone", () => {
+  expect(read(CLEAN.replaceAll("\n", "\r"))).toEqual(read(CLEAN));
+});
+
+it("takes the partition from a region that is given", () => {
+  const portable = CLEAN.replace(/arn:aws:(iam::aws:[\w/-]+)/g, (_, rest) => `!Sub "arn:\${AWS::Partition}:${rest}"`);
+  const rulesIn = (text: string) =>
+    runChecks(readCloudFormation([{ file: "t.yaml", text }], "us-gov-west-1")).findings.map(({ rule }) => rule);
+  expect(rulesIn(CLEAN)).toContain("wrong-partition");
+  expect(rulesIn(portable)).toEqual([]);
+});
+
 it("places a finding at its resource", () => {
   const text = changed([resource("NodeEntry"), ""]);
   const line = text.split("\n").indexOf("  Workers:") + 1;
@@ -139,6 +151,9 @@ it.each([
   ["Resources:\n  A: { Type: AWS::S3::Bucket }\n  A: { Type: AWS::S3::Bucket }\n", /^t0\.yaml:3:3: .*unique/],
   ['{"Resources": {"A": {"Type": "AWS::S3::Bucket"}', /^t0\.yaml:1:\d+: The template does not parse/],
   ["Resources:\n  A:\n  Type: AWS::S3::Bucket\n", /^t0\.yaml:2:3: Resource A has no Type/],
+  ["```yaml\nResources:\n  A: { Type: AWS::S3::Bucket }\n```\n", /^t0\.yaml:1:1: .*Markdown fence/],
+  ['// Ours\n{ "Resources": {} }\n', /^t0\.yaml:1:1: .*comments/],
+  ["Description:\u00A0ours\nResources: {}\n", /^t0\.yaml:1:1: .*no-break space/],
   ["Resources: [a]\n", /Resources must be a map/],
   ["Resources: &all\n  A: { Type: AWS::S3::Bucket, Properties: *all }\n", /cannot be read/],
   [`Resources: ${"[".repeat(20_000)}`, /t0\.yaml/],

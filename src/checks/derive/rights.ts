@@ -26,8 +26,9 @@ export type { Ruling };
 /** Where the cluster is, with a mark for whatever is not known. */
 export const placeOf = derived(({ facts }) => {
   const region = settled(facts.region);
+  const ofRoles = /^arn:(aws[a-z-]*):/.exec(itemsOf(facts.roles)[0]?.id ?? "")?.[1];
   return {
-    partition: region ? partitionOf(region).name : pending("partition"),
+    partition: region ? partitionOf(region).name : (ofRoles ?? pending("partition")),
     region: region ?? pending("region"),
     account: settled(facts.account) ?? pending("account"),
     cluster: facts.cluster?.name ?? pending("cluster"),

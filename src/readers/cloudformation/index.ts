@@ -23,11 +23,12 @@ export { isTemplate, type SourceFile } from "./template.ts";
 
 /**
  * Reads templates that are deployed together, into the facts of each cluster that they make or add to. For a cloud
- * assembly give its `manifest.json` too, which tells each stack's name, account and region.
+ * assembly give its `manifest.json` too, which tells each stack's name, account and region. `region` is for the
+ * stacks that state none.
  */
-export function readCloudFormation(files: readonly SourceFile[]): Facts[] {
+export function readCloudFormation(files: readonly SourceFile[], region?: string): Facts[] {
   try {
-    return deploymentsOf(files).flatMap((deployment) => factsOf(new Model(deployment)));
+    return deploymentsOf(files, region).flatMap((deployment) => factsOf(new Model(deployment)));
   } catch (error) {
     if (!(error instanceof RangeError)) throw error;
     throw new HawserError(

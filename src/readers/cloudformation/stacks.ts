@@ -38,27 +38,33 @@ export interface Deployment {
 
 export const NESTED_STACK = "AWS::CloudFormation::Stack";
 
-export function deploymentsOf(files: readonly SourceFile[]): Deployment[] {
+export function deploymentsOf(files: readonly SourceFile[], region: string | undefined): Deployment[] {
   const manifests = files.filter(({ file }) => basename(file) === "manifest.json");
   const sources = files.filter((source) => !manifests.includes(source));
   const templates = new Map(sources.map((source) => [normalize(source.file), parseTemplate(source)]));
   const used = new Set<Template>();
   const withNested = (root: Stack): Stack[] => nestedStacks(root, templates, used);
   const apps = manifests.flatMap((manifest) =>
-    byEnvironment(stacksOfAssembly(manifest, templates).flatMap(withNested)),
+    byEnvironment(stacksOfAssembly(manifest, templates, region).flatMap(withNested)),
   );
 
   const loose = [...templates.values()].filter((template) => !used.has(template));
   const children = new Set(loose.flatMap((template) => childTemplates(template, templates)));
   const roots = loose.filter((template) => !children.has(template));
-  const stacks = roots.map((template) => stackOf({ id: template.file, template, after: [] })).flatMap(withNested);
+  const stacks = roots
+    .map((template) => stackOf({ id: template.file, region, template, after: [] }))
+    .flatMap(withNested);
   return [
     ...apps.map((app) => ({ stacks: app, isWholeApp: true })),
     ...(stacks.length > 0 ? [{ stacks, isWholeApp: false }] : []),
   ];
 }
 
-function stacksOfAssembly({ file, text }: SourceFile, templates: ReadonlyMap<string, Template>): Stack[] {
+function stacksOfAssembly(
+  { file, text }: SourceFile,
+  templates: ReadonlyMap<string, Template>,
+  otherwise: string | undefined,
+): Stack[] {
   const artifacts = Object.entries(recordOf(at(parseManifest(file, text), "artifacts")));
   return artifacts
     .filter(([, artifact]) => at(artifact, "type") === "aws:cloudformation:stack")
@@ -67,7 +73,7 @@ function stacksOfAssembly({ file, text }: SourceFile, templates: ReadonlyMap<str
       const template = templates.get(path);
       if (!template)
         throw new HawserError("input", `${file} names ${path}, which is missing. Run \`cdk synth\` again.`);
-      const [, account, region] =
+      const [, account, region = otherwise] =
         /^aws:\/\/(\d+)?[^/]*\/(?!unknown)(.+)?/.exec(textOf(at(artifact, "environment")) ?? "") ?? [];
       const name = textOf(at(artifact, "properties", "stackName")) ?? id;
       return stackOf({ id, name, account, region, template, after: textsOf(at(artifact, "dependencies")) });

@@ -18,6 +18,13 @@ export interface Template {
 /** CloudFormation itself takes 1 MB. */
 const MAX_BYTES = 4 * 2 ** 20;
 
+/** Slips in a line, which the parser's own message would not name. */
+const SLIPS = [
+  [/^\s*```/, "This line is a Markdown fence. Remove it, and the one at the end"],
+  [/^\s*\/[/*]/, "Neither JSON nor YAML has comments that start with a slash"],
+  [/(^ *|:)\u00A0/, "This line has a no-break space where a plain one belongs"],
+] as const;
+
 /** Tells a template from the other inputs of `check`, even if it does not parse. */
 export function isTemplate(text: string): boolean {
   const hasResources = /^\uFEFF?["']?Resources["']?\s*:/m.test(text) || /(?<!\\)"Resources"\s*:\s*\{/.test(text);
@@ -38,9 +45,14 @@ export function parseTemplate({ file, text }: SourceFile): Template {
     throw new HawserError("input", `${file}:${line}:${column}: ${problem}`);
   };
   const options = { lineCounter, schema: "failsafe", customTags: ["null" as const], merge: true, prettyErrors: false };
-  const document = parseDocument(text, { ...options, logLevel: "silent" });
+  const document = parseDocument(text.replace(/\r\n?/g, "\n"), { ...options, logLevel: "silent" });
   const [problem] = document.errors;
-  if (problem) refuse(placeOf(problem.pos[0]), `The template does not parse: ${problem.message.split("\n")[0]}.`);
+  if (problem) {
+    const place = placeOf(problem.pos[0]);
+    const line = text.split(/\r\n?|\n/)[(place.line ?? 1) - 1] ?? "";
+    const cause = SLIPS.find(([form]) => form.test(line))?.[1] ?? problem.message.split("\n")[0];
+    refuse(place, `The template does not parse: ${cause}.`);
+  }
 
   const resources = document.get("Resources");
   const keys = isMap(resources) ? resources.items.map(({ key }) => key).filter(isScalar) : [];
