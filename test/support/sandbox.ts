@@ -7,6 +7,7 @@ import { EKS } from "@aws-sdk/client-eks";
 import { ElasticLoadBalancing } from "@aws-sdk/client-elastic-load-balancing";
 import { IAM } from "@aws-sdk/client-iam";
 import { KMS } from "@aws-sdk/client-kms";
+import { SSM } from "@aws-sdk/client-ssm";
 import { STS } from "@aws-sdk/client-sts";
 import { execa } from "execa";
 import { afterAll, beforeAll, expect, vi } from "vitest";
@@ -76,6 +77,7 @@ export function useSandbox(files: Record<string, string> = {}) {
         elb: new ElasticLoadBalancing(settings),
         iam: new IAM(settings),
         kms: new KMS(settings),
+        ssm: new SSM(settings),
         sts: new STS(settings),
       };
     },
