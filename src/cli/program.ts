@@ -3,6 +3,7 @@ import manifest from "../../package.json" with { type: "json" };
 import { addAuthCommand } from "./commands/auth.ts";
 import { addBuildCommand } from "./commands/build.ts";
 import { addCheckCommand } from "./commands/check.ts";
+import { addCompletionCommand } from "./commands/completion.ts";
 import { addConvertCommand } from "./commands/convert.ts";
 import { addDeployCommands } from "./commands/deploy.ts";
 import { addDoctorCommand } from "./commands/doctor.ts";
@@ -12,6 +13,7 @@ import { addKubeconfigCommand } from "./commands/kubeconfig.ts";
 import { addPermissionsCommand } from "./commands/permissions.ts";
 import { addSandboxCommand } from "./commands/sandbox.ts";
 import { addTokenCommand } from "./commands/token.ts";
+import { commandsOf, examples, fullName } from "./help.ts";
 
 /** In the order of the help. Commands only declare themselves here, and load their code when they are called. */
 const COMMANDS = [
@@ -27,10 +29,24 @@ const COMMANDS = [
   addPermissionsCommand,
   addTokenCommand,
   addSandboxCommand,
+  addCompletionCommand,
 ];
 
+const EXAMPLES = examples(
+  "hawser init               # write hawser.yaml",
+  "hawser apply --sandbox    # try it with no AWS account",
+  "hawser apply              # make it in yours",
+);
+
 export function createProgram(): Command {
-  const program = new Command("hawser").description(manifest.description).version(manifest.version).exitOverride();
+  const program = new Command("hawser")
+    .description(manifest.description)
+    .version(manifest.version, "-V, --version", "print the version")
+    .helpOption("-h, --help", "show this help")
+    .helpCommand("help [command]", "show a command's help")
+    .addHelpText("after", EXAMPLES)
+    .exitOverride();
   for (const add of COMMANDS) add(program);
+  for (const command of commandsOf(program)) command.showHelpAfterError(`See \`${fullName(command)} --help\`.`);
   return program;
 }

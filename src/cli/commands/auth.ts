@@ -1,27 +1,34 @@
 import { type Command, Option } from "commander";
 import { withAwsOptions } from "../aws-options.ts";
+import { collect, examples } from "../help.ts";
 
-const EXAMPLES = `
-Examples:
-  hawser auth list --cluster shop
-  hawser auth add arn:aws:iam::111122223333:role/Platform --cluster shop --admin
-  hawser auth add arn:aws:iam::111122223333:role/Dev --cluster shop --policy AmazonEKSEditPolicy --namespace dev
-  hawser auth remove arn:aws:iam::111122223333:user/former --cluster shop
-  hawser auth migrate --cluster shop`;
+const EXAMPLES = {
+  list: ["hawser auth list --cluster shop"],
+  add: [
+    "hawser auth add arn:aws:iam::111122223333:role/Ops --cluster shop --admin",
+    "hawser auth add arn:aws:iam::111122223333:role/Dev --cluster shop \\",
+    "  --policy AmazonEKSEditPolicy --namespace dev",
+  ],
+  remove: ["hawser auth remove arn:aws:iam::111122223333:user/former --cluster shop"],
+  migrate: ["hawser auth migrate --cluster shop"],
+};
 
 const actions = (): Promise<typeof import("../auth-actions.ts")> => import("../auth-actions.ts");
-const collect = (value: string, earlier: readonly string[] = []): string[] => [...earlier, value];
 
 export function addAuthCommand(program: Command): void {
   const auth = program
     .command("auth")
-    .description("show and edit who may enter a cluster, by access entry or aws-auth")
-    .addHelpText("after", EXAMPLES);
-  const reading = (name: string, description: string): Command =>
+    .description("show and edit who may enter a cluster")
+    .addHelpText("after", examples(...Object.values(EXAMPLES).flat()));
+  const reading = (name: keyof typeof EXAMPLES, description: string): Command =>
     withAwsOptions(
-      auth.command(name).description(description).requiredOption("--cluster <name>", "the cluster's name"),
+      auth
+        .command(name)
+        .description(description)
+        .requiredOption("--cluster <name>", "the cluster's name (required)")
+        .addHelpText("after", examples(...EXAMPLES[name])),
     );
-  const writing = (name: string, description: string): Command =>
+  const writing = (name: keyof typeof EXAMPLES, description: string): Command =>
     reading(name, description).option("-y, --yes", "go ahead without asking");
 
   reading("list", "list the access entries and the rows of aws-auth")
@@ -38,7 +45,7 @@ export function addAuthCommand(program: Command): void {
       new Option("--nodes", "it is the role of Linux nodes").conflicts(["admin", "group", "policy", "username"]),
     )
     .addOption(
-      new Option("--to <place>", "where to add it (default: entries, if the cluster has them)").choices([
+      new Option("--to <place>", "where to add it, if not in the best place that the cluster has").choices([
         "entries",
         "aws-auth",
       ]),

@@ -1,13 +1,13 @@
 import type { Command } from "commander";
+import { examples, SPEC_ARGUMENT } from "../help.ts";
 import { print } from "../terminal.ts";
-import { examples, SPEC_ARGUMENT } from "./deploy.ts";
 
 export function addBuildCommand(program: Command): void {
   program
     .command("build")
     .description("write a Terraform root and Kubernetes manifests")
     .argument(...SPEC_ARGUMENT)
-    .requiredOption("--out <directory>", "where terraform/ and kubernetes/ go")
+    .requiredOption("--out <directory>", "where terraform/ and kubernetes/ go (required)")
     .addHelpText("after", examples("hawser build --out infra", "tofu -chdir=infra/terraform init"))
     .action(build);
 }

@@ -1,23 +1,25 @@
 import type { Command } from "commander";
 import { type AwsOptions, withAwsOptions } from "../aws-options.ts";
 import { type FindingsOptions, withFindingsOptions } from "../findings/options.ts";
+import { examples } from "../help.ts";
 
 export interface CheckCommandOptions extends AwsOptions, FindingsOptions {
   readonly live?: boolean;
 }
 
-const EXAMPLES = `
-Examples:
-  hawser check                   hawser.yaml, with no credentials
-  hawser check --live            also what it brings from the account
-  hawser check plan.json         what "tofu show -json PLAN" printed
-  hawser check cdk.out           a CDK app's templates
-  hawser check aws-auth.yaml     a manifest`;
+const EXAMPLES = examples(
+  "hawser check                  # hawser.yaml, with no credentials",
+  "hawser check --live           # also what it brings from the account",
+  'hawser check plan.json        # what "tofu show -json PLAN" printed',
+  "hawser check cdk.out          # the templates of a CDK app",
+  "hawser check aws-auth.yaml    # a manifest",
+);
 
 export function addCheckCommand(program: Command): void {
   const command = program
     .command("check")
-    .description("find faults in a spec, a Terraform plan or state, a template or aws-auth")
+    .description("find faults in a spec, a Terraform plan or state, a CloudFormation template or aws-auth")
+    .summary("find faults in a spec, a plan or a template")
     .argument("[file...]", "told apart by their content (default: hawser.yaml)")
     .option("--live", "lay a spec over the account that it will meet")
     .addHelpText("after", EXAMPLES);

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
+import { examples } from "../help.ts";
 import { note } from "../terminal.ts";
-import { examples } from "./deploy.ts";
 
 export function addConvertCommand(program: Command): void {
   program

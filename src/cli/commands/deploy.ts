@@ -1,18 +1,9 @@
 import { type Command, Option } from "commander";
 import { withAwsOptions } from "../aws-options.ts";
 import type { DeployFlags } from "../deploy/actions.ts";
+import { collect, examples, SPEC_ARGUMENT } from "../help.ts";
 
 type Actions = typeof import("../deploy/actions.ts");
-
-export const SPEC_ARGUMENT = ["[spec]", "a YAML, JSON or TypeScript spec (default: hawser.yaml)"] as const;
-
-export function examples(...lines: string[]): string {
-  return `\nExamples:\n${lines.map((line) => `  ${line}`).join("\n")}`;
-}
-
-function collect(value: string, earlier: readonly string[] = []): string[] {
-  return [...earlier, value];
-}
 
 function engineCommand(program: Command, name: string, action: "runPlan" | "runApply" | "runDestroy"): Command {
   return withAwsOptions(program.command(name))
@@ -27,23 +18,27 @@ function engineCommand(program: Command, name: string, action: "runPlan" | "runA
 function withPlanOptions(command: Command): Command {
   return command
     .option("--upgrade", "refresh the lock: images, add-ons, version")
-    .option("--allow-replace <address>", "let this cluster, file system or key be lost", collect)
+    .option(
+      "--allow-replace <address>",
+      "let the cluster, file system or key at this address in the plan be lost (repeatable)",
+      collect,
+    )
     .option("--delete-data", "delete the file system of a removed class")
-    .option("--ignore <rule[:subject]>", "waive a finding", collect);
+    .option("--ignore <rule[:subject]>", "waive a finding (repeatable)", collect);
 }
 
 export function addDeployCommands(program: Command): void {
   withPlanOptions(engineCommand(program, "plan", "runPlan"))
-    .description("preview the changes to both halves")
+    .description("preview the changes to AWS and Kubernetes")
     .option("--detailed-exitcode", "exit with 3 if there are changes")
     .addHelpText(
       "after",
       examples("hawser plan", "hawser plan prod.yaml --detailed-exitcode", "hawser plan --upgrade"),
     );
   withPlanOptions(engineCommand(program, "apply", "runApply"))
-    .description("check, plan, ask, apply both halves, and prove it")
+    .description("check, plan, ask, apply, and prove that it works")
     .option("-y, --yes", "do not ask")
-    .addOption(new Option("--only <half>", "apply one half").choices(["aws", "kubernetes"]))
+    .addOption(new Option("--only <half>", "apply just this half").choices(["aws", "kubernetes"]))
     .addHelpText(
       "after",
       examples("hawser apply --sandbox    # try it with no AWS account", "hawser apply prod.yaml --profile prod --yes"),

@@ -1,6 +1,7 @@
 import { type Command, Option } from "commander";
 import { type AwsOptions, withAwsOptions } from "../aws-options.ts";
 import { type FindingsOptions, withFindingsOptions } from "../findings/options.ts";
+import { examples } from "../help.ts";
 
 export interface DoctorOptions extends AwsOptions, FindingsOptions {
   readonly cluster?: string;
@@ -10,21 +11,21 @@ export interface DoctorOptions extends AwsOptions, FindingsOptions {
   readonly printRbac?: boolean;
 }
 
-const EXAMPLES = `
-Examples:
-  hawser doctor                                       the cluster of hawser.yaml
-  hawser doctor --cluster prod --region eu-west-1     any cluster, whoever made it
-  hawser doctor --cluster prod --fix                  repair the Kubernetes side, after a diff
-  hawser doctor --print-policy                        the read-only IAM policy that it needs`;
+const EXAMPLES = examples(
+  "hawser doctor                         # the cluster of hawser.yaml",
+  "hawser doctor --cluster prod          # any cluster, whoever made it",
+  "hawser doctor --cluster prod --fix    # repair it, after a diff",
+  "hawser doctor --print-policy          # the IAM policy that it needs",
+);
 
 export function addDoctorCommand(program: Command): void {
   const command = program
     .command("doctor")
     .description("read a live cluster and name each broken link")
-    .argument("[spec]", "the spec that names the cluster (default: hawser.yaml)")
+    .argument("[spec]", "names the cluster (default: hawser.yaml)")
     .option("--cluster <name>", "the cluster, in place of a spec")
     .option("--fix", "show a diff, ask, and repair the Kubernetes side")
-    .option("--yes", "with --fix, do not ask")
+    .option("-y, --yes", "with --fix, do not ask")
     .addOption(
       new Option("--print-policy", "print the IAM policy that it needs, and stop").conflicts(["fix", "printRbac"]),
     )

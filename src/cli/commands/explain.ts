@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { examples } from "./deploy.ts";
+import { examples } from "../help.ts";
 
 export function addExplainCommand(program: Command): void {
   program

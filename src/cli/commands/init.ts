@@ -2,8 +2,8 @@ import { existsSync, writeFileSync } from "node:fs";
 import { basename } from "node:path";
 import type { Command } from "commander";
 import { HawserError } from "../../values/failure.ts";
+import { examples } from "../help.ts";
 import { print } from "../terminal.ts";
-import { examples } from "./deploy.ts";
 
 export function addInitCommand(program: Command): void {
   program

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { type AwsOptions, withAwsOptions } from "../aws-options.ts";
+import { examples, SPEC_ARGUMENT } from "../help.ts";
 import { print } from "../terminal.ts";
-import { examples, SPEC_ARGUMENT } from "./deploy.ts";
 
 interface Flags extends AwsOptions {
   readonly print?: boolean;

@@ -1,31 +1,38 @@
 import type { Command } from "commander";
+import { examples } from "../help.ts";
 
-const EXAMPLES = `
-Examples:
-  hawser apply --sandbox           rehearse a spec; this starts the sandbox too
-  eval "$(hawser sandbox env)"     point tofu, aws and kubectl in this shell at it
-  hawser sandbox down              stop it and discard all that it holds`;
+const EXAMPLES = {
+  up: "hawser sandbox up               # or give any command --sandbox",
+  env: 'eval "$(hawser sandbox env)"    # point tofu, aws and kubectl at it',
+  status: "hawser sandbox status",
+  down: "hawser sandbox down",
+};
 
 export function addSandboxCommand(program: Command): void {
   const load = (): Promise<typeof import("../sandbox-actions.ts")> => import("../sandbox-actions.ts");
   const sandbox = program
     .command("sandbox")
     .description("run a local EKS for this directory, with no AWS account")
-    .addHelpText("after", EXAMPLES);
+    .summary("run a local EKS, with no AWS account")
+    .addHelpText("after", examples(...Object.values(EXAMPLES)));
   sandbox
     .command("up")
     .description("start the sandbox, and install its programs on first use")
+    .addHelpText("after", examples(EXAMPLES.up))
     .action(async () => (await load()).up());
   sandbox
     .command("down")
     .description("stop the sandbox and discard its clusters, state and kubeconfig")
+    .addHelpText("after", examples(EXAMPLES.down))
     .action(async () => (await load()).down());
   sandbox
     .command("status")
     .description("show the sandbox's clusters; exits 1 unless it is running")
+    .addHelpText("after", examples(EXAMPLES.status))
     .action(async () => (await load()).status());
   sandbox
     .command("env")
     .description("print shell lines that point any AWS tool at the sandbox, and start it if need be")
+    .addHelpText("after", examples(EXAMPLES.env))
     .action(async () => (await load()).env());
 }

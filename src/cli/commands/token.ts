@@ -1,12 +1,13 @@
 import type { Command } from "commander";
 import { type AwsOptions, withAwsOptions } from "../aws-options.ts";
+import { examples } from "../help.ts";
 import { note, print } from "../terminal.ts";
 
 export function addTokenCommand(program: Command): void {
   withAwsOptions(program.command("token"))
-    .description("print a cluster's login token, in the form that kubectl reads")
-    .requiredOption("--cluster <name>", "the cluster's name")
-    .addHelpText("after", "\nExample:\n  hawser token --cluster shop --region eu-west-1")
+    .description("print a cluster's login token, for kubectl")
+    .requiredOption("--cluster <name>", "the cluster's name (required)")
+    .addHelpText("after", examples("hawser token --cluster shop --region eu-west-1"))
     .action(printToken);
 }
 

@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander";
+import { collect } from "../help.ts";
 
 const FORMATS = ["text", "json", "sarif"] as const;
 
@@ -14,9 +15,6 @@ export interface FindingsOptions {
 export function withFindingsOptions(command: Command): Command {
   return command
     .addOption(new Option("--format <format>", "how to print the findings").choices(FORMATS).default("text"))
-    .option("--ignore <rule[:subject]>", "waive a finding (repeatable)", (waiver, earlier: string[] = []) => [
-      ...earlier,
-      waiver,
-    ])
+    .option("--ignore <rule[:subject]>", "waive a finding (repeatable)", collect)
     .option("--verbose", "list every undecided check");
 }

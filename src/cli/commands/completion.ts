@@ -1,0 +1,23 @@
+import { Argument, type Command } from "commander";
+import { examples } from "../help.ts";
+import { print } from "../terminal.ts";
+
+const SHELLS = ["bash", "zsh", "fish"] as const;
+
+export type Shell = (typeof SHELLS)[number];
+
+export function addCompletionCommand(program: Command): void {
+  program
+    .command("completion")
+    .description("print a shell's completion script")
+    .addArgument(new Argument("<shell>", "the shell").choices(SHELLS))
+    .addHelpText(
+      "after",
+      examples(
+        'eval "$(hawser completion bash)"    # in ~/.bashrc',
+        'eval "$(hawser completion zsh)"     # in ~/.zshrc, after compinit',
+        "hawser completion fish > ~/.config/fish/completions/hawser.fish",
+      ),
+    )
+    .action(async (shell: Shell) => print((await import("../completion/index.ts")).completionScript(program, shell)));
+}
