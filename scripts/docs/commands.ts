@@ -39,7 +39,7 @@ const ENVIRONMENT = [
 const REPORT: Report = {
   findings: [
     {
-      rule: "region-mismatch",
+      rule: "kms-key-unusable",
       severity: "error",
       subject: "the control plane",
       message: "What is wrong.",

@@ -1,14 +1,30 @@
 import * as z from "zod";
+import * as scalars from "../../src/spec/schema/scalars.ts";
 import { LIMITS } from "../../src/spec/source.ts";
 import { SCHEMA_COMMENT } from "../../src/spec/starter.ts";
 import { fenced, GENERATED, table } from "./markdown.ts";
 import { type SpecKey, specKeys } from "./spec-keys.ts";
 
+const KINDS_OF_TEXT = new Map<unknown, string>([
+  ...[scalars.roleArn, scalars.policyArn, scalars.instanceProfileArn, scalars.principalArn, scalars.keyArn].map(
+    (schema) => [schema, "ARN"] as const,
+  ),
+  ...[
+    scalars.vpcId,
+    scalars.subnetId,
+    scalars.securityGroupId,
+    scalars.imageId,
+    scalars.fileSystemId,
+    scalars.accountId,
+  ].map((schema) => [schema, "id"] as const),
+  [scalars.cidr, "CIDR"],
+]);
+
 function typeOf(schema: z.core.$ZodType): string {
   if (schema instanceof z.ZodEnum) return schema.options.map((option) => `\`${option}\``).join(", ");
   if (schema instanceof z.ZodLiteral) return `\`${schema.value}\``;
   if (schema instanceof z.ZodBoolean) return "boolean";
-  if (schema instanceof z.ZodString) return "text";
+  if (schema instanceof z.ZodString) return KINDS_OF_TEXT.get(schema) ?? "text";
   if (schema instanceof z.ZodNumber)
     return Number.isFinite(schema.minValue) ? `${schema.minValue} to ${schema.maxValue}` : "number";
   if (schema instanceof z.ZodArray) return `list of ${typeOf(schema.element).replace("; or", " or")}`;

@@ -60,7 +60,7 @@ describe.each(Object.entries(SHELLS))("%s", (shell, commandFor) => {
     ["hawser gat", []],
     ["hawser auth mi", ["migrate"]],
     ["hawser auth migrate --to ", ["both", "entries"]],
-    ["hawser plan --sandbox --deta", ["--detailed-exitcode"]],
+    ["hawser plan --sandbox --detail", ["--detailed-exitcode"]],
     ["hawser check --format=sa", ["sarif"]],
     ["hawser explain no-egress", ["no-egress-path"]],
     ["hawser completion ", ["bash", "fish", "zsh"]],

@@ -78,8 +78,8 @@ test("check returns findings with their lines, and takes waivers", async () => {
   const file = fileWith("a.yaml", `${YAML}controlPlane:\n  secretsKey: arn:aws:kms:eu-west-1:111122223333:key/1234\n`);
   const errorsOf = async (ignore: string[]) =>
     (await check(file, { ignore })).findings.filter(({ severity }) => severity === "error");
-  expect(await errorsOf([])).toMatchObject([{ rule: "region-mismatch", location: { line: 8 } }]);
-  expect(await errorsOf(["region-mismatch"])).toEqual([]);
+  expect(await errorsOf([])).toMatchObject([{ rule: "kms-key-unusable", location: { line: 8 } }]);
+  expect(await errorsOf(["kms-key-unusable"])).toEqual([]);
 });
 
 test("a bad spec throws a SpecError, and nothing is written", async () => {

@@ -15,12 +15,13 @@ export function bashScript(offers: readonly Offer[]): string {
   case "$command:$previous:$current" in
 ${offers.flatMap(casesOf).join("\n")}
   esac
+  [[ $files ]] && compopt -o filenames 2>/dev/null
   COMPREPLY=()
   while IFS= read -r word; do COMPREPLY+=("$word"); done < <(
     if [[ $files ]]; then compgen -f -- "$current"; else compgen -W "$words" -- "$current"; fi
   )
 }
-complete -o filenames -F _hawser hawser`;
+complete -F _hawser hawser`;
 }
 
 function casesOf({ command, subcommands, flags, operands }: Offer): string[] {

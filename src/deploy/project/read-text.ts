@@ -1,4 +1,4 @@
-import { readFileSync, statSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { HawserError, messageOf } from "../../values/failure.ts";
 
 /** A user's file as text. `missing` is the cure to name if it does not exist. */
@@ -7,7 +7,7 @@ export function readText(file: string, limit: number, missing = ""): string {
 }
 
 export function readBytes(file: string, limit: number, missing = ""): Buffer {
-  const stats = statSync(file, { throwIfNoEntry: false });
+  const stats = existsSync(file) && statSync(file);
   if (!stats) throw new HawserError("input", `${file} does not exist. ${missing}`.trim());
   if (stats.isDirectory()) throw new HawserError("input", `${file} is a folder. Name a file.`);
   if (stats.size > limit) throw new HawserError("input", `${file} is over ${limit / 1e6} MB, which is the limit.`);

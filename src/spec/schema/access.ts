@@ -12,7 +12,7 @@ const accessPolicy = z.strictObject({
 });
 
 const principal = z.strictObject({
-  arn: principalArn.describe("A role or a user."),
+  arn: principalArn.describe("The ARN of a role or a user."),
   username: line.optional().describe("Its name in Kubernetes. Default: one made from the ARN."),
   groups: z.array(line).optional().describe("Kubernetes groups, for your own RBAC bindings."),
   policies: z.array(accessPolicy).optional().describe("EKS access policies. They need access entries."),

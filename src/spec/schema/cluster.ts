@@ -56,7 +56,7 @@ export const clusterSchema = z.strictObject({
   addons: z
     .record(addonName, addon)
     .optional()
-    .describe("EKS add-ons by name. `false` leaves out vpc-cni, kube-proxy or coredns."),
+    .describe("EKS add-ons by name, each `true` or its settings. `false` leaves out vpc-cni, kube-proxy or coredns."),
   identities: z
     .record(identityName, identity)
     .optional()

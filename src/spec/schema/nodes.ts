@@ -45,7 +45,7 @@ export const diskSpeed = {
 
 const disk = z.strictObject({
   size: whole(20, 65_536).optional().describe("In GiB. On Bottlerocket this is the data disk. Default: 50."),
-  type: z.enum(["gp3", "gp2", "io1", "io2"]).optional().describe("Default: gp3."),
+  type: z.enum(["gp3", "gp2", "io1", "io2"]).optional().describe("The EBS volume type. Default: gp3."),
   ...diskSpeed,
   key: scalars.keyArn.optional().describe("Your KMS key. Default: the account's key for EBS."),
 });

@@ -49,9 +49,12 @@ const efs = z.strictObject({
 const ebs = z.strictObject({
   type: z.literal("ebs").describe("An encrypted block volume for each claim."),
   ...shared,
-  volumeType: z.enum(["gp3", "gp2", "io1", "io2", "st1", "sc1"]).optional().describe("Default: gp3."),
+  volumeType: z
+    .enum(["gp3", "gp2", "io1", "io2", "st1", "sc1"])
+    .optional()
+    .describe("The EBS volume type. Default: gp3."),
   ...diskSpeed,
-  fsType: z.enum(["ext4", "xfs"]).optional().describe("Default: ext4."),
+  fsType: z.enum(["ext4", "xfs"]).optional().describe("The file system on each volume. Default: ext4."),
 });
 
 export const storageClass = z.discriminatedUnion("type", [efs, ebs]);
