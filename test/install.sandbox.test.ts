@@ -1,8 +1,9 @@
 // The package as users get it, in folders outside the checkout.
-import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { execa } from "execa";
-import { beforeAll, describe, expect, it } from "vitest";
+import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { startSandbox, stopSandbox } from "../src/sandbox/index.ts";
 import { folderWith } from "./support/cli.ts";
 import { judge } from "./support/judges.ts";
 import { gitUrl, npm, packedTarball, ROOT } from "./support/package.ts";
@@ -52,10 +53,15 @@ async function expectLibrary(cwd: string, node = process.execPath) {
   expect(all).toBe("[true,true,true]");
 }
 
+/** Both installs apply here, so that one sandbox and one cluster serve them. The first of them starts it. */
+const rehearsal = folderWith();
+
+afterAll(() => stopSandbox(rehearsal));
+
 describe.each([
-  ["a tarball", packedTarball],
-  ["a git URL", gitUrl],
-])("installed from %s", (_, source) => {
+  ["a tarball", packedTarball, "first"],
+  ["a git URL", gitUrl, "second"],
+])("installed from %s", (_, source, account) => {
   const cwd = project();
   const npx = (args: string[]) => npm(["exec", "--no", "--", "hawser", ...args], cwd);
   let log: string;
@@ -88,6 +94,21 @@ describe.each([
   });
 
   it("imports with its types", () => expectLibrary(cwd));
+
+  it("applies a spec in the sandbox", async () => {
+    const spec = `${SPEC}network: { zones: 2 }\nnodes: { web: { size: 1 } }\nidentities: { shop/${account}: { preset: external-dns } }\n`;
+    writeFileSync(join(rehearsal, "hawser.yaml"), spec);
+    const { all } = await npm(
+      ["exec", "--no", "--prefix", cwd, "--", "hawser", "apply", "--sandbox", "--yes"],
+      rehearsal,
+    );
+    expect(all).not.toMatch(/deprecat|Warning: /i);
+
+    const { kubectl, env } = await startSandbox({ directory: rehearsal });
+    const { stdout } = await execa(kubectl, ["get", "nodes,serviceaccounts", "-n", "shop"], { env });
+    expect(stdout).toMatch(/^node\S+ +Ready /m);
+    expect(stdout.match(/serviceaccount\/(first|second)/g)).toEqual([`serviceaccount/${account}`]);
+  });
 });
 
 it("installs globally from a git URL", async () => {
