@@ -9,7 +9,6 @@ export const ISSUER = "oidc.eks.us-west-2.amazonaws.com/id/ABC";
 export const roleArn = (name: string) => `arn:aws:iam::${ACCOUNT}:role/${name}`;
 export const awsError = (name: string) => Object.assign(new Error(name), { name });
 
-// biome-ignore lint/suspicious/noExplicitAny: each handler stands for another operation of the SDK
 export type Handlers = Record<string, (input: any) => unknown>;
 
 /** An account that answers from handlers, by the SDK's method names. Any other call gets an empty answer. */

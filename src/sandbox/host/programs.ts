@@ -40,7 +40,15 @@ const CORE: Bundle = {
 const EXTRA: Bundle = {
   name: "extra",
   notice: "Installing the AWS CLI and more Terraform providers from conda-forge. This happens once.",
-  packages: ["awscli=2", "terraform-provider-kubernetes"],
+  packages: [
+    "awscli=2.36.47",
+    "terraform-provider-cloudinit=2.4.0",
+    "terraform-provider-helm=3.1.2",
+    "terraform-provider-kubernetes=3.1.0",
+    "terraform-provider-null=3.3.0",
+    "terraform-provider-time=0.14.0",
+    "terraform-provider-tls=4.3.0",
+  ],
   internal: [],
   exposed: ["aws"],
 };
