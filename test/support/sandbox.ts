@@ -11,6 +11,7 @@ import { SSM } from "@aws-sdk/client-ssm";
 import { STS } from "@aws-sdk/client-sts";
 import { execa } from "execa";
 import { afterAll, beforeAll, expect, vi } from "vitest";
+import { parse } from "yaml";
 import { type Sandbox, sandboxStatus, startSandbox, stopSandbox } from "../../src/sandbox/index.ts";
 import { OPERATOR } from "../../src/sandbox/protocol.ts";
 import { folderWith, hawser } from "./cli.ts";
@@ -19,6 +20,19 @@ import { folderWith, hawser } from "./cli.ts";
 export function eventually<T>(assertions: () => T | Promise<T>, timeout = 60_000) {
   return vi.waitFor(assertions, { timeout, interval: 300 });
 }
+
+function kubeTools(start: (args: string[], options?: object) => Promise<{ stdout: unknown }>) {
+  const kubectl = async (...args: string[]) => String((await start(args)).stdout);
+  return {
+    kubectl,
+    /** `kubectl get`, parsed. */
+    get: async (...args: string[]) => JSON.parse(await kubectl("get", ...args, "-o", "json")),
+    create: (...items: object[]) =>
+      start(["apply", "-f", "-"], { input: JSON.stringify({ apiVersion: "v1", kind: "List", items }) }),
+  };
+}
+
+export type KubeTools = ReturnType<typeof kubeTools>;
 
 /** A sandbox in a new folder that holds the given files. It lives as long as the calling file or suite. */
 export function useSandbox(files: Record<string, string> = {}) {
@@ -33,9 +47,13 @@ export function useSandbox(files: Record<string, string> = {}) {
   });
 
   const run = (program: string, args: string[], options = {}) =>
-    execa(program, args, { cwd: directory, env: sandbox.env, all: true, ...options });
+    execa(program, args, {
+      cwd: directory,
+      env: { ...sandbox.env, KUBECACHEDIR: join(directory, ".kube") },
+      all: true,
+      ...options,
+    });
   const command = (...args: string[]) => hawser([...args, "--sandbox"], { cwd: directory });
-  const kubectl = async (...args: string[]) => String((await run(sandbox.kubectl, args)).stdout);
   const succeed = async (...args: string[]) => {
     const result = await command(...args);
     expect(result.exitCode, result.all).toBe(0);
@@ -53,12 +71,22 @@ export function useSandbox(files: Record<string, string> = {}) {
     hawser: command,
     /** The same, expecting success. Returns all that it printed. */
     succeed,
-    /** Uses the context that the last `apply` or `kubeconfig` chose. */
-    kubectl,
-    /** `kubectl get`, parsed. */
-    get: async (...args: string[]) => JSON.parse(await kubectl("get", ...args, "-o", "json")),
-    create: (...items: object[]) =>
-      run(sandbox.kubectl, ["apply", "-f", "-"], { input: JSON.stringify({ apiVersion: "v1", kind: "List", items }) }),
+    /** These use the context that the last `apply` or `kubeconfig` chose. */
+    ...kubeTools((args, options) => run(sandbox.kubectl, args, options)),
+    /** The same tools for one of several clusters, with the kubeconfig that Hawser prints for its spec. */
+    kubeOf: async (spec: string) => {
+      const { stdout } = await command("kubeconfig", spec, "--print");
+      writeFileSync(join(directory, `${spec}.kubeconfig`), stdout);
+      // Only the first call starts `hawser token`, which would otherwise take most of each test's time.
+      const { command: program, args, env } = parse(stdout).users[0].user.exec;
+      const login = await execa(program, args, {
+        env: Object.fromEntries(env.map(({ name, value }) => [name, value])),
+      });
+      const flags = ["--kubeconfig", `${spec}.kubeconfig`, "--token", JSON.parse(login.stdout).status.token];
+      return kubeTools((rest, options) => run(sandbox.kubectl, [...flags, ...rest], options));
+    },
+    apply: (spec: string, ...flags: string[]) => succeed("apply", spec, "--yes", ...flags),
+    expectNoChanges: (spec: string) => succeed("plan", spec, "--detailed-exitcode"),
     write: (name: string, content: string | object) =>
       writeFileSync(join(directory, name), typeof content === "string" ? content : JSON.stringify(content)),
     /** What the consoles of the instances that are not Ready nodes show. */
@@ -86,8 +114,8 @@ export function useSandbox(files: Record<string, string> = {}) {
 
 export type TestSandbox = ReturnType<typeof useSandbox>;
 
-export async function readyNodes(box: TestSandbox) {
-  const { items } = await box.get("nodes");
+export async function readyNodes(kube: KubeTools, ...flags: string[]) {
+  const { items } = await kube.get("nodes", ...flags);
   return items.filter((node) =>
     node.status.conditions.some(({ type, status }) => type === "Ready" && status === "True"),
   );

@@ -1,0 +1,71 @@
+import { describe, expect, test } from "vitest";
+import { parse } from "yaml";
+import { thingsIn } from "../support/account.ts";
+import { hawser } from "../support/cli.ts";
+import { exampleText } from "../support/examples.ts";
+import { readyNodes, useSandbox } from "../support/sandbox.ts";
+
+const NAMES = ["minimal", "cheap", "self-managed", "no-nodes"];
+const box = useSandbox(Object.fromEntries(NAMES.map((name) => [`${name}.yaml`, exampleText(name)])));
+
+/** Applies an example, and destroys it after the test's own assertions. */
+async function live(name: string, assertions: (output: string, kube) => Promise<void>) {
+  const spec = `${name}.yaml`;
+  await assertions(await box.apply(spec), await box.kubeOf(spec));
+  await box.expectNoChanges(spec);
+  await box.succeed("doctor", spec);
+  await box.succeed("destroy", spec, "--yes");
+}
+
+describe.concurrent("an example applies, plans empty and is destroyed", () => {
+  test("cheap, in public subnets", () =>
+    live("cheap", async (_, kube) => {
+      const nodes = await readyNodes(kube);
+      expect(nodes.map(({ metadata }) => metadata.labels["eks.amazonaws.com/capacityType"])).toEqual(["SPOT", "SPOT"]);
+      const { ec2 } = box.aws("us-east-1");
+      expect(
+        (await ec2.describeNatGateways({})).NatGateways!.filter(({ Tags }) => JSON.stringify(Tags).includes("cheap")),
+      ).toEqual([]);
+    }));
+
+  test("self-managed, for which only Hawser makes aws-auth", () =>
+    live("self-managed", async (_, kube) => {
+      expect(await readyNodes(kube, "-l", "hawser/node-group=workers")).toHaveLength(2);
+      const { data } = await kube.get("configmap", "aws-auth", "-n", "kube-system");
+      expect(parse(data.mapRoles).map(({ rolearn }) => rolearn)).toContain(
+        "arn:aws:iam::123456789012:role/platform-admin",
+      );
+      expect(parse(data.mapUsers)).toMatchObject([{ username: "release-bot", groups: ["deployers"] }]);
+      expect(parse(data.mapAccounts)).toEqual(["012345678901"]);
+    }));
+
+  test("no-nodes, which puts CoreDNS off", () =>
+    live("no-nodes", async (output, kube) => {
+      expect(output).toContain("No node can run coredns");
+      expect((await kube.get("nodes")).items).toEqual([]);
+      expect((await box.aws("us-east-1").eks.listAddons({ clusterName: "no-nodes" })).addons).not.toContain("coredns");
+    }));
+
+  test("minimal", () =>
+    live("minimal", async (output) => {
+      expect(output).toContain("Node group default: 2 Ready");
+      const nodes = await box.run(box.sandbox.kubectl, ["--kubeconfig", "minimal.yaml.kubeconfig", "get", "nodes"], {
+        // The printed kubeconfig is all that kubectl needs.
+        env: { KUBECACHEDIR: "cache" },
+      });
+      expect(String(nodes.stdout).match(/ Ready /g)).toHaveLength(2);
+    }));
+});
+
+test.for(["us-west-2", "us-east-1", "eu-west-1"])("nothing is left in %s", async (region) => {
+  expect(await thingsIn(box, region)).toEqual([]);
+});
+
+test("the built root of minimal gives Ready nodes and CoreDNS with no Hawser", async () => {
+  expect((await hawser(["build", "minimal.yaml", "--out", "built"], { cwd: box.directory })).exitCode).toBe(0);
+  await box.run(box.sandbox.engine, ["-chdir=built/terraform", "init"]);
+  await box.run(box.sandbox.engine, ["-chdir=built/terraform", "apply", "-auto-approve"]);
+  const kube = await box.kubeOf("minimal.yaml");
+  expect(await readyNodes(kube)).toHaveLength(2);
+  expect((await kube.get("deployment", "coredns", "-n", "kube-system")).status.readyReplicas).toBe(2);
+});

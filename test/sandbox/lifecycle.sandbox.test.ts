@@ -1,0 +1,57 @@
+import { chmodSync, existsSync, readdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, expect, test } from "vitest";
+import { sandboxStatus, stopSandbox } from "../../src/sandbox/index.ts";
+import { folderWith, hawser } from "../support/cli.ts";
+import { eventually } from "../support/sandbox.ts";
+
+const [first, second] = [folderWith(), folderWith()];
+afterAll(() => Promise.all([first, second].map(stopSandbox)));
+
+const sandbox = (cwd: string, word: string, env = {}) => hawser(["sandbox", word], { cwd, env });
+
+async function pidIn(directory: string) {
+  const status = await sandboxStatus(directory);
+  if (status.state !== "running") throw new Error(`The sandbox is ${status.state}.`);
+  return status.pid;
+}
+
+test("two directories have a sandbox each, and one that died is replaced", async () => {
+  const [one, other] = await Promise.all([sandbox(first, "up"), sandbox(second, "up")]);
+  expect(one.stdout).toMatch(/running at http:\/\/127\.0\.0\.1:\d+/);
+  expect(other.stdout).not.toBe(one.stdout);
+
+  process.kill(await pidIn(first), "SIGKILL");
+  await eventually(async () =>
+    expect(await sandbox(first, "status")).toMatchObject({ exitCode: 1, stdout: expect.stringContaining("has died") }),
+  );
+  expect((await sandbox(first, "up")).stderr).toContain("The sandbox had died");
+  expect((await sandbox(second, "status")).exitCode).toBe(0);
+});
+
+test("a sandbox ends when it is taken down, or when its folder is deleted", async () => {
+  await sandbox(first, "down");
+  expect(existsSync(join(first, ".hawser/sandbox"))).toBe(false);
+  const { endpoint } = (await sandboxStatus(second)) as { endpoint: string };
+  rmSync(second, { recursive: true });
+  await eventually(() => expect(fetch(endpoint)).rejects.toThrow());
+});
+
+test("with no conda, it says how to get one", async () => {
+  const { exitCode, stderr } = await sandbox(first, "up", { PATH: "", XDG_CACHE_HOME: folderWith() });
+  expect(exitCode).toBe(1);
+  expect(stderr).toMatch(/none of micromamba, mamba and conda is on PATH\. Install one/);
+});
+
+test("an install that was cut short is begun anew", async () => {
+  // Each run of this installer leaves a file in the prefix, and fails.
+  const script =
+    '#!/bin/sh\nwhile [ "$1" != --prefix ]; do shift; done\nmkdir -p "$2" && touch "$2/part-$$"\necho "no space left"\nexit 1\n';
+  const [tools, cache] = [folderWith({ micromamba: script }), folderWith()];
+  chmodSync(join(tools, "micromamba"), 0o755);
+  const env = { PATH: `${tools}:/usr/bin:/bin`, XDG_CACHE_HOME: cache };
+  for (const _attempt of [1, 2]) expect((await sandbox(first, "up", env)).stderr).toContain("no space left");
+  expect(
+    readdirSync(cache, { recursive: true, encoding: "utf8" }).filter((file) => file.includes("part-")),
+  ).toHaveLength(1);
+});
