@@ -1,6 +1,6 @@
 import type { Command } from "commander";
+import { examples, SPEC_ARGUMENT } from "../help.ts";
 import { note, print } from "../terminal.ts";
-import { examples, SPEC_ARGUMENT } from "./deploy.ts";
 
 /** IAM's limit for one managed policy. It does not count white space. */
 const MANAGED_POLICY_LIMIT = 6144;
