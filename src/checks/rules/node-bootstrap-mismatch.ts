@@ -141,7 +141,7 @@ function detailFault(scene: Scene, bootstrap: Bootstrap): Fault | undefined {
   ];
   const { clusterName, endpoint, certificateAuthority, serviceCidr, dnsAddress } = bootstrap;
   if (settled(cluster.name) && differs(clusterName, cluster.name)) return wrong("name", `${clusterName}`, cluster.name);
-  if (differs(endpoint?.toLowerCase().replace(/\/$/, ""), known(cluster.endpoint)?.toLowerCase())) {
+  if (differs(plainUrl(endpoint), plainUrl(known(cluster.endpoint)))) {
     return wrong("endpoint", `${endpoint}`, settled(cluster.endpoint));
   }
   if (differs(certificateAuthority?.replaceAll(/\s/g, ""), cluster.certificateAuthority)) {
@@ -157,6 +157,10 @@ function detailFault(scene: Scene, bootstrap: Bootstrap): Fault | undefined {
   // A link-local address is a node-local DNS cache.
   const dns = dnsAddress?.startsWith("169.254.") ? undefined : parseCidr(dnsAddress ?? "");
   return dns && actual && !cidrContains(actual, dns) ? wrong("DNS address", `${dnsAddress}`) : undefined;
+}
+
+function plainUrl(url: string | undefined): string | undefined {
+  return url?.toLowerCase().replace(/\/$/, "");
 }
 
 /** Text that is written out cannot be a value that EKS has yet to make up. */

@@ -23,7 +23,8 @@ import { trace } from "./trace.ts";
 
 function nameOf(group: Resource, attribute: string): string {
   const prefix = known(group.text(`${attribute}_prefix`))?.replace(/-$/, "");
-  return prefix ?? known(group.text(attribute)) ?? group.address;
+  // The provider puts in a prefix of its own where the code names nothing.
+  return (prefix === "terraform" ? undefined : prefix) ?? known(group.text(attribute)) ?? group.address;
 }
 
 /** The template that a block names by its id or its name. `null` if there is no such block. */

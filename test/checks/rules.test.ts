@@ -1,0 +1,140 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { rulesPage } from "../../scripts/docs/rules.ts";
+import { RULES, runChecks } from "../../src/checks/index.ts";
+import { Scene } from "../../src/checks/scene.ts";
+import { all } from "../../src/facts/index.ts";
+import { CASES } from "./cases.ts";
+import { type Change, factsAfter, IAM, reportAfter } from "./healthy.ts";
+
+describe.each(RULES.map((rule) => [rule.id, rule] as const))("%s", (id, rule) => {
+  const { errors = [], warnings = [], undecided = [], passes = [] } = CASES[id] ?? {};
+
+  test("has cases, an explanation and an entry in the manual", () => {
+    expect(errors.length + warnings.length).toBeGreaterThan(0);
+    expect(passes.length).toBeGreaterThan(0);
+    for (const text of [rule.symptom, rule.cause, rule.fix]) expect(text).toMatch(/^\S.{10,}\.$/);
+    expect(readFileSync("docs/rules.md", "utf8")).toContain(`\n## ${id}\n`);
+  });
+
+  const failing = [
+    ...errors.map((each) => ["error", ...each] as const),
+    ...warnings.map((each) => ["warning", ...each] as const),
+  ];
+  test.each(failing)("%s, from this rule alone: %s", (severity, _, change, says) => {
+    const { findings } = reportAfter(change);
+    expect([...new Set(findings.map((finding) => `${finding.severity} ${finding.rule}`))]).toEqual([
+      `${severity} ${id}`,
+    ]);
+    expect(findings.map(({ message }) => message).join("\n")).toContain(says);
+  });
+
+  test.each(passes)("passes: %s", (_, change) => {
+    expect(reportAfter(change).findings).toEqual([]);
+    const outcomes = [...rule.check(new Scene(factsAfter(change)))].map(({ outcome }) => outcome);
+    expect(new Set(outcomes)).toEqual(new Set(["passed"]));
+  });
+
+  for (const [name, change, says] of undecided) {
+    test(`undecided: ${name}`, () => {
+      const report = reportAfter(change);
+      expect(report.findings).toEqual([]);
+      expect(report.undecided).toContainEqual(
+        expect.objectContaining({ rule: id, reason: expect.stringContaining(says) }),
+      );
+    });
+  }
+});
+
+test("every rule's file is registered, and the manual is current", () => {
+  const ids = RULES.map(({ id }) => id);
+  expect(
+    readdirSync("src/checks/rules")
+      .map((file) => file.replace(".ts", ""))
+      .sort(),
+  ).toEqual(ids);
+  expect(ids).toEqual(expect.arrayContaining(RULES.flatMap(({ hides = [] }) => hides)));
+  expect(readFileSync("docs/rules.md", "utf8")).toBe(rulesPage());
+});
+
+test("the healthy cluster draws nothing, and leaves nothing undecided", () => {
+  expect(reportAfter(() => {})).toMatchObject({ findings: [], undecided: [] });
+});
+
+test("facts that say nothing draw no finding", () => {
+  const bare = {
+    cluster: { id: "c", name: "c" },
+    nodeGroups: all([{ id: "g", name: "g", type: "self-managed" as const }]),
+  };
+  expect(runChecks([{}, bare]).findings).toEqual([]);
+});
+
+describe("one cause gives one finding", () => {
+  const taint = [{ key: "gpu", effect: "NoSchedule" }];
+  const noRights: Change = (p) => Object.assign(p.role("scaler"), { policies: all([]) });
+  const echoes: [string, string, Change][] = [
+    [
+      "principal-arn-form",
+      "node-role-unmapped",
+      (p) => Object.assign(p.rows[0], { arn: `${IAM}:instance-profile/batch` }),
+    ],
+    [
+      "aws-auth-malformed",
+      "no-admin-access",
+      (p) => [p.remove("accessEntries", "admin"), p.rows.push({ groups: ["system:masters"] })],
+    ],
+    [
+      "irsa-trust-mismatch",
+      "workload-identity-missing",
+      (p) => [p.facts.oidcProviders.items.pop(), Object.assign(p.role("scaler"), { trust: p.role("efs").trust })],
+    ],
+    [
+      "irsa-trust-mismatch",
+      "role-lacks-permission",
+      (p) => [noRights(p), Object.assign(p.role("scaler"), { trust: p.role("efs").trust })],
+    ],
+    ["workload-identity-missing", "imds-hop-limit", (p) => Object.assign(p.first("serviceAccounts"), { role: null })],
+    [
+      "cni-not-before-nodes",
+      "addon-cannot-schedule",
+      (p) => [
+        p.remove("addons", "vpc-cni"),
+        ...[p.system, p.batch].map((group) => Object.assign(group, { taints: taint })),
+      ],
+    ],
+    [
+      "kms-key-unusable",
+      "region-mismatch",
+      (p) => {
+        const key = "arn:aws:kms:eu-west-1:123456789012:key/k";
+        p.batch.volumeKeys = [{ key }];
+        p.facts.mentions = all([{ text: key }]);
+      },
+    ],
+  ];
+  test.each(echoes)("%s hides %s", (cause, echo, change) => {
+    const alone = RULES.find(({ id }) => id === echo)!.check(new Scene(factsAfter(change)));
+    expect([...alone].some((verdict) => "message" in verdict)).toBe(true);
+    expect(reportAfter(change).findings.map(({ rule }) => rule)).toEqual([cause]);
+  });
+
+  test("but not the same fault in another subject", () => {
+    const { findings } = reportAfter((p) => [noRights(p), p.role("efs").trust.Statement[0].Action.pop()]);
+    expect(findings.map(({ rule }) => rule)).toEqual(["irsa-trust-mismatch", "role-lacks-permission"]);
+  });
+
+  test("a cause that strikes two groups names both", () => {
+    expect(reportAfter((p) => p.routes.pop()).findings).toMatchObject([
+      { subject: "node group system", message: expect.stringContaining("The same holds for node group batch.") },
+    ]);
+  });
+});
+
+test.each([
+  ["no-egress-path", []],
+  ["no-egress-path:system", ["node group batch"]],
+  ["no-egress-path:node group batch", ["node group system"]],
+  ["vpc-dns", ["node group system"]],
+])("the waiver %s", (waiver, left) => {
+  expect(reportAfter((p) => p.routes.pop(), [waiver]).findings.map(({ subject }) => subject)).toEqual(left);
+});
