@@ -18,10 +18,9 @@ export async function runCheck(paths: readonly string[], options: CheckCommandOp
   if (report.passed + report.findings.length + report.undecided.length === 0) {
     note(`No rule applies to anything in ${paths.join(", ")}.`);
   }
-  // Plans and templates hold secrets, so their lines are never quoted.
-  const quotable = inputs.filter(({ kind }) => kind === "spec" || kind === "manifest");
-  const sourceOf = (file: string): string | undefined => quotable.find((input) => input.file === file)?.text;
-  print(formatReport(report, options.format, { sourceOf, verbose: options.verbose }));
+  print(
+    formatReport(report, options.format, { sourceOf: (file) => quotableText(inputs, file), verbose: options.verbose }),
+  );
   if (hasError(report)) process.exitCode = 1;
 }
 
@@ -47,4 +46,10 @@ async function checkSpec(file: string, options: CheckCommandOptions): Promise<Re
   requireKnownWaivers(target.project.spec.ignore);
   const live = options.live || options.sandbox;
   return checkProject(target.project, { live, profile: target.options.profile, ignore: options.ignore });
+}
+
+/** Plans and templates hold secrets, so their lines are never quoted. */
+function quotableText(inputs: readonly Input[], file: string): string | undefined {
+  const input = inputs.find((each) => each.file === file);
+  return input?.kind === "spec" || input?.kind === "manifest" ? input.text : undefined;
 }

@@ -125,12 +125,10 @@ export const CASES: Record<string, Cases> = {
       [
         "443 closed",
         (p) =>
-          p
-            .securityGroup("sg-eks")
-            .ingress.items.splice(1, 1, ...[53, 80, 8080].map((port) => tcp(port, "sg-batch")), {
-              ...tcp(53, "sg-batch"),
-              protocol: "udp",
-            }),
+          p.securityGroup("sg-eks").ingress.items.splice(1, 1, ...[53, 80, 8080].map((port) => tcp(port, "sg-batch")), {
+            ...tcp(53, "sg-batch"),
+            protocol: "udp",
+          }),
         "TCP 443",
       ],
     ],

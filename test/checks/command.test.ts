@@ -177,6 +177,11 @@ describe("large and broken inputs", () => {
   });
 });
 
+test("a spec that holds a word of Terraform's is still a spec", async () => {
+  const spec = JSON.stringify({ name: "shop", region: "us-west-2", tags: { terraform_version: "1" } });
+  expect(await readInputs(join(folderWith({ spec }), "spec"))).toMatchObject([{ kind: "spec" }]);
+});
+
 test.each([
   ["CRLF and a BOM", `\uFEFF${AWS_AUTH.replaceAll("\n", "\r\n")}`],
   ["no namespace", AWS_AUTH.replace("  namespace: kube-system\n", "")],
