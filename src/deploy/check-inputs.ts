@@ -40,9 +40,7 @@ async function kindOf(file: string, text: string): Promise<TextKind> {
   const hasKey = (key: string): boolean => new RegExp(`(^|[{,])[ \\t]*["']?${key}["']?\\s*:`, "m").test(text);
   if (/\.(tf|tofu)$/.test(file)) refuse("is Terraform code: check what `tofu show -json PLAN` prints for its plan.");
   if (/^region\s*:/m.test(text)) return "spec";
-  if (/apiVersion["']?\s*:\s*["']?eksctl\.io\//.test(text)) {
-    refuse(`is an eksctl config: check what \`hawser convert ${file}\` prints instead.`);
-  }
+  if (/apiVersion["']?\s*:\s*["']?eksctl\.io\//.test(text)) return "spec";
   if ((await import("../readers/cloudformation/template.ts")).isTemplate(text)) return "template";
   return hasKey("kind") && hasKey("metadata") ? "manifest" : "spec";
 }

@@ -1,4 +1,4 @@
-import { CORE_ADDONS, traitsOf } from "../eks/addons.ts";
+import { CNI, CORE_ADDONS, EBS_DRIVER, EFS_DRIVER, traitsOf } from "../eks/addons.ts";
 import { SpecError } from "../spec/faults.ts";
 import { plainValue } from "../spec/source.ts";
 import { readYaml } from "../spec/yaml.ts";
@@ -60,5 +60,10 @@ function convertRole(addon: Field, name: string, usesPodIdentity: boolean, targe
   }
   const keys = ["identities", serviceAccount];
   if (hasRights(addon)) convertRights(addon, serviceAccount, "addon", target);
-  if ((byDefault.flag() || usesPodIdentity) && !draft.has(keys)) draft.set(keys, addon, { via: "pod-identity" });
+  if (!(byDefault.flag() || usesPodIdentity) || draft.has(keys)) return;
+  if ([CNI, EBS_DRIVER, EFS_DRIVER].includes(name)) draft.set(keys, addon, { via: "pod-identity" });
+  else {
+    const reason = `Hawser does not know which rights ${name} needs. Give ${serviceAccount} an entry in \`identities\`.`;
+    (byDefault.isSet ? byDefault : addon.get("name")).leave(reason);
+  }
 }

@@ -77,6 +77,11 @@ function convertOwnVpc(vpc: Field, subnets: readonly Subnet[], draft: Draft): Vp
   draft.require(["network", "vpc"], vpc.get("id"));
   draft.require(["network", "subnets"], defaultIds === choices[0] ? named : vpc.get("subnets"), defaultIds);
   if (publicIds.length > 0) draft.require(["network", "publicSubnets"], vpc.get("subnets", "public"), publicIds);
+  if (privateIds.some((id) => !defaultIds.includes(id))) {
+    vpc
+      .get("subnets", "private")
+      .leave("`network.subnets` holds the control plane's. Only groups that use these list them.");
+  }
   vpc.get("cidr").accept();
   if (defaultIds === privateIds) vpc.get("controlPlaneOnPrivateSubnets").accept();
   return { subnets, defaultIds };

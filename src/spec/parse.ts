@@ -16,10 +16,18 @@ export interface ParsedSpec {
 
 /** Fits a source to the schema and the rules, or throws a SpecError with every fault. */
 export function parseSpec(source: Source, file?: string): ParsedSpec {
+  refuseEksctl(source, file);
   const { spec, problems } = examineSpec(source);
   const parsed = { spec, locate: (path: Path) => locate(source, path, file) };
   refuse(parsed, problems);
   return parsed;
+}
+
+function refuseEksctl(source: Source, file: string | undefined): void {
+  const apiVersion = source.kind === "map" ? source.entries.get("apiVersion") : undefined;
+  if (apiVersion?.kind !== "scalar" || !apiVersion.text.startsWith("eksctl.io/")) return;
+  const message = `This is an eksctl config. \`hawser convert ${file ?? "FILE"}\` prints its spec.`;
+  throw new SpecError([{ location: { file, ...apiVersion.at }, message }]);
 }
 
 /** The spec is valid only if there is no problem. */

@@ -1,5 +1,5 @@
-import type { ParsedNode, YAMLError, YAMLMap } from "yaml";
-import { type Alias, type Document, isAlias, isMap, isScalar, isSeq, LineCounter, parseAllDocuments } from "yaml";
+import type { Alias, CST, Document, ParsedNode, YAMLError, YAMLMap } from "yaml";
+import { Composer, isAlias, isMap, isScalar, isSeq, Lexer, LineCounter, Parser } from "yaml";
 import { quote, SpecError, type SpecFault, withoutPassword } from "./faults.ts";
 import { LIMITS, type Position, type Source } from "./source.ts";
 
@@ -9,7 +9,6 @@ const TOO_DEEP = `Values are nested more than ${LIMITS.depth} deep, which is the
 const PARSING = {
   // The library's own test for duplicate keys takes quadratic time.
   uniqueKeys: false,
-  prettyErrors: false,
   // Whatever the file's directives and tags ask for, a value is never a date, a set or bytes.
   schema: "core",
   resolveKnownTags: false,
@@ -22,15 +21,13 @@ export function readYaml(text: string, file: string): Source {
       { location: { file }, message: `The file is over ${LIMITS.bytes / 1e6} MB, which is the limit.` },
     ]);
   }
-  const reader = new Reader(file);
-  const options = { ...PARSING, lineCounter: reader.lines };
-  const documents = [...parseAllDocuments(text.replace(/^\uFEFF/, "").replaceAll("\r\n", "\n"), options)];
-  return reader.read(documents);
+  return new Reader(file).read(text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n"));
 }
 
-function explain(error: YAMLError): string {
+function explain(error: YAMLError, line: string): string {
   if (error.code === "TAB_AS_INDENT") return "This line is indented with a tab. YAML takes only spaces.";
-  if (error.code === "RESOURCE_EXHAUSTION") return TOO_DEEP;
+  if (line.includes("\u00a0")) return "This line has a no-break space, as pasted text may. Type a plain one.";
+  if (line.trimStart().startsWith("//")) return "A comment starts with #, not with //.";
   if (error.code === "TAG_RESOLVE_FAILED") return "A value that starts with ! is a YAML tag. Put it in quotes.";
   return `This is not valid YAML or JSON: ${withoutPassword(error.message)}.`;
 }
@@ -40,7 +37,7 @@ function isBlank(document: Document.Parsed): boolean {
 }
 
 class Reader {
-  readonly lines = new LineCounter();
+  private readonly lines = new LineCounter();
   private readonly file: string;
   private readonly faults: SpecFault[] = [];
   private readonly anchors = new Map<string, { source: Source; values: number; height: number }>();
@@ -51,17 +48,29 @@ class Reader {
     this.file = file;
   }
 
-  read(documents: readonly Document.Parsed[]): Source {
+  read(text: string): Source {
+    const documents = [...new Composer(PARSING).compose(this.tokensOf(text))];
     // After a syntax error the parser's further complaints are mostly echoes.
     const tagErrors = documents.flatMap(({ warnings }) => warnings.filter(({ code }) => code === "TAG_RESOLVE_FAILED"));
     const errors = [...documents.flatMap((document) => document.errors), ...tagErrors];
     const error = errors.find(({ code }) => code === "TAB_AS_INDENT") ?? errors[0];
-    if (error) this.stop(error.pos[0], explain(error));
+    if (error) this.stop(error.pos[0], explain(error, text.split("\n")[this.position(error.pos[0]).line - 1] ?? ""));
     const [first, second] = documents.filter((document) => !isBlank(document));
     if (second) this.stop(second.range[0], "A second document starts here. Keep one cluster to a file.");
     const source = this.convert(first?.contents ?? null, 0);
     if (this.faults.length > 0) throw new SpecError(this.faults);
     return source;
+  }
+
+  /** The library would find nesting too deep only after it has parsed all of it, which takes seconds. */
+  private *tokensOf(text: string): Generator<CST.Token> {
+    const parser = new Parser(this.lines.addNewLine);
+    this.lines.addNewLine(0);
+    for (const lexeme of new Lexer().lex(text)) {
+      yield* parser.next(lexeme);
+      if (parser.stack.length > 2 * LIMITS.depth) this.stop(parser.offset, TOO_DEEP);
+    }
+    yield* parser.end();
   }
 
   private position(offset: number): Position {

@@ -7,6 +7,7 @@ describe("each is read as it was meant", () => {
   test.each(EXAMPLE_NAMES)("%s with CRLF, with a BOM, between markers, and as JSON", (name) => {
     const [text, spec] = [exampleText(name), exampleSpec(name)];
     expect(read(text.replaceAll("\n", "\r\n"), "")).toEqual(spec);
+    expect(read(text.replaceAll("\n", "\r"), "")).toEqual(spec);
     expect(read(text, "\uFEFF")).toEqual(spec);
     expect(read(`${text}---\n`, "---\n")).toEqual(spec);
     expect(read(JSON.stringify(spec, null, "\t"), "")).toEqual(spec);
@@ -70,6 +71,9 @@ test.each([
   ["tags: { a: !Ref b }", /^a.yaml:3:12: A value that starts with ! is a YAML tag/],
   ["tags: !!omap [a: b]", /^a.yaml:3:7: A value that starts with ! is a YAML tag/],
   ["tags:\n  a: {{ value }}", /^a.yaml:4:7: A key must be plain text/],
+  ["account:\u00a0111122223333\ntags: {}", /^a.yaml:3:1: This line has a no-break space/],
+  ["// the team's\ntags: {}", /^a.yaml:3:1: A comment starts with #/],
+  ["apiVersion: eksctl.io/v1alpha5\nmetadata: {}", /^a.yaml:3:1: .*hawser convert a.yaml/],
   ["tags: [a", /^a.yaml:3:\d+: This is not valid YAML or JSON/],
   ["addons: { a: { config: { v: 1.10 } } }", /config.v: 1.10 could be a number or text/],
   ["addons: { a: { config: { v: [.inf] } } }", /config.v\[0\]: .inf is no finite number/],

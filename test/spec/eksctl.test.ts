@@ -91,6 +91,15 @@ cloudWatch: { clusterLogging: { enableTypes: ["*", audit], logRetentionInDays: 7
     });
   });
 
+  test("a control plane in subnets of its own", () => {
+    const result = group("privateNetworking: true", { before: `${OWN_VPC}  controlPlaneSubnetIDs: [${C}, ${D}]\n` });
+    expect(result).toMatchObject({
+      spec: { network: { subnets: [C, D] } },
+      group: { subnets: [A, B] },
+      left: ["vpc.subnets.private"],
+    });
+  });
+
   test("the user's VPC", () => {
     const { spec, left } = convert(`${OWN_VPC}  securityGroup: sg-11111111\n  nat: { gateway: Single }`);
     expect(spec.network).toEqual({ vpc: "vpc-11111111", subnets: [A, B], publicSubnets: [C, D] });
@@ -269,20 +278,27 @@ addons:
   - { name: coredns, version: "1.11", configurationValues: "replicaCount: 3" }
   - { name: aws-ebs-csi-driver, version: latest, useDefaultPodIdentityAssociations: true }
   - { name: aws-efs-csi-driver, serviceAccountRoleARN: "${ROLE}/efs" }
-  - { name: vendor_agent, attachPolicyARNs: ["${POLICY}"], configurationValues: "{" }`);
+  - { name: vendor_agent, attachPolicyARNs: ["${POLICY}"], configurationValues: "{" }
+  - { name: external-dns, useDefaultPodIdentityAssociations: true }`);
     expect(spec.addons).toEqual({
       "vpc-cni": { version: "v1.19.0-eksbuild.1", config: { env: { WARM_IP_TARGET: "2" } } },
       coredns: { config: { replicaCount: 3 } },
       "aws-ebs-csi-driver": { version: "latest" },
       "aws-efs-csi-driver": true,
       vendor_agent: true,
+      "external-dns": true,
       "kube-proxy": false,
     });
     expect(spec.identities).toEqual({
       "kube-system/ebs-csi-controller-sa": { via: "pod-identity" },
       "kube-system/efs-csi-controller-sa": { role: `${ROLE}/efs` },
     });
-    expect(left).toEqual(["addons[1].version", "addons[4].configurationValues", "addons[4].attachPolicyARNs"]);
+    expect(left).toEqual([
+      "addons[1].version",
+      "addons[4].configurationValues",
+      "addons[4].attachPolicyARNs",
+      "addons[5].useDefaultPodIdentityAssociations",
+    ]);
   });
 });
 
