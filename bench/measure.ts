@@ -15,7 +15,7 @@ const report = join(folderWith(), "time");
 
 /** One run's wall time, and the peak memory of its largest process. Any exit code but `expected` is a failure. */
 export async function timed([program, ...args]: Command, options: object = {}, expected = [0]): Promise<Sample> {
-  const time = await judge("time=1.9", "time");
+  const time = await judge("time=1.10", "time");
   const started = performance.now();
   const result = await execa(time, ["-q", "-f", "%M", "-o", report, program, ...args], {
     reject: false,

@@ -9,7 +9,6 @@ import { installExtraPrograms, installPrograms, startSandbox, stopSandbox } from
 import { CLI, folderWith } from "../test/support/cli.ts";
 import { examplePath } from "../test/support/examples.ts";
 import { judge } from "../test/support/judges.ts";
-import { countCalls } from "./count-calls.ts";
 import { type Command, race, row, type Sample, show, timed, times } from "./measure.ts";
 
 const QUICK_RUNS = 7;
@@ -155,12 +154,12 @@ async function atSize(groups: number) {
     () => timed(hawser("build", "large.yaml", "--out", "large"), offline),
   );
   await timed(hawser("apply", "large.yaml", "--sandbox", "--yes"), { cwd });
-  const { env } = await startSandbox({ directory: cwd });
+  const { env, countCalls } = await startSandbox({ directory: cwd });
   const doctor = hawser("doctor", "--cluster", "large", "--region", "us-west-2");
+  const callsSoFar = async () => Object.values(await countCalls()).reduce((sum, calls) => sum + calls, 0);
+  const before = await callsSoFar();
   const [diagnosed] = await race(SLOW_RUNS, () => timed(doctor, { cwd, env }));
-  const calls = await countCalls(env.AWS_ENDPOINT_URL!, (AWS_ENDPOINT_URL) =>
-    timed(doctor, { cwd, env: { ...env, AWS_ENDPOINT_URL } }),
-  );
+  const calls = Math.round(((await callsSoFar()) - before) / SLOW_RUNS);
   return { samples: { check: check!, build: build!, doctor: diagnosed! }, calls };
 }
 

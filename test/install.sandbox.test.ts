@@ -19,7 +19,7 @@ const spec = defineCluster({ name: "typed", region: "us-west-2", nodes: { web: {
 const { passed } = await check(spec);
 const { files } = await build(spec, { out: "from-library" });
 const refused = await check({ ...spec, name: "" }).catch((error: unknown) => error instanceof SpecError);
-console.log(JSON.stringify([passed > 10, files.some((file) => file.endsWith("nodes.tf")), refused]));
+console.log(JSON.stringify([passed > 10, files.some((file) => file.endsWith("control-plane.tf")), refused]));
 `;
 
 const compilerOptions = { target: "es2022", module: "nodenext", strict: true, skipLibCheck: false, types: [] };
@@ -51,6 +51,8 @@ async function expectLibrary(cwd: string, node = process.execPath) {
   await execa(join(ROOT, "node_modules/.bin/tsc"), { cwd });
   const { all } = await execa(node, ["--pending-deprecation", "program.js"], { cwd, all: true });
   expect(all).toBe("[true,true,true]");
+  const required = await execa(node, ["--input-type=commonjs", "--print", 'typeof require("hawser").apply'], { cwd });
+  expect(required.stdout).toBe("function");
 }
 
 /** Both installs apply here, so that one sandbox and one cluster serve them. The first of them starts it. */

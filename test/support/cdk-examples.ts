@@ -17,9 +17,9 @@ const CDK = join(createRequire(import.meta.url).resolve("aws-cdk-lib"), "..");
 export const STOCK_CONTEXT = JSON.parse(readFileSync(join(CDK, "recommended-feature-flags.json"), "utf8"));
 
 /** Runs an app as `cdk synth` would, and returns its cloud assembly. */
-export async function synthesizeApp(args: string[], cwd?: string) {
+export async function synthesizeApp(args: string[], cwd?: string, flags = {}) {
   const folder = folderWith();
-  const context = { ...STOCK_CONTEXT, "aws:cdk:enable-asset-metadata": true };
+  const context = { ...STOCK_CONTEXT, "aws:cdk:enable-asset-metadata": true, ...flags };
   const env = { CDK_OUTDIR: folder, CDK_CONTEXT_JSON: JSON.stringify(context) };
   const { all: output } = await execa(process.execPath, args, { cwd, env, all: true });
   const templates = readdirSync(folder).filter((file) => file.endsWith(".template.json"));
@@ -27,7 +27,7 @@ export async function synthesizeApp(args: string[], cwd?: string) {
 }
 
 /** The examples hold no type annotations, so Node runs them as they are, against the built `hawser/cdk`. */
-export function synthesizeExample(name: string) {
+export function synthesizeExample(name: string, flags = {}) {
   const source = readFileSync(join(EXAMPLES_FOLDER, `${name}.ts`), "utf8");
-  return synthesizeApp(["--input-type=module", "--eval", source], EXAMPLES_FOLDER);
+  return synthesizeApp(["--input-type=module", "--eval", source], EXAMPLES_FOLDER, flags);
 }

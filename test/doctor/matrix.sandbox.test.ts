@@ -1,0 +1,242 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, beforeAll, describe, expect, it, vi } from "vitest";
+import { RULES } from "../../src/checks/index.ts";
+import { Scene } from "../../src/checks/scene.ts";
+import type { Diagnosis } from "../../src/deploy/doctor.ts";
+import { designProject } from "../../src/deploy/project/design-project.ts";
+import { openProject } from "../../src/deploy/project/project.ts";
+import { projectInSandbox } from "../../src/library/rehearsal.ts";
+import { factsOfDesign } from "../../src/readers/design/index.ts";
+import { readTerraform } from "../../src/readers/terraform/index.ts";
+import { hawser } from "../support/cli.ts";
+import { useSandbox } from "../support/sandbox.ts";
+import { FAULTS, type Fault, fileSystemOf, LOCK_OUT, removeAnnotation } from "./faults.ts";
+import { budget, efsClass, NAME, patientIn, pod, roleName, SPEC, SYSTEM, soon, WORKER_ROLE } from "./patient.ts";
+
+/** These judge what a plan is about to do, or what EKS refuses to make. */
+const NEVER_LIVE = [
+  "access-entry-conflict",
+  "aws-auth-ownership",
+  "destructive-replace",
+  "k8s-provider-wiring",
+  "subnet-layout",
+];
+
+const box = useSandbox({ "hawser.yaml": SPEC });
+const patient = patientIn(box);
+let healthy: Diagnosis;
+
+beforeAll(async () => {
+  await box.succeed("apply", "--yes");
+  healthy = await patient.diagnose();
+  // From here on, aws-auth alone lets the workers in.
+  await box.aws().eks.deleteAccessEntry({ clusterName: NAME, principalArn: WORKER_ROLE });
+});
+afterAll(() => vi.unstubAllEnvs());
+
+const project = async () => projectInSandbox(await openProject(join(box.directory, "hawser.yaml")), box.sandbox);
+
+/** Nothing is found, and nothing has moved into the undecided. */
+async function expectQuiet() {
+  const { findings, undecided, unseen } = await patient.diagnose();
+  expect({ findings, undecided, unseen }).toEqual({ findings: [], undecided: healthy.undecided, unseen: [] });
+}
+
+async function clearProbes() {
+  await box.kubectl("delete", "pods,pdb,storageclasses", "--all-namespaces", "--selector=probe");
+}
+
+async function tryFault({ rule, severity = "error", says, inflict, symptom }: Fault) {
+  const mend = await inflict(patient);
+  try {
+    if (symptom) await soon(async () => expect(await symptom[0](patient)).toMatch(symptom[1]));
+    const { findings } = await patient.diagnose();
+    const named = new Set(findings.map((finding) => `${finding.severity} ${finding.rule}`));
+    expect([...named], JSON.stringify(findings, null, 2)).toEqual([`${severity} ${rule}`]);
+    for (const { message } of findings) expect(message).toMatch(says);
+    console.log(
+      rule,
+      findings.map((f) => `${f.subject}: ${f.message} => ${f.fix}`),
+    ); // TMP
+  } finally {
+    await mend();
+  }
+  await patient.settled();
+  await expectQuiet();
+}
+
+describe("a healthy cluster", () => {
+  it("dump", async () => {
+    // TMP
+    const p = await project();
+    writeFileSync("/tmp/doc/live.json", JSON.stringify(healthy.facts));
+    writeFileSync("/tmp/doc/design.json", JSON.stringify(factsOfDesign(designProject(p), p)));
+    await box.run("cp", ["-r", p.workDirectory, "/tmp/doc/root"]);
+    console.log(
+      RULES.map((r) => `${r.id} ${[...r.check(new Scene(healthy.facts))].map((v) => v.outcome[0]).join("")}`),
+      healthy.undecided,
+    );
+    if (process.env.PLAN) (async()=>{await box.run("tofu", ["plan","-state=none.tfstate","-lock=false","-out=first.plan"], {cwd:p.workDirectory}); writeFileSync("/tmp/doc/plan.json", (await box.run("tofu", ["show","-json","first.plan"], {cwd:p.workDirectory})).stdout)})().catch(e=>console.log(String(e)));
+    const t = Date.now();
+    await patient.diagnose();
+    console.log("diagnose ms", Date.now() - t);
+  });
+
+  it("draws no finding, with every rule that applies decided", () => {
+    expect(healthy).toMatchObject({ findings: [], undecided: [], unseen: [] });
+    const idle = RULES.filter((rule) => [...rule.check(new Scene(healthy.facts))].length === 0);
+    expect(idle.map(({ id }) => id).sort()).toEqual([]);
+  });
+
+  it("draws nothing after harmless changes", async () => {
+    const { ec2, iam } = box.aws();
+    const GroupId = (await patient.cluster()).resourcesVpcConfig!.clusterSecurityGroupId!;
+    await ec2.authorizeSecurityGroupIngress({
+      GroupId,
+      IpProtocol: "tcp",
+      FromPort: 22,
+      ToPort: 22,
+      CidrIp: "10.0.0.0/8",
+    });
+    await ec2.createTags({ Resources: [GroupId], Tags: [{ Key: "team", Value: "platform" }] });
+    const Statement = [{ Effect: "Deny", Action: "s3:*", Resource: "*" }];
+    const PolicyDocument = JSON.stringify({ Version: "2012-10-17", Statement });
+    await iam.putRolePolicy({
+      RoleName: roleName("kube-system.cluster-autoscaler"),
+      PolicyName: "no-s3",
+      PolicyDocument,
+    });
+    const viewer = { rolearn: "arn:aws:iam::123456789012:role/viewer", username: "viewer", groups: ["viewers"] };
+    await patient.rewriteRows((row) => [
+      viewer,
+      { ...row, groups: ["system:nodes", "monitored", "system:bootstrappers"] },
+    ]);
+    await patient.retemplate({ InstanceType: "m5.large", MetadataOptions: { HttpPutResponseHopLimit: 1 } });
+    await box.kubectl("create", "service", "loadbalancer", "front", "--tcp=80");
+    await box.kubectl("wait", "service/front", "--for=jsonpath={.metadata.finalizers[0]}");
+    await box.create(pod("plain"), budget("loose", 1), efsClass("spare", await fileSystemOf(patient)));
+    await patient.settled();
+    await expectQuiet();
+    await box.kubectl("delete", "service/front");
+    await clearProbes();
+  });
+});
+
+describe("one fault at a time", () => {
+  it("covers every rule that a live cluster can show", () => {
+    const covered = [...FAULTS, LOCK_OUT].map(({ rule }) => rule);
+    expect([...covered, ...NEVER_LIVE].sort()).toEqual(RULES.map(({ id }) => id).sort());
+  });
+
+  it.for(FAULTS.map((fault) => [fault.rule, fault.what, fault] as const))("%s: %s", async ([, , fault]) => {
+    const [first] = (await patient.workers()).Instances!;
+    await tryFault(fault).finally(clearProbes);
+    if ((await patient.workers()).Instances!.length > 1) await patient.keepOnly([first!.InstanceId!]);
+  });
+});
+
+describe("--fix", () => {
+  const fix = () => box.succeed("doctor", "--fix", "--yes");
+
+  it("annotates and restarts, writes a missing node row, and leaves one default class", async () => {
+    const rows = await patient.mapRoles();
+    await removeAnnotation(patient);
+    await box.create(
+      efsClass("rival", await fileSystemOf(patient), { "storageclass.kubernetes.io/is-default-class": "true" }),
+    );
+    await patient.rewriteRows(() => []);
+    const output = await fix();
+    console.log(output); // TMP
+    expect(output).toContain(
+      "+ eks.amazonaws.com/role-arn: arn:aws:iam::123456789012:role/ward-us-west-2-kube-system.cluster-autoscaler",
+    );
+    expect(output).toContain("~ restart Deployment kube-system/cluster-autoscaler");
+    expect(output).toContain(`+ rolearn: ${WORKER_ROLE}`);
+    expect(output).toContain("Repaired StorageClass rival.");
+    expect(rows).toContain("role/viewer");
+    expect(await patient.mapRoles()).toContain("role/viewer");
+    await patient.settled();
+    await expectQuiet();
+  });
+
+  it("mends a malformed node row, and only says what to change in AWS", async () => {
+    await patient.rewriteRows((row) => [{ ...row, groups: ["system:bootstrappers"] }]);
+    const mend = await FAULTS.find(({ rule }) => rule === "node-to-node-blocked")!.inflict(patient);
+    const before = await box.sandbox.countCalls();
+    const { all, exitCode } = await box.hawser("doctor", "--fix", "--yes");
+    const called = Object.entries(await box.sandbox.countCalls()).filter(([call, count]) => count !== before[call]);
+    await mend();
+    console.log(all); // TMP
+    expect(all).toContain("+   groups: [system:bootstrappers, system:nodes]");
+    expect(all).toContain("Allow TCP and UDP 53");
+    expect(exitCode).toBe(1);
+    expect(called.filter(([call]) => !/:(Describe|Get|List)/.test(call))).toEqual([]);
+    await patient.settled();
+    await expectQuiet();
+  });
+});
+
+describe("with less access", () => {
+  it("sees everything under the policy and the ClusterRole that it prints", async () => {
+    const { iam, eks } = box.aws();
+    const UserName = "auditor";
+    const [policy, rbac] = await Promise.all([
+      hawser(["doctor", "--print-policy"]),
+      hawser(["doctor", "--print-rbac"]),
+    ]);
+    const { User } = await iam.createUser({ UserName });
+    const { Policy } = await iam.createPolicy({ PolicyName: "doctor", PolicyDocument: String(policy.stdout) });
+    await iam.attachUserPolicy({ UserName, PolicyArn: Policy!.Arn });
+    await box.run(box.sandbox.kubectl, ["apply", "-f", "-"], { input: rbac.stdout });
+    const entry = { clusterName: NAME, principalArn: User!.Arn };
+    await eks.createAccessEntry({ ...entry, kubernetesGroups: ["hawser-doctor"] });
+    const { AccessKey } = await iam.createAccessKey({ UserName });
+    const keys = { AWS_ACCESS_KEY_ID: AccessKey!.AccessKeyId, AWS_SECRET_ACCESS_KEY: AccessKey!.SecretAccessKey };
+    const doctor = async () => {
+      const args = ["doctor", "--cluster", NAME, "--region", "us-west-2", "--format", "json"];
+      return hawser(args, { env: { ...box.sandbox.env, ...keys } });
+    };
+    const allowed = await doctor();
+    await iam.detachUserPolicy({ UserName, PolicyArn: Policy!.Arn });
+    const refused = await doctor();
+    await eks.deleteAccessEntry(entry);
+    expect(JSON.parse(String(allowed.stdout)), allowed.all).toMatchObject({ findings: [], undecided: [], unseen: [] });
+    expect(refused.all).toContain("Your credentials may not call eks:DescribeCluster.");
+    expect(refused.exitCode).toBe(1);
+  });
+
+  /** The diagnosis of a cluster whose port 53 is closed. */
+  async function diagnoseUnder(conditions: object) {
+    const mend = await FAULTS.find(({ rule }) => rule === "node-to-node-blocked")!.inflict(patient);
+    await box.sandbox.setConditions(conditions);
+    const diagnosis = await patient.diagnose().finally(() => box.sandbox.setConditions({}).then(mend));
+    expect([...new Set(diagnosis.findings.map(({ rule }) => rule))]).toEqual(["node-to-node-blocked"]);
+    return { unseen: diagnosis.unseen, undecided: [...new Set(diagnosis.undecided.map(({ rule }) => rule))].sort() };
+  }
+
+  it("judges the rest when calls are denied", async () => {
+    const refuse = { "iam:GetRole": "AccessDenied", "ec2:DescribeRouteTables": "UnauthorizedOperation" };
+    expect(await diagnoseUnder({ refuse })).toEqual({
+      unseen: ["Your credentials may not call ec2:DescribeRouteTables.", "Your credentials may not call iam:GetRole."],
+      undecided: ["irsa-trust-mismatch", "no-egress-path", "role-lacks-permission"],
+    });
+  });
+
+  it("sees everything though calls are throttled or fail", async () => {
+    expect(await diagnoseUnder({ throttleEvery: 9, failEvery: 14 })).toEqual({ unseen: [], undecided: [] });
+  });
+
+  it("judges AWS when the API server is out of reach", async () => {
+    const setPublic = (endpointPublicAccess: boolean) =>
+      soon(() => box.aws().eks.updateClusterConfig({ name: NAME, resourcesVpcConfig: { endpointPublicAccess } }));
+    await setPublic(false);
+    await box.sandbox.setConditions({ outside: true });
+    await soon(() => expect(box.kubectl("get", "nodes", "--request-timeout=1s")).rejects.toThrow());
+    const { unseen, undecided } = await diagnoseUnder({ outside: true }).finally(() => setPublic(true));
+    expect(unseen).toEqual([expect.stringContaining("Cannot reach the API server of cluster ward")]);
+    expect(undecided).toEqual([]);
+  });
+});
+
+it(`${LOCK_OUT.rule}: ${LOCK_OUT.what}`, () => tryFault(LOCK_OUT));
