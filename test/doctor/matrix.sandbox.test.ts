@@ -1,16 +1,10 @@
-import { readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it, vi } from "vitest";
 import { RULES } from "../../src/checks/index.ts";
 import { Scene } from "../../src/checks/scene.ts";
 import type { Diagnosis } from "../../src/deploy/doctor.ts";
-import { designProject } from "../../src/deploy/project/design-project.ts";
-import { openProject } from "../../src/deploy/project/project.ts";
-import { projectInSandbox } from "../../src/library/rehearsal.ts";
-import { factsOfDesign } from "../../src/readers/design/index.ts";
-import { readTerraform } from "../../src/readers/terraform/index.ts";
 import { hawser } from "../support/cli.ts";
 import { useSandbox } from "../support/sandbox.ts";
+import { readingsOf, statementsOf } from "./contract.ts";
 import { FAULTS, type Fault, fileSystemOf, LOCK_OUT, removeAnnotation } from "./faults.ts";
 import { budget, efsClass, NAME, patientIn, pod, roleName, SPEC, SYSTEM, soon, WORKER_ROLE } from "./patient.ts";
 
@@ -35,8 +29,6 @@ beforeAll(async () => {
 });
 afterAll(() => vi.unstubAllEnvs());
 
-const project = async () => projectInSandbox(await openProject(join(box.directory, "hawser.yaml")), box.sandbox);
-
 /** Nothing is found, and nothing has moved into the undecided. */
 async function expectQuiet() {
   const { findings, undecided, unseen } = await patient.diagnose();
@@ -55,10 +47,6 @@ async function tryFault({ rule, severity = "error", says, inflict, symptom }: Fa
     const named = new Set(findings.map((finding) => `${finding.severity} ${finding.rule}`));
     expect([...named], JSON.stringify(findings, null, 2)).toEqual([`${severity} ${rule}`]);
     for (const { message } of findings) expect(message).toMatch(says);
-    console.log(
-      rule,
-      findings.map((f) => `${f.subject}: ${f.message} => ${f.fix}`),
-    ); // TMP
   } finally {
     await mend();
   }
@@ -67,26 +55,20 @@ async function tryFault({ rule, severity = "error", says, inflict, symptom }: Fa
 }
 
 describe("a healthy cluster", () => {
-  it("dump", async () => {
-    // TMP
-    const p = await project();
-    writeFileSync("/tmp/doc/live.json", JSON.stringify(healthy.facts));
-    writeFileSync("/tmp/doc/design.json", JSON.stringify(factsOfDesign(designProject(p), p)));
-    await box.run("cp", ["-r", p.workDirectory, "/tmp/doc/root"]);
-    console.log(
-      RULES.map((r) => `${r.id} ${[...r.check(new Scene(healthy.facts))].map((v) => v.outcome[0]).join("")}`),
-      healthy.undecided,
-    );
-    if (process.env.PLAN) (async()=>{await box.run("tofu", ["plan","-state=none.tfstate","-lock=false","-out=first.plan"], {cwd:p.workDirectory}); writeFileSync("/tmp/doc/plan.json", (await box.run("tofu", ["show","-json","first.plan"], {cwd:p.workDirectory})).stdout)})().catch(e=>console.log(String(e)));
-    const t = Date.now();
-    await patient.diagnose();
-    console.log("diagnose ms", Date.now() - t);
-  });
-
   it("draws no finding, with every rule that applies decided", () => {
     expect(healthy).toMatchObject({ findings: [], undecided: [], unseen: [] });
     const idle = RULES.filter((rule) => [...rule.check(new Scene(healthy.facts))].length === 0);
     expect(idle.map(({ id }) => id).sort()).toEqual([]);
+  });
+
+  it("is read alike from its design, its first plan, its state and the account", async () => {
+    const readings = { ...(await readingsOf(box)), live: statementsOf(healthy.facts) };
+    for (const [source, statements] of Object.entries(readings)) {
+      const shared = Object.keys(statements).filter((key) => key in readings.live);
+      const only = (all: object) => Object.fromEntries(shared.map((key) => [key, all[key]]));
+      expect.soft(only(statements), source).toEqual(only(readings.live));
+      expect.soft(shared.length, source).toBeGreaterThanOrEqual(70);
+    }
   });
 
   it("draws nothing after harmless changes", async () => {
@@ -147,7 +129,6 @@ describe("--fix", () => {
     );
     await patient.rewriteRows(() => []);
     const output = await fix();
-    console.log(output); // TMP
     expect(output).toContain(
       "+ eks.amazonaws.com/role-arn: arn:aws:iam::123456789012:role/ward-us-west-2-kube-system.cluster-autoscaler",
     );
@@ -167,7 +148,6 @@ describe("--fix", () => {
     const { all, exitCode } = await box.hawser("doctor", "--fix", "--yes");
     const called = Object.entries(await box.sandbox.countCalls()).filter(([call, count]) => count !== before[call]);
     await mend();
-    console.log(all); // TMP
     expect(all).toContain("+   groups: [system:bootstrappers, system:nodes]");
     expect(all).toContain("Allow TCP and UDP 53");
     expect(exitCode).toBe(1);

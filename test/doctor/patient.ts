@@ -33,7 +33,7 @@ export const roleName = (part: string) => `${NAME}-us-west-2-${part}`;
 export const WORKER_ROLE = `arn:aws:iam::123456789012:role/${roleName("self-managed-workers")}`;
 
 /** Waits for a symptom, which the sandbox shows within a few rounds. */
-export const soon = <T>(assertions: () => Promise<T>) => eventually(assertions, Number(process.env.SOON ?? 30_000) /* TMP */);
+export const soon = <T>(assertions: () => Promise<T>) => eventually(assertions, 30_000);
 
 /** The cluster of `SPEC`, and the means to look at it and to tamper with it. */
 export function patientIn(box: TestSandbox) {

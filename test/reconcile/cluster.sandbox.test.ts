@@ -71,7 +71,7 @@ describe("aws-auth", () => {
   });
 
   test("is left alone if it does not parse", async () => {
-    await kube.patch(AWS_AUTH, { data: { mapRoles: "- rolearn: [" } });
+    await box.kubectl("create", "configmap", "aws-auth", "-n", "kube-system", "--from-literal=mapRoles=- rolearn: [");
     await expect(apply("one", rows("a"))).rejects.toThrow(/mapRoles/);
     expect(await mapRoles()).toBe("- rolearn: [");
     await box.kubectl("delete", "configmap", "aws-auth", "-n", "kube-system");
