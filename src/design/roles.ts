@@ -5,6 +5,9 @@ import { shortened } from "./names.ts";
 
 const MAX_ROLE_NAME = 64;
 
+/** The name of the one inline policy that a role gets. */
+export const INLINE_POLICY = "hawser";
+
 export interface NewRole {
   readonly brought: false;
   readonly name: string;

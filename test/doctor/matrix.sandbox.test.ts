@@ -58,7 +58,11 @@ describe("a healthy cluster", () => {
   it("draws no finding, with every rule that applies decided", () => {
     expect(healthy).toMatchObject({ findings: [], undecided: [], unseen: [] });
     const idle = RULES.filter((rule) => [...rule.check(new Scene(healthy.facts))].length === 0);
-    expect(idle.map(({ id }) => id).sort()).toEqual([]);
+    expect(idle.map(({ id }) => id).sort()).toEqual([
+      // Three judge a plan, and the cluster has no budget, no proxy and nothing that is gone.
+      ...["aws-auth-ownership", "destructive-replace", "drain-blocked"],
+      ...["k8s-provider-wiring", "proxy-incomplete", "resource-missing"],
+    ]);
   });
 
   it("is read alike from its design, its first plan, its state and the account", async () => {

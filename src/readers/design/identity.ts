@@ -1,5 +1,5 @@
 import { newRolesOf } from "../../design/design.ts";
-import type { NewRole } from "../../design/roles.ts";
+import { INLINE_POLICY, type NewRole } from "../../design/roles.ts";
 import { STS_AUDIENCE } from "../../eks/roles.ts";
 import { all, type Facts, isKnown, type Policy, type Role, some, unknown } from "../../facts/index.ts";
 import type { Location } from "../../values/finding.ts";
@@ -38,7 +38,7 @@ export function identityFacts(reading: Reading): Facts {
 
 function roleOf(reading: Reading, role: NewRole): Role {
   const location = reading.locate(role.origin);
-  const inline = role.inline ? [{ name: "inline", document: role.inline, location }] : [];
+  const inline = role.inline ? [{ name: INLINE_POLICY, document: role.inline, location }] : [];
   return {
     id: role.arn,
     stage: "planned",

@@ -1,4 +1,4 @@
-import type { Role } from "../../design/roles.ts";
+import { INLINE_POLICY, type Role } from "../../design/roles.ts";
 import { type Block, type Code, call, code, data, declare, type Expression, ref } from "../hcl/tree.ts";
 
 export function roleBlocks(label: string, role: Role): Block[] {
@@ -19,7 +19,7 @@ export function roleBlocks(label: string, role: Role): Block[] {
       }),
     role.inline &&
       declare(`aws_iam_role_policy.${label}`, {
-        name: "hawser",
+        name: INLINE_POLICY,
         role: name,
         policy: call("jsonencode", data(role.inline)),
       }),

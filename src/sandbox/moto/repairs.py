@@ -1,4 +1,4 @@
-"""Where moto's EC2 and IAM answer otherwise than AWS does, in ways that a cluster's life shows."""
+"""Where moto's EC2 and KMS answer otherwise than AWS does, in ways that a cluster's life shows."""
 
 from moto.core.responses import ActionResult
 from moto.ec2.exceptions import EC2ClientError
@@ -7,10 +7,12 @@ from moto.ec2.models.nat_gateways import NatGatewayBackend
 from moto.ec2.models.security_groups import SecurityGroupBackend, SecurityGroupRule
 from moto.ec2.models.subnets import SubnetBackend
 from moto.ec2.models.vpcs import VPCBackend
+from moto.ec2.responses.launch_templates import LaunchTemplates
 from moto.ec2.responses.settings import Settings
 from moto.ec2.utils import parse_user_data
 from moto.elb.models import elb_backends
 from moto.elbv2.models import elbv2_backends
+from moto.kms.models import KmsBackend
 
 from backends import ACCOUNT, replaces
 
@@ -21,6 +23,7 @@ def apply():
     repair_launch_templates()
     repair_rule_descriptions()
     refuse_deleting_what_is_in_use()
+    accept_key_arns()
     Settings.get_ebs_default_kms_key_id = lambda _: ActionResult({"KmsKeyId": "alias/aws/ebs"})
 
 
@@ -35,6 +38,21 @@ def repair_launch_templates():
         if user_data and len(str(user_data).rstrip("=")) * 3 // 4 > USER_DATA_LIMIT:
             raise EC2ClientError("InvalidUserData.Malformed", f"User data is limited to {USER_DATA_LIMIT} bytes.")
         return original(template, {**data, "TagSpecifications": specifications, "UserData": user_data}, description)
+
+    @replaces(LaunchTemplates, "create_launch_template_version")
+    def _(original, call):
+        # moto ignores SourceVersion, from which a new version takes all that it does not give.
+        source = call._get_param("SourceVersion")
+        if source:
+            ec2, name = call.ec2_backend, call._get_param("LaunchTemplateName")
+            template = ec2.get_launch_template_by_name(name) if name else ec2.get_launch_template(call._get_param("LaunchTemplateId"))
+            call.params["LaunchTemplateData"] = {**template.get_version(source).data, **call._get_param("LaunchTemplateData", {})}
+        return original(call)
+
+
+def accept_key_arns():
+    for method in ("enable_key", "disable_key"):
+        replaces(KmsBackend, method)(lambda original, kms, key_id: original(kms, kms.get_key_id(key_id)))
 
 
 def repair_rule_descriptions():
