@@ -22,7 +22,7 @@ test("the tags that EKS and its controllers require", () => {
   expect(subnetTag("private")).toEqual({ "kubernetes.io/role/internal-elb": "1" });
 
   const root = renderRoot(designed);
-  expect(root.get("network.tf")).toMatch(/"private" \{[^]*internal-elb" = "1"[^]*"public" \{[^]*role\/elb" = "1"/);
+  expect(root.get("network.tf")).toMatch(/"private" \{.*internal-elb" = "1".*"public" \{.*role\/elb" = "1"/s);
   // A second security group with the cluster's tag would break load balancers.
   expect(root.get("control-plane.tf")).not.toContain("kubernetes.io/cluster/");
 });

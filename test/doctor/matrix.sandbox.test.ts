@@ -6,7 +6,7 @@ import { hawser } from "../support/cli.ts";
 import { useSandbox } from "../support/sandbox.ts";
 import { readingsOf, statementsOf } from "./contract.ts";
 import { FAULTS, type Fault, fileSystemOf, LOCK_OUT, removeAnnotation } from "./faults.ts";
-import { budget, efsClass, NAME, patientIn, pod, roleName, SPEC, SYSTEM, soon, WORKER_ROLE } from "./patient.ts";
+import { budget, efsClass, NAME, patientIn, pod, roleName, SPEC, soon, WORKER_ROLE } from "./patient.ts";
 
 /** These judge what a plan is about to do, or what EKS refuses to make. */
 const NEVER_LIVE = [

@@ -71,7 +71,11 @@ export function patientIn(box: TestSandbox) {
     /** Replaces the text of mapRoles, or edits the workers' row in it. Returns the way back. */
     async rewriteRows(edit: string | ((row: object) => object[])) {
       const before = await mapRoles();
-      await setMapRoles(typeof edit === "string" ? edit : stringify(parse(before).flatMap((row) => (row.rolearn === WORKER_ROLE ? edit(row) : row))));
+      await setMapRoles(
+        typeof edit === "string"
+          ? edit
+          : stringify(parse(before).flatMap((row) => (row.rolearn === WORKER_ROLE ? edit(row) : row))),
+      );
       return () => setMapRoles(before);
     },
 
