@@ -72,5 +72,5 @@ export async function factsOfInputs(inputs: readonly Input[], region?: string): 
   }
   if (templates.length === 0) return facts;
   // Templates may refer to each other, so they are read together.
-  return [...facts, ...(await import("../readers/cloudformation/index.ts")).readCloudFormation(templates)];
+  return [...facts, ...(await import("../readers/cloudformation/index.ts")).readCloudFormation(templates, region)];
 }

@@ -3,7 +3,7 @@ import { instanceAddress } from "../clients/engine/state.ts";
 import { hasCode, type Kube, KubeUnreachable, type ObjectRef, subjectOf } from "../clients/kube/index.ts";
 import { type Design, design as designOf } from "../design/design.ts";
 import { planState } from "../reconcile/index.ts";
-import { CLUSTER, OIDC_PROVIDER } from "../render/addresses.ts";
+import { CLUSTER, OIDC_PROVIDER, VPC } from "../render/addresses.ts";
 import { renderEmptyRoot, renderRoot } from "../render/root.ts";
 import { HawserError } from "../values/failure.ts";
 import { applySavedPlan } from "./applying/engine-steps.ts";
@@ -85,9 +85,10 @@ async function planTeardown(run: Run, design: Design, deleteData: boolean): Prom
   const ownsCluster = state.get(CLUSTER) !== undefined;
   const owner = ownerInState(state);
   const sweeper = Sweeper.of(run, design, situation, design.name);
-  const [balanced, leftovers, volumes, objects] = await Promise.all([
+  const [balanced, leftovers, obstacles, volumes, objects] = await Promise.all([
     ownsCluster && kube ? unlessOutOfReach(run, kube) : [],
     sweeper?.find() ?? [],
+    sweeper && state.get(VPC) ? sweeper.obstacles() : [],
     ownsCluster ? claimVolumes(await run.aws.ec2(), design.name) : [],
     owner && kube ? planState(kube, { owner, objects: [] }) : [],
   ]);
@@ -112,7 +113,7 @@ async function planTeardown(run: Run, design: Design, deleteData: boolean): Prom
     changes: gravestFirst(changes),
     charges: chargesOf(state, undefined, new Date()),
     findings: [],
-    notes: dataNotes(changes),
+    notes: [...dataNotes(changes), ...obstacles],
   };
   return { plan, situation, aws, sweeper, balanced, volumes };
 }

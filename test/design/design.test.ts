@@ -121,7 +121,7 @@ describe("an entry for a controller's ServiceAccount", () => {
     const designed = designOf({ identities: { "kube-system/aws-node": { via: "pod-identity" } } });
     expect(designed.kubernetes.objects).toEqual([]);
     expect(renderRoot(designed).get("addons.tf")).toMatch(
-      /pod_identity_association[^]*aws_eks_addon.eks-pod-identity-agent/,
+      /pod_identity_association.*aws_eks_addon.eks-pod-identity-agent/s,
     );
     expect(designed.oidcProvider).toBeUndefined();
   });

@@ -95,13 +95,22 @@ describe.concurrent("a cluster's life", () => {
     await eventually(async () =>
       expect((await elb.describeLoadBalancers({})).LoadBalancerDescriptions).toHaveLength(1),
     );
-    const { subnetIds, clusterSecurityGroupId } = (await eks.describeCluster({ name: "shop" })).cluster!
+    const { vpcId, subnetIds, clusterSecurityGroupId } = (await eks.describeCluster({ name: "shop" })).cluster!
       .resourcesVpcConfig!;
+    const Tags = [{ Key: "kubernetes.io/cluster/shop", Value: "owned" }];
+    const groupNamed = (GroupName: string) =>
+      ec2.createSecurityGroup({
+        GroupName,
+        Description: GroupName,
+        VpcId: vpcId,
+        TagSpecifications: [{ ResourceType: "security-group", Tags }],
+      });
     await elb.createLoadBalancer({
       LoadBalancerName: "orphan",
       Subnets: subnetIds,
+      SecurityGroups: [(await groupNamed("k8s-elb-orphan")).GroupId!],
       Listeners: [{ Protocol: "TCP", LoadBalancerPort: 80, InstancePort: 80 }],
-      Tags: [{ Key: "kubernetes.io/cluster/shop", Value: "owned" }],
+      Tags,
     });
     await ec2.createNetworkInterface({
       SubnetId: subnetIds![0],
@@ -111,7 +120,13 @@ describe.concurrent("a cluster's life", () => {
         { ResourceType: "network-interface", Tags: [{ Key: "cluster.k8s.amazonaws.com/name", Value: "shop" }] },
       ],
     });
-    await box.succeed("destroy", edit(), "--yes");
+    // A person's own group is named and spared, though it has the cluster's tag.
+    const { GroupId } = await groupNamed("database");
+    const destroying = box.succeed("destroy", edit(), "--yes");
+    await eventually(() => expect(eks.describeCluster({ name: "shop" })).rejects.toThrow("No cluster found"), 300_000);
+    expect((await ec2.describeSecurityGroups({ GroupIds: [GroupId!] })).SecurityGroups).toHaveLength(1);
+    await ec2.deleteSecurityGroup({ GroupId });
+    expect((await destroying).match(/security group \S+\s+\(\S+\)/g)).toEqual([`security group ${GroupId} (database)`]);
     expect(await thingsIn(box, region)).toEqual([]);
   });
 });

@@ -22,23 +22,39 @@ export async function leftInterfaces(ec2: EC2, { clusterName, vpcId }: Scope): P
     }));
 }
 
-/** People put the cluster's tag on groups of their own, so it counts only on one that has a controller's name. */
-export async function leftSecurityGroups(ec2: EC2, { clusterName, vpcId, spared }: Scope): Promise<Leftover[]> {
+function securityGroupsIn(ec2: EC2, vpcId: string): Promise<SecurityGroup[]> {
   const Filters = [{ Name: "vpc-id", Values: [vpcId] }];
-  const all = await allPages(
+  return allPages(
     (NextToken) => ec2.describeSecurityGroups({ Filters, NextToken }),
     (page) => page.SecurityGroups,
   );
-  const isLeft = ({ GroupName = "", Tags }: SecurityGroup): boolean =>
+}
+
+/** People put the cluster's tag on groups of their own, so it counts only on one that has a controller's name. */
+function isMadeBy(clusterName: string, { GroupName = "", Tags }: SecurityGroup): boolean {
+  return (
     hasTag(Tags, "elbv2.k8s.aws/cluster", clusterName) ||
     hasTag(Tags, "aws:eks:cluster-name", clusterName) ||
-    (GroupName.startsWith("k8s-") && isTaggedFor(clusterName, Tags));
+    (GroupName.startsWith("k8s-") && isTaggedFor(clusterName, Tags))
+  );
+}
+
+export async function leftSecurityGroups(ec2: EC2, { clusterName, vpcId, spared }: Scope): Promise<Leftover[]> {
+  const all = await securityGroupsIn(ec2, vpcId);
   return all
-    .filter((group) => isLeft(group) && !spared.includes(group.GroupId ?? ""))
+    .filter((group) => isMadeBy(clusterName, group) && !spared.includes(group.GroupId ?? ""))
     .map(({ GroupId = "" }) => ({
       subject: `security group ${GroupId}`,
       remove: () => deleteSecurityGroup(ec2, GroupId, all),
     }));
+}
+
+/** Groups that neither the state nor the cluster accounts for. A database or a function in the VPC comes with one. */
+export async function foreignSecurityGroups(ec2: EC2, { clusterName, vpcId, spared }: Scope): Promise<string[]> {
+  return (await securityGroupsIn(ec2, vpcId))
+    .filter((group) => group.GroupName !== "default" && !isMadeBy(clusterName, group))
+    .filter(({ GroupId = "" }) => !spared.includes(GroupId))
+    .map(({ GroupId, GroupName }) => `${GroupId} (${GroupName})`);
 }
 
 /** A group cannot go while another's rule names it, and its controller added such rules to the nodes' groups. */

@@ -6,7 +6,7 @@ import { messageOf } from "../../values/failure.ts";
 import { describeCluster } from "../account.ts";
 import type { Situation } from "../planning/situation.ts";
 import type { Run } from "../run.ts";
-import { leftInterfaces, leftSecurityGroups } from "./ec2-leftovers.ts";
+import { foreignSecurityGroups, leftInterfaces, leftSecurityGroups } from "./ec2-leftovers.ts";
 import type { Leftover, Scope } from "./leftover.ts";
 import { leftLoadBalancers } from "./load-balancers.ts";
 
@@ -44,6 +44,16 @@ export class Sweeper {
     return (await Promise.all(lists.map((list) => list.catch((error: unknown) => this.withoutRight(error))))).flat();
   }
 
+  /** What would hold the VPC and is not Hawser's to delete. The engine would retry for 20 minutes, and name nothing. */
+  async obstacles(): Promise<string[]> {
+    const listing = foreignSecurityGroups(await this.run.aws.ec2(), this.scope);
+    const groups = await listing.catch((error: unknown) => this.withoutRight(error));
+    return groups.map(
+      (group) =>
+        `The security group ${group} is in the VPC, and nothing shows that it is this cluster's. The VPC cannot go until you delete it, and whatever uses it.`,
+    );
+  }
+
   /** Returns why each thing that is still there could not go. It may be held only for now. */
   async sweep(): Promise<string[]> {
     const failures: string[] = [];
@@ -74,7 +84,7 @@ export class Sweeper {
     return this.sweep();
   }
 
-  private withoutRight(error: unknown): Leftover[] {
+  private withoutRight(error: unknown): never[] {
     if (!isAccessDenied(error)) throw error;
     this.tell(`Some of what the cluster left cannot be looked for: ${messageOf(error)}`);
     return [];
