@@ -1,7 +1,9 @@
 import { commandsPage } from "./commands.ts";
+import { rulesPage } from "./rules.ts";
 import { specPage } from "./spec.ts";
 
 export const GENERATED_PAGES: Readonly<Record<string, () => string>> = {
   "docs/commands.md": commandsPage,
+  "docs/rules.md": rulesPage,
   "docs/spec.md": specPage,
 };

@@ -13,6 +13,8 @@ export interface CheckOptions {
   readonly ignore?: readonly string[];
   /** Without it, the end of a version's support is not judged. */
   readonly today?: Date;
+  /** Keeps only some subjects. Filtering the report would miss one that is folded into another's finding. */
+  readonly isAbout?: (subject: string) => boolean;
 }
 
 interface Result {
@@ -23,7 +25,9 @@ interface Result {
 /** Runs every rule on the facts of one cluster, or of several. Errors come first. */
 export function runChecks(facts: Facts | readonly Facts[], options: CheckOptions = {}): Report {
   const results = [facts].flat().flatMap((one) => withoutEchoes(judge(new Scene(one, options.today))));
-  const kept = results.filter((result) => !options.ignore?.some((waiver) => waives(waiver, result)));
+  const kept = results
+    .filter(({ verdict }) => options.isAbout?.(verdict.subject.name) ?? true)
+    .filter((result) => !options.ignore?.some((waiver) => waives(waiver, result)));
   // Clusters that share a network or a role would each report its faults.
   const distinct = [...new Map(kept.map((result) => [keyOf(result), result])).values()];
   return joinReports(foldRepeats(distinct).map(reportOf));

@@ -27,6 +27,17 @@ async function reportOn(content: string | Buffer, name = "input") {
 }
 
 describe("the command", () => {
+  test("sends an eksctl config to convert", async () => {
+    const { all, exitCode } = await check(
+      { "a.yaml": "apiVersion: eksctl.io/v1alpha5\nkind: ClusterConfig\n" },
+      "a.yaml",
+    );
+    expect([exitCode, all]).toEqual([
+      2,
+      "a.yaml:1:1: This is an eksctl config. `hawser convert a.yaml` prints its spec.",
+    ]);
+  });
+
   test("checks hawser.yaml by default, and ends with the counts", async () => {
     const { stdout, exitCode } = await check({ "hawser.yaml": exampleText("minimal") });
     expect(stdout).toMatch(/service control policies.*\n\d+ passed, 0 failed, 1 undecided\.$/);
@@ -168,7 +179,6 @@ describe("large and broken inputs", () => {
     ["the log of plan -json", '{"@level":"info","@module":"tofu.ui"}\n{}', "is the log of a run"],
     ["a failed plan", '{"format_version":"1.2","errored":true}', "failed part of the way"],
     ["UTF-16", Buffer.from(`\uFEFF${PLAN_TEXT}`, "utf16le"), "not UTF-8"],
-    ["an eksctl config", "apiVersion: eksctl.io/v1alpha5\nkind: ClusterConfig\n", "hawser convert"],
     ["a manifest that does not parse", AWS_AUTH.replace("  name:", "\tname:"), ":4:1: This is not valid YAML"],
   ])("%s gets one line", async (_, content, says) => {
     const failure = await reportOn(content).catch((error) => error);

@@ -1,6 +1,5 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { rulesPage } from "../../scripts/docs/rules.ts";
 import { RULES, runChecks } from "../../src/checks/index.ts";
 import { Scene } from "../../src/checks/scene.ts";
 import { all } from "../../src/facts/index.ts";
@@ -46,7 +45,7 @@ describe.each(RULES.map((rule) => [rule.id, rule] as const))("%s", (id, rule) =>
   }
 });
 
-test("every rule's file is registered, and the manual is current", () => {
+test("every rule's file is registered", () => {
   const ids = RULES.map(({ id }) => id);
   expect(
     readdirSync("src/checks/rules")
@@ -54,7 +53,6 @@ test("every rule's file is registered, and the manual is current", () => {
       .sort(),
   ).toEqual(ids);
   expect(ids).toEqual(expect.arrayContaining(RULES.flatMap(({ hides = [] }) => hides)));
-  expect(readFileSync("docs/rules.md", "utf8")).toBe(rulesPage());
 });
 
 test("the healthy cluster draws nothing, and leaves nothing undecided", () => {
@@ -137,4 +135,10 @@ test.each([
   ["vpc-dns", ["node group system"]],
 ])("the waiver %s", (waiver, left) => {
   expect(reportAfter((p) => p.routes.pop(), [waiver]).findings.map(({ subject }) => subject)).toEqual(left);
+});
+
+test("a subject that is asked about is not folded into another's finding", () => {
+  const facts = factsAfter((p) => p.routes.pop());
+  const { findings } = runChecks(facts, { isAbout: (subject) => subject === "node group batch" });
+  expect(findings).toMatchObject([{ rule: "no-egress-path", subject: "node group batch" }]);
 });

@@ -41,7 +41,8 @@ function fleet(groups: number, identities: number): Handlers {
   };
 }
 
-describe("a large cluster", () => {
+// These run together, since each waits while the API server is retried.
+describe.concurrent("a large cluster", () => {
   it("is read whole, across pages, in calls that grow linearly and few at once", async () => {
     const [empty, half, full] = [await read(fleet(0, 0)), await read(fleet(50, 250)), await read(fleet(100, 500))];
     expect(full.facts.nodeGroups?.items).toHaveLength(100);
@@ -53,7 +54,7 @@ describe("a large cluster", () => {
   });
 });
 
-describe("what cannot be read", () => {
+describe.concurrent("what cannot be read", () => {
   it.each([
     ["listNodegroups", "eks:ListNodegroups", "nodeGroups"],
     ["describeAutoScalingGroups", "autoscaling:DescribeAutoScalingGroups", "nodeGroups"],
@@ -105,7 +106,7 @@ describe("what cannot be read", () => {
   });
 });
 
-describe("what belongs to the cluster", () => {
+describe.concurrent("what belongs to the cluster", () => {
   it("finds self-managed groups by tag or by user data, and only in its VPC", async () => {
     const group = (name: string, subnet: string, Tags: object[] = []) => ({
       AutoScalingGroupName: name,

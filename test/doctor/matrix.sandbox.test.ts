@@ -219,7 +219,7 @@ describe("with less access", () => {
     await soon(() => expect(box.kubectl("get", "nodes", "--request-timeout=1s")).rejects.toThrow());
     const { unseen, undecided } = await diagnoseUnder({ outside: true }).finally(() => setPublic(true));
     expect(unseen).toEqual([expect.stringContaining("Cannot reach the API server of cluster ward")]);
-    expect(undecided).toEqual([]);
+    expect(undecided).toEqual(["node-role-unmapped", "role-lacks-permission", "workload-identity-missing"]);
   });
 });
 

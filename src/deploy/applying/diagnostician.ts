@@ -1,4 +1,5 @@
 import type { Design } from "../../design/design.ts";
+import { nameInArn } from "../../values/arn.ts";
 import { HawserError } from "../../values/failure.ts";
 import type { Finding } from "../../values/finding.ts";
 import type { Run } from "../run.ts";
@@ -21,6 +22,8 @@ const NO_CAUSE_OF_DELAY: ReadonlySet<string> = new Set([
   "storage-class-broken",
   "addon-cannot-schedule",
 ]);
+
+const NEEDED_BY_NODES = ["kube-system/aws-auth", "kube-system/aws-node"];
 
 function keyOf({ rule, subject }: Finding): string {
   return `${rule} ${subject}`;
@@ -49,9 +52,8 @@ export class Diagnostician {
     this.nextLook = late.length === 0 ? undefined : (this.nextLook ?? Date.now() + FIRST_LOOK_MS);
     if (this.nextLook === undefined || Date.now() < this.nextLook) return;
     // Only a diagnosis may stop an apply, never a read that failed.
-    const causes = (await this.errors().catch(() => [])).filter(
-      (finding) => !NO_CAUSE_OF_DELAY.has(finding.rule) && this.concerns(finding, late),
-    );
+    const errors = await this.errors(this.concerning(late)).catch(() => []);
+    const causes = errors.filter(({ rule }) => !NO_CAUSE_OF_DELAY.has(rule));
     this.tell(causes);
     const confirmed = causes.find((finding) => this.suspects.has(keyOf(finding)));
     this.suspects = new Set(causes.map(keyOf));
@@ -64,9 +66,9 @@ export class Diagnostician {
     );
   }
 
-  async errors(): Promise<Finding[]> {
+  async errors(isAbout: (subject: string) => boolean): Promise<Finding[]> {
     const { diagnose } = await import("../doctor.ts");
-    const { findings } = await diagnose(this.run.aws, this.design.name, { ignore: this.ignore });
+    const { findings } = await diagnose(this.run.aws, this.design.name, { ignore: this.ignore, isAbout });
     return findings.filter(({ severity }) => severity === "error");
   }
 
@@ -78,17 +80,21 @@ export class Diagnostician {
   }
 
   /** A fault of someone else's group or workload must not stop this apply. */
-  private concerns({ subject }: Finding, late: readonly string[]): boolean {
-    const { groups, identities, name } = this.design;
+  private concerning(late: readonly string[]): (subject: string) => boolean {
+    const { groups, identities, addons, name } = this.design;
     const ofGroups = groups
       .filter((group) => late.includes(group.name))
-      .flatMap(({ awsName, namePrefix }) => [awsName, ` ${namePrefix}`]);
-    const ofAddons = identities.flatMap((identity) =>
-      identity.addon ? [identity.addon, `${identity.namespace}/${identity.name}`] : [],
-    );
-    return (
-      subject === `cluster ${name}` ||
-      [...ofGroups, ...ofAddons, ...late, "aws-auth", "VPC", "kube-proxy"].some((word) => subject.includes(word))
-    );
+      .flatMap((group) => [group.name, group.awsName, nameInArn(group.role.arn)]);
+    const ofControllers = identities
+      .filter((identity) => identity.addon || late.includes(identity.name))
+      .flatMap((identity) => [`${identity.namespace}/${identity.name}`, nameInArn(identity.role.arn)]);
+    const names = new Set([
+      name,
+      ...ofGroups,
+      ...ofControllers,
+      ...addons.flatMap((addon) => [addon.name, `kube-system/${addon.name}`]),
+      ...NEEDED_BY_NODES,
+    ]);
+    return (subject) => subject.startsWith("VPC ") || names.has(subject.slice(subject.lastIndexOf(" ") + 1));
   }
 }

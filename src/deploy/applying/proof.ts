@@ -104,12 +104,8 @@ async function proveIdentities(
     ({ madeBy, addon = "" }) => madeBy !== "user" && !design.putOff.includes(addon),
   );
   const names = bound.filter(({ madeBy }) => madeBy === "hawser").map(({ namespace, name }) => `${namespace}/${name}`);
-  const broken =
-    names.length === 0
-      ? []
-      : (await diagnostician.errors()).filter(({ subject }) =>
-          names.some((name) => subject === `ServiceAccount ${name}`),
-        );
+  const subjects = new Set(names.map((name) => `ServiceAccount ${name}`));
+  const broken = subjects.size === 0 ? [] : await diagnostician.errors((subject) => subjects.has(subject));
   diagnostician.tell(broken);
   const whole = bound.map(({ namespace, name, role }) => ({
     serviceAccount: `${namespace}/${name}`,

@@ -48,7 +48,10 @@ function groupOf(reading: Reading, group: GroupDesign): NodeGroup {
     id: groupId(group),
     stage: "planned",
     location: reading.locate(["nodes", name]),
-    waitsFor: all(beforeNodes(reading)),
+    waitsFor: all([
+      ...beforeNodes(reading),
+      ...reading.design.access.nodeEntries.map(({ role }) => idOf.accessEntry(role.arn)),
+    ]),
     name,
     type: managed ? "managed" : "self-managed",
     role: roleOf(reading, group),

@@ -74,8 +74,13 @@ function clusterBlock(design: Design, plane: ControlPlane): Block {
     plane.secretsKey !== undefined &&
       block("encryption_config", { resources: ["secrets"] }, block("provider", { key_arn: plane.secretsKey })),
     commented(
-      "The creator's rights count only at creation. A later caller must not replace the cluster.",
-      block("lifecycle", { ignore_changes: [code`access_config[0].bootstrap_cluster_creator_admin_permissions`] }),
+      "These count only at creation. Neither a later caller nor an import may replace the cluster.",
+      block("lifecycle", {
+        ignore_changes: [
+          code`access_config[0].bootstrap_cluster_creator_admin_permissions`,
+          code`bootstrap_self_managed_addons`,
+        ],
+      }),
     ),
   );
 }
