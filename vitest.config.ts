@@ -1,11 +1,13 @@
+import { readdirSync } from "node:fs";
 import { defineConfig } from "vitest/config";
 import { canInstallPrograms } from "./src/sandbox/host/programs.ts";
 
 const SANDBOX_TESTS = "test/**/*.sandbox.test.ts";
+const CONDA_TESTS = "test/**/*.conda.test.ts";
 
 const LEFT_OUT = `
-!!! NOT RUN: every test that needs the sandbox (${SANDBOX_TESTS}).
-!!! Its programs come from conda-forge, and none of micromamba, mamba and conda is on PATH.
+!!! NOT RUN: every test that needs the sandbox or another program (${SANDBOX_TESTS}, ${CONDA_TESTS}).
+!!! They come from conda-forge, and none of micromamba, mamba and conda is on PATH.
 `;
 
 const hasConda = canInstallPrograms();
@@ -13,6 +15,9 @@ if (!hasConda) {
   if (process.env.CI) throw new Error(LEFT_OUT);
   process.once("exit", () => process.stderr.write(LEFT_OUT));
 }
+
+const files = readdirSync(new URL("test", import.meta.url), { recursive: true, encoding: "utf8" });
+const sandboxFiles = files.filter((file) => file.endsWith(".sandbox.test.ts")).length;
 
 export default defineConfig({
   test: {
@@ -23,30 +28,15 @@ export default defineConfig({
       AWS_ENDPOINT_URL: "http://127.0.0.1:9",
       AWS_EC2_METADATA_DISABLED: "true",
     },
+    testTimeout: 600_000,
+    hookTimeout: 600_000,
+    // Projects start in the order of their names. The sandbox's files take turns (test/support/turns.ts), each in a
+    // worker that waits, and one more worker does the rest in the time that they leave idle.
+    maxWorkers: hasConda ? sandboxFiles + 1 : undefined,
     projects: [
-      {
-        extends: true,
-        test: {
-          name: "unit",
-          include: ["test/**/*.test.ts"],
-          exclude: [SANDBOX_TESTS],
-          globalSetup: ["test/support/build.ts"],
-          testTimeout: 120_000,
-          hookTimeout: 120_000,
-        },
-      },
-      {
-        extends: true,
-        test: {
-          name: "sandbox",
-          include: hasConda ? [SANDBOX_TESTS] : [],
-          globalSetup: ["test/support/build.ts"],
-          fileParallelism: false,
-          testTimeout: 600_000,
-          hookTimeout: 600_000,
-          sequence: { groupOrder: 1 },
-        },
-      },
-    ],
+      { name: "sandbox", include: hasConda ? [SANDBOX_TESTS] : [] },
+      { name: "tools", include: hasConda ? [CONDA_TESTS] : [] },
+      { name: "unit", include: ["test/**/*.test.ts"], exclude: [SANDBOX_TESTS, CONDA_TESTS] },
+    ].map((test) => ({ extends: true, test: { ...test, globalSetup: ["test/support/build.ts"] } })),
   },
 });

@@ -26,74 +26,6 @@ const box = useSandbox({
   "least.json": JSON.stringify(LEAST),
 });
 
-describe.concurrent("the enterprise example", () => {
-  let kube: KubeTools;
-
-  test.sequential("applies on stand-ins, with the CNI under its own role and boundary", async () => {
-    const output = await box.apply("enterprise.yaml");
-    expect(output).toContain("The endpoint will be private");
-    expect(output.match(/Add-on \S+ v\S+: ACTIVE/g)).toHaveLength(3);
-    kube = await box.kubeOf("enterprise.yaml");
-    expect(await readyNodes(kube)).toHaveLength(2);
-    const { items } = await kube.get("pods", "-n", "kube-system", "-l", "k8s-app=aws-node");
-    expect(items[0].spec.containers[0].env).toContainEqual({
-      name: "AWS_ROLE_ARN",
-      value: expect.stringMatching(/role\/corp-svc-role-cni$/),
-    });
-    const { Role } = await box.aws().iam.getRole({ RoleName: "corp-svc-role-cni" });
-    expect(Role?.PermissionsBoundary?.PermissionsBoundaryArn).toMatch(/corp-boundary-cni$/);
-    await box.expectNoChanges("enterprise.yaml");
-  });
-
-  test.sequential("has NotReady nodes once the proxy is withheld from aws-node, until the Kubernetes half is applied", async () => {
-    const removal = [{ op: "remove", path: "/spec/template/spec/containers/0/envFrom" }];
-    await kube.kubectl(
-      "patch",
-      "daemonset",
-      "aws-node",
-      "-n",
-      "kube-system",
-      "--type=json",
-      "-p",
-      JSON.stringify(removal),
-    );
-    await kube.kubectl("delete", "pods", "-n", "kube-system", "-l", "k8s-app=aws-node");
-    await eventually(async () => expect(await readyNodes(kube)).toEqual([]));
-    expect(await kube.kubectl("logs", "-n", "kube-system", "daemonset/aws-node")).toMatch(
-      /sts\.us-west-2.*i\/o timeout/,
-    );
-    await box.apply("enterprise.yaml", "--only", "kubernetes");
-    await eventually(async () => expect(await readyNodes(kube)).toHaveLength(2));
-  });
-});
-
-describe.concurrent("the team example", () => {
-  test.sequential("applies with VPC endpoints alone, and plans empty from a second directory", async () => {
-    const output = await box.apply("team.yaml");
-    expect(output).toContain("Node group default: 2 Ready");
-    expect(output).toContain("arn:aws-us-gov:iam::123456789012:role/");
-    const { VpcEndpoints } = await box.aws("us-gov-west-1").ec2.describeVpcEndpoints({});
-    expect(VpcEndpoints!.map(({ ServiceName }) => ServiceName!.replace(/.*west-1\./, "")).sort()).toEqual([
-      "autoscaling",
-      "ec2",
-      "ecr.api",
-      "ecr.dkr",
-      "eks",
-      "s3",
-      "secretsmanager",
-      "ssm",
-      "sts",
-    ]);
-    mkdirSync(join(box.directory, "second"));
-    box.write("second/hawser.yaml", exampleText("team"));
-    const plan = await hawser(["plan", "--detailed-exitcode"], {
-      cwd: join(box.directory, "second"),
-      env: box.sandbox.env,
-    });
-    expect(plan.exitCode, plan.all).toBe(0);
-  });
-});
-
 describe.concurrent("an operator with only the policy that `permissions` prints", () => {
   test.sequential("applies and destroys", async () => {
     const { iam } = box.aws();
@@ -115,17 +47,88 @@ describe.concurrent("an operator with only the policy that `permissions` prints"
   });
 });
 
-test("from outside the network the reference example stops early and keeps what it made, and then finishes from inside", async () => {
-  await box.sandbox.setConditions({ outside: true });
-  const outside = await box.hawser("apply", "reference.yaml", "--yes");
-  expect(outside.exitCode, outside.all).toBe(1);
-  expect(outside.all).toMatch(/Apply again from inside\s+the\s+network/);
-  const described = () => box.aws().eks.describeCluster({ name: "reference" });
-  const { createdAt } = (await described()).cluster!;
+describe.concurrent("private clusters", () => {
+  describe.concurrent("the enterprise example", () => {
+    let kube: KubeTools;
 
-  await box.sandbox.setConditions({});
-  expect((await box.apply("reference.yaml")).match(/Add-on \S+ v\S+: ACTIVE/g)).toHaveLength(4);
-  expect(await readyNodes(await box.kubeOf("reference.yaml"))).toHaveLength(4);
-  expect((await described()).cluster?.createdAt).toEqual(createdAt);
-  await box.expectNoChanges("reference.yaml");
+    test.sequential("applies on stand-ins, with the CNI under its own role and boundary", async () => {
+      const output = await box.apply("enterprise.yaml");
+      expect(output).toContain("The endpoint will be private");
+      expect(output.match(/Add-on \S+ v\S+: ACTIVE/g)).toHaveLength(3);
+      kube = await box.kubeOf("enterprise.yaml");
+      expect(await readyNodes(kube)).toHaveLength(2);
+      const { items } = await kube.get("pods", "-n", "kube-system", "-l", "k8s-app=aws-node");
+      expect(items[0].spec.containers[0].env).toContainEqual({
+        name: "AWS_ROLE_ARN",
+        value: expect.stringMatching(/role\/corp-svc-role-cni$/),
+      });
+      const { Role } = await box.aws().iam.getRole({ RoleName: "corp-svc-role-cni" });
+      expect(Role?.PermissionsBoundary?.PermissionsBoundaryArn).toMatch(/corp-boundary-cni$/);
+      await box.expectNoChanges("enterprise.yaml");
+    });
+
+    test.sequential("has NotReady nodes once the proxy is withheld from aws-node, until the Kubernetes half is applied", async () => {
+      const removal = [{ op: "remove", path: "/spec/template/spec/containers/0/envFrom" }];
+      await kube.kubectl(
+        "patch",
+        "daemonset",
+        "aws-node",
+        "-n",
+        "kube-system",
+        "--type=json",
+        "-p",
+        JSON.stringify(removal),
+      );
+      await kube.kubectl("delete", "pods", "-n", "kube-system", "-l", "k8s-app=aws-node");
+      await eventually(async () => expect(await readyNodes(kube)).toEqual([]));
+      expect(await kube.kubectl("logs", "-n", "kube-system", "daemonset/aws-node")).toMatch(
+        /sts\.us-west-2.*i\/o timeout/,
+      );
+      await box.apply("enterprise.yaml", "--only", "kubernetes");
+      await eventually(async () => expect(await readyNodes(kube)).toHaveLength(2));
+    });
+  });
+
+  describe.concurrent("the team example", () => {
+    test.sequential("applies with VPC endpoints alone, and plans empty from a second directory", async () => {
+      const output = await box.apply("team.yaml");
+      expect(output).toContain("Node group default: 2 Ready");
+      expect(output).toContain("arn:aws-us-gov:iam::123456789012:role/");
+      const { VpcEndpoints } = await box.aws("us-gov-west-1").ec2.describeVpcEndpoints({});
+      expect(VpcEndpoints!.map(({ ServiceName }) => ServiceName!.replace(/.*west-1\./, "")).sort()).toEqual([
+        "autoscaling",
+        "ec2",
+        "ecr.api",
+        "ecr.dkr",
+        "eks",
+        "s3",
+        "secretsmanager",
+        "ssm",
+        "sts",
+      ]);
+      mkdirSync(join(box.directory, "second"));
+      box.write("second/hawser.yaml", exampleText("team"));
+      const plan = await hawser(["plan", "--detailed-exitcode"], {
+        cwd: join(box.directory, "second"),
+        env: box.sandbox.env,
+      });
+      expect(plan.exitCode, plan.all).toBe(0);
+    });
+  });
+
+  // It cuts this machine off from every private endpoint, so it waits for the two above.
+  test.sequential("from outside the network the reference example stops early and keeps what it made, and then finishes from inside", async () => {
+    await box.sandbox.setConditions({ outside: true });
+    const outside = await box.hawser("apply", "reference.yaml", "--yes");
+    expect(outside.exitCode, outside.all).toBe(1);
+    expect(outside.all).toMatch(/Apply again from inside\s+the\s+network/);
+    const described = () => box.aws().eks.describeCluster({ name: "reference" });
+    const { createdAt } = (await described()).cluster!;
+
+    await box.sandbox.setConditions({});
+    expect((await box.apply("reference.yaml")).match(/Add-on \S+ v\S+: ACTIVE/g)).toHaveLength(4);
+    expect(await readyNodes(await box.kubeOf("reference.yaml"))).toHaveLength(4);
+    expect((await described()).cluster?.createdAt).toEqual(createdAt);
+    await box.expectNoChanges("reference.yaml");
+  });
 });

@@ -1,12 +1,16 @@
 import { chmodSync, existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, expect, test } from "vitest";
+import { beforeAll, expect, test } from "vitest";
 import { sandboxStatus, stopSandbox } from "../../src/sandbox/index.ts";
 import { folderWith, hawser } from "../support/cli.ts";
 import { eventually } from "../support/sandbox.ts";
+import { LONGEST_WAIT, takeTurn } from "../support/turns.ts";
 
 const [first, second] = [folderWith(), folderWith()];
-afterAll(() => Promise.all([first, second].map(stopSandbox)));
+beforeAll(async () => {
+  const endTurn = await takeTurn();
+  return () => Promise.all([first, second].map(stopSandbox)).finally(endTurn);
+}, LONGEST_WAIT);
 
 const sandbox = (cwd: string, word: string, env = {}) => hawser(["sandbox", word], { cwd, env });
 

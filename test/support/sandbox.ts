@@ -15,6 +15,7 @@ import { parse } from "yaml";
 import { type Sandbox, sandboxStatus, startSandbox, stopSandbox } from "../../src/sandbox/index.ts";
 import { OPERATOR } from "../../src/sandbox/protocol.ts";
 import { folderWith, hawser } from "./cli.ts";
+import { LONGEST_WAIT, takeTurn } from "./turns.ts";
 
 /** Retries the assertions until they hold, for what a cluster does in its own time. */
 export function eventually<T>(assertions: () => T | Promise<T>, timeout = 60_000) {
@@ -38,11 +39,13 @@ export type KubeTools = ReturnType<typeof kubeTools>;
 export function useSandbox(files: Record<string, string> = {}) {
   const directory = folderWith(files);
   let sandbox: Sandbox;
+  let endTurn: () => Promise<void>;
   beforeAll(async () => {
+    endTurn = await takeTurn();
     sandbox = await startSandbox({ directory });
-  });
+  }, LONGEST_WAIT);
   afterAll(async () => {
-    await stopSandbox(directory);
+    await stopSandbox(directory).finally(endTurn);
     rmSync(directory, { recursive: true, force: true });
   });
 

@@ -1,5 +1,5 @@
 import type { EC2, Filter } from "@aws-sdk/client-ec2";
-import { instanceAddress, type State } from "../../clients/engine/state.ts";
+import { instanceAddress } from "../../clients/engine/state.ts";
 import { CLUSTER_TAG } from "../../design/design.ts";
 import type { Begun } from "./journal.ts";
 
@@ -29,7 +29,10 @@ function isAlive({ State }: { State?: string }): boolean {
 export interface Search {
   readonly ec2: EC2;
   readonly clusterName: string;
-  readonly state: State;
+  /** The id of a resource that another hangs on, which may be outside the state too. */
+  readonly idOf: (address: string) => string | undefined;
+  /** The security group that EKS made for the cluster. */
+  readonly groupOfEks: string | undefined;
   /** The Name tag that the design gives this resource. */
   readonly nameTag: string | undefined;
 }
@@ -47,11 +50,9 @@ export async function findInEc2(begun: Begun, search: Search): Promise<string | 
   return found.length === 1 ? found[0] : undefined;
 }
 
-async function findRouting({ type, label, key }: Begun, { ec2, state }: Search): Promise<string | undefined> {
+async function findRouting({ type, label, key }: Begun, { ec2, idOf }: Search): Promise<string | undefined> {
   const isPublic = label === "public" || label === "internet";
-  const tableId = state
-    .get(isPublic ? "aws_route_table.public" : instanceAddress("aws_route_table.private", key))
-    ?.text("id");
+  const tableId = idOf(isPublic ? "aws_route_table.public" : instanceAddress("aws_route_table.private", key));
   if (!tableId) return undefined;
   const [table] =
     (await ec2.describeRouteTables({ Filters: [{ Name: "route-table-id", Values: [tableId] }] })).RouteTables ?? [];
@@ -60,21 +61,20 @@ async function findRouting({ type, label, key }: Begun, { ec2, state }: Search):
       ? `${tableId}_0.0.0.0/0`
       : undefined;
   }
-  const subnetId = state.get(instanceAddress(`aws_subnet.${label}`, key))?.text("id");
+  const subnetId = idOf(instanceAddress(`aws_subnet.${label}`, key));
   return subnetId && table?.Associations?.some(({ SubnetId }) => SubnetId === subnetId)
     ? `${subnetId}/${tableId}`
     : undefined;
 }
 
 /** A rule's key is the range or the group that it admits. */
-async function findRule({ label, key }: Begun, { ec2, state }: Search): Promise<string | undefined> {
-  const ofEks = state.get("aws_eks_cluster.this")?.text("vpc_config.0.cluster_security_group_id");
-  const groupId = state.get(`aws_security_group.${label === "api" ? "control_plane" : label}`)?.text("id") ?? ofEks;
+async function findRule({ label, key }: Begun, { ec2, idOf, groupOfEks }: Search): Promise<string | undefined> {
+  const groupId = idOf(`aws_security_group.${label === "api" ? "control_plane" : label}`) ?? groupOfEks;
   if (!groupId) return undefined;
   const { SecurityGroupRules = [] } = await ec2.describeSecurityGroupRules({
     Filters: [{ Name: "group-id", Values: [groupId] }],
   });
-  const source = key === "cluster" ? ofEks : key;
+  const source = key === "cluster" ? groupOfEks : key;
   const rule = SecurityGroupRules.find(
     ({ IsEgress, CidrIpv4, ReferencedGroupInfo, Tags = [] }) =>
       !IsEgress && (CidrIpv4 ?? ReferencedGroupInfo?.GroupId) === source && Tags.some(({ Key }) => Key === CLUSTER_TAG),

@@ -18,7 +18,7 @@ interface Search {
   readonly aws: Aws;
   readonly begun: Begun;
   readonly declared: Declared;
-  readonly state: State;
+  readonly idOf: (address: string) => string | undefined;
   readonly cluster: Cluster | undefined;
 }
 
@@ -72,8 +72,8 @@ const FINDERS: Readonly<Record<string, Finder>> = {
       cluster && (await (await aws.eks()).listPodIdentityAssociations(request)).associations?.[0]?.associationId;
     return id && `${cluster?.name},${id}`;
   },
-  aws_efs_mount_target: async ({ aws, begun, state }) => {
-    const FileSystemId = state.get(`aws_efs_file_system.${begun.label}`)?.text("id") ?? begun.label;
+  aws_efs_mount_target: async ({ aws, begun, idOf }) => {
+    const FileSystemId = idOf(`aws_efs_file_system.${begun.label}`) ?? begun.label;
     const found = FileSystemId.startsWith("fs-")
       ? await unlessNotFound((await aws.efs()).describeMountTargets({ FileSystemId }))
       : undefined;
@@ -91,14 +91,18 @@ export async function findOrphans(
   state: State,
   cluster: Cluster | undefined,
 ): Promise<Adoption[]> {
-  const lost = run.journal.begun().filter(({ address, type }) => !state.get(address) && !HARMLESS.has(type));
+  const journal = run.journal.begun();
+  const lost = journal.filter(({ address, type }) => !state.get(address) && !HARMLESS.has(type));
   if (lost.length === 0) return [];
+  // A resource is begun only once those that it hangs on are finished, and so have an id in the journal.
+  const idOf = (address: string): string | undefined =>
+    state.get(address)?.text("id") ?? journal.find((begun) => begun.address === address)?.id;
   const declarations = declaredIn(design);
   const found = await Promise.all(
     lost.map(async (begun) => {
       const address = `${begun.type}.${begun.label}`;
       const declared = declarations.get(address);
-      const id = declared && (await find(run, { aws: run.aws, begun, declared, state, cluster }));
+      const id = declared && (await find(run, { aws: run.aws, begun, declared, idOf, cluster }));
       return id ? [{ address, key: begun.key, id }] : [];
     }),
   );
@@ -106,7 +110,7 @@ export async function findOrphans(
 }
 
 async function find({ aws, project, emit, workspace }: Run, search: Search): Promise<string | undefined> {
-  const { begun, declared, state } = search;
+  const { begun, declared, idOf, cluster } = search;
   if (UNSEARCHABLE.has(begun.type)) {
     const cure = `If it exists, adopt it with: ${workspace.engine.command} import '${begun.address}' ${declared.name ?? "ID"}`;
     if (!begun.id)
@@ -118,7 +122,8 @@ async function find({ aws, project, emit, workspace }: Run, search: Search): Pro
   return findInEc2(begun, {
     ec2: await aws.ec2(),
     clusterName: project.spec.name,
-    state,
+    idOf,
+    groupOfEks: cluster?.resourcesVpcConfig?.clusterSecurityGroupId,
     nameTag: declared.nameTag(begun.key),
   });
 }

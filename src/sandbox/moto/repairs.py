@@ -7,6 +7,7 @@ from moto.ec2.models.nat_gateways import NatGatewayBackend
 from moto.ec2.models.security_groups import SecurityGroupBackend, SecurityGroupRule
 from moto.ec2.models.subnets import SubnetBackend
 from moto.ec2.models.vpcs import VPCBackend
+from moto.ec2.responses import nat_gateways
 from moto.ec2.responses.launch_templates import LaunchTemplates
 from moto.ec2.responses.settings import Settings
 from moto.ec2.utils import parse_user_data
@@ -24,6 +25,7 @@ def apply():
     repair_rule_descriptions()
     refuse_deleting_what_is_in_use()
     accept_key_arns()
+    describe_nat_gateways_as_zonal()
     Settings.get_ebs_default_kms_key_id = lambda _: ActionResult({"KmsKeyId": "alias/aws/ebs"})
 
 
@@ -53,6 +55,13 @@ def repair_launch_templates():
 def accept_key_arns():
     for method in ("enable_key", "disable_key"):
         replaces(KmsBackend, method)(lambda original, kms, key_id: original(kms, kms.get_key_id(key_id)))
+
+
+def describe_nat_gateways_as_zonal():
+    # The provider reads a gateway's address and subnet only once it knows the mode.
+    nat_gateways.DESCRIBE_NAT_GATEWAYS_RESPONSE = nat_gateways.DESCRIBE_NAT_GATEWAYS_RESPONSE.replace(
+        "<state>", "<availabilityMode>zonal</availabilityMode><state>"
+    )
 
 
 def repair_rule_descriptions():

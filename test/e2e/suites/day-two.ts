@@ -1,10 +1,10 @@
-import { describe, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { stringify } from "yaml";
-import { thingsIn } from "../support/account.ts";
-import { deployment } from "../support/objects.ts";
-import { eventually, type KubeTools, readyNodes, useSandbox } from "../support/sandbox.ts";
+import { thingsIn } from "../../support/account.ts";
+import { deployment } from "../../support/objects.ts";
+import { eventually, type KubeTools, readyNodes } from "../../support/sandbox.ts";
+import { box } from "./box.ts";
 
-const box = useSandbox();
 const ACCOUNT = "arn:aws:iam::123456789012";
 
 function namesOf(nodes) {
@@ -21,8 +21,8 @@ function editable(file: string, first: object) {
   };
 }
 
-describe.concurrent("a cluster's life", () => {
-  const region = "us-west-2";
+export function lifeOfCluster() {
+  const region = "ap-southeast-2";
   const own = { type: "self-managed", size: 1 };
   const edit = editable("shop.yaml", {
     name: "shop",
@@ -75,7 +75,7 @@ describe.concurrent("a cluster's life", () => {
 
   test.sequential("one apply resizes, relabels and replaces groups, and mends drift in AWS", async () => {
     const { iam } = box.aws();
-    await iam.deleteRolePolicy({ RoleName: "shop-us-west-2-kube-system.aws-node", PolicyName: "hawser" });
+    await iam.deleteRolePolicy({ RoleName: "shop-ap-southeast-2-kube-system.aws-node", PolicyName: "hawser" });
     const kept = namesOf(await readyNodes(kube, "-l", "hawser/node-group=eks"));
     const output = await box.apply(edit({ nodes: { eks: { size: 2, labels: { tier: "web" } }, next: own } }));
     expect(output).toContain("+ aws_iam_role_policy.identity_kube-system_aws-node");
@@ -90,7 +90,7 @@ describe.concurrent("a cluster's life", () => {
   });
 
   test.sequential("destroy removes the load balancers and the interface that the cluster left", async () => {
-    const { ec2, eks, elb } = box.aws();
+    const { ec2, eks, elb } = box.aws(region);
     await kube.kubectl("create", "service", "loadbalancer", "web", "--tcp=80");
     await eventually(async () =>
       expect((await elb.describeLoadBalancers({})).LoadBalancerDescriptions).toHaveLength(1),
@@ -129,10 +129,10 @@ describe.concurrent("a cluster's life", () => {
     expect((await destroying).match(/security group \S+\s+\(\S+\)/g)).toEqual([`security group ${GroupId} (database)`]);
     expect(await thingsIn(box, region)).toEqual([]);
   });
-});
+}
 
-describe.concurrent("from aws-auth to entries", () => {
-  const [region, clusterName] = ["eu-west-1", "legacy"];
+export function authMigration() {
+  const [region, clusterName] = ["eu-north-1", "legacy"];
   const access = {
     admins: [`${ACCOUNT}:role/teams/platform`],
     principals: [{ arn: `${ACCOUNT}:user/bot`, groups: ["deployers"] }],
@@ -176,4 +176,4 @@ describe.concurrent("from aws-auth to entries", () => {
       { status: { nodeInfo: { architecture: "arm64" } } },
     ]);
   });
-});
+}

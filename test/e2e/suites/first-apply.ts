@@ -1,12 +1,14 @@
-import { describe, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { thingsIn } from "../support/account.ts";
-import { hawser } from "../support/cli.ts";
-import { exampleText } from "../support/examples.ts";
-import { readyNodes, useSandbox } from "../support/sandbox.ts";
+import { thingsIn } from "../../support/account.ts";
+import { hawser } from "../../support/cli.ts";
+import { exampleText } from "../../support/examples.ts";
+import { readyNodes } from "../../support/sandbox.ts";
+import { box } from "./box.ts";
 
-const NAMES = ["minimal", "cheap", "self-managed", "no-nodes"];
-const box = useSandbox(Object.fromEntries(NAMES.map((name) => [`${name}.yaml`, exampleText(name)])));
+for (const name of ["cheap", "self-managed", "no-nodes"]) box.write(`${name}.yaml`, exampleText(name));
+box.write("minimal.yaml", exampleText("minimal").replace("us-west-2", "ca-central-1"));
+box.write("bare.yaml", exampleText("minimal").replace("us-west-2", "eu-west-3"));
 
 /** Applies an example, and destroys it after the test's own assertions. */
 async function live(name: string, assertions: (output: string, kube) => Promise<void>) {
@@ -17,7 +19,7 @@ async function live(name: string, assertions: (output: string, kube) => Promise<
   await box.succeed("destroy", spec, "--yes");
 }
 
-describe.concurrent("an example applies, plans empty and is destroyed", () => {
+export function firstApplies() {
   test("cheap, in public subnets", () =>
     live("cheap", async (_, kube) => {
       const nodes = await readyNodes(kube);
@@ -55,17 +57,21 @@ describe.concurrent("an example applies, plans empty and is destroyed", () => {
       });
       expect(String(nodes.stdout).match(/ Ready /g)).toHaveLength(2);
     }));
-});
+}
 
-test.for(["us-west-2", "us-east-1", "eu-west-1"])("nothing is left in %s", async (region) => {
-  expect(await thingsIn(box, region)).toEqual([]);
-});
+export function nothingLeft() {
+  test.for(["ca-central-1", "us-east-1", "eu-west-1"])("nothing is left in %s", async (region) => {
+    expect(await thingsIn(box, region)).toEqual([]);
+  });
+}
 
-test("the built root of minimal gives Ready nodes and CoreDNS with no Hawser", async () => {
-  expect((await hawser(["build", "minimal.yaml", "--out", "built"], { cwd: box.directory })).exitCode).toBe(0);
-  await box.run(box.sandbox.engine, ["-chdir=built/terraform", "init"]);
-  await box.run(box.sandbox.engine, ["-chdir=built/terraform", "apply", "-auto-approve"]);
-  const kube = await box.kubeOf("minimal.yaml");
-  expect(await readyNodes(kube)).toHaveLength(2);
-  expect((await kube.get("deployment", "coredns", "-n", "kube-system")).status.readyReplicas).toBe(2);
-});
+export function bareRoot() {
+  test("of minimal gives Ready nodes and CoreDNS with no Hawser", async () => {
+    expect((await hawser(["build", "bare.yaml", "--out", "built"], { cwd: box.directory })).exitCode).toBe(0);
+    await box.run(box.sandbox.engine, ["-chdir=built/terraform", "init"]);
+    await box.run(box.sandbox.engine, ["-chdir=built/terraform", "apply", "-auto-approve"]);
+    const kube = await box.kubeOf("bare.yaml");
+    expect(await readyNodes(kube)).toHaveLength(2);
+    expect((await kube.get("deployment", "coredns", "-n", "kube-system")).status.readyReplicas).toBe(2);
+  });
+}

@@ -2,11 +2,12 @@
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { execa } from "execa";
-import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { beforeAll, describe, expect, it } from "vitest";
 import { startSandbox, stopSandbox } from "../src/sandbox/index.ts";
 import { folderWith } from "./support/cli.ts";
 import { judge } from "./support/judges.ts";
 import { gitUrl, npm, packedTarball, ROOT } from "./support/package.ts";
+import { LONGEST_WAIT, takeTurn } from "./support/turns.ts";
 
 const SPEC = "name: installed\nregion: us-west-2\n";
 
@@ -55,16 +56,12 @@ async function expectLibrary(cwd: string, node = process.execPath) {
   expect(required.stdout).toBe("function");
 }
 
-/** Both installs apply here, so that one sandbox and one cluster serve them. The first of them starts it. */
-const rehearsal = folderWith();
-
-afterAll(() => stopSandbox(rehearsal));
+const [fromTarball, fromGit] = [project(), project()];
 
 describe.each([
-  ["a tarball", packedTarball, "first"],
-  ["a git URL", gitUrl, "second"],
-])("installed from %s", (_, source, account) => {
-  const cwd = project();
+  ["a tarball", packedTarball, fromTarball],
+  ["a git URL", gitUrl, fromGit],
+])("installed from %s", (_, source, cwd) => {
   const npx = (args: string[]) => npm(["exec", "--no", "--", "hawser", ...args], cwd);
   let log: string;
 
@@ -96,21 +93,6 @@ describe.each([
   });
 
   it("imports with its types", () => expectLibrary(cwd));
-
-  it("applies a spec in the sandbox", async () => {
-    const spec = `${SPEC}network: { zones: 2 }\nnodes: { web: { size: 1 } }\nidentities: { shop/${account}: { preset: external-dns } }\n`;
-    writeFileSync(join(rehearsal, "hawser.yaml"), spec);
-    const { all } = await npm(
-      ["exec", "--no", "--prefix", cwd, "--", "hawser", "apply", "--sandbox", "--yes"],
-      rehearsal,
-    );
-    expect(all).not.toMatch(/deprecat|Warning: /i);
-
-    const { kubectl, env } = await startSandbox({ directory: rehearsal });
-    const { stdout } = await execa(kubectl, ["get", "nodes,serviceaccounts", "-n", "shop"], { env });
-    expect(stdout).toMatch(/^node\S+ +Ready /m);
-    expect(stdout.match(/serviceaccount\/(first|second)/g)).toEqual([`serviceaccount/${account}`]);
-  });
 });
 
 it("installs globally from a git URL", async () => {
@@ -135,4 +117,32 @@ it("runs on the newest Node, with no warning", async () => {
   // This loads the AWS SDK and the HTTP client. Nothing listens at the tests' endpoint.
   const { stderr } = await run(["doctor", "--cluster", "demo", "--region", "us-west-2"]);
   expect(stderr).toMatch(/^Cannot reach AWS at 127\.0\.0\.1:9 .*$/);
+});
+
+describe("in the sandbox", () => {
+  /** Both installs apply here, so that one sandbox and one cluster serve them. The first of them starts it. */
+  const rehearsal = folderWith();
+
+  beforeAll(async () => {
+    const endTurn = await takeTurn();
+    return () => stopSandbox(rehearsal).finally(endTurn);
+  }, LONGEST_WAIT);
+
+  it.for([
+    ["a tarball", fromTarball, "first"],
+    ["a git URL", fromGit, "second"],
+  ])("the install from %s applies a spec", async ([, cwd, account]) => {
+    const spec = `${SPEC}network: { zones: 2 }\nnodes: { web: { size: 1 } }\nidentities: { shop/${account}: { preset: external-dns } }\n`;
+    writeFileSync(join(rehearsal, "hawser.yaml"), spec);
+    const { all } = await npm(
+      ["exec", "--no", "--prefix", cwd, "--", "hawser", "apply", "--sandbox", "--yes"],
+      rehearsal,
+    );
+    expect(all).not.toMatch(/deprecat|Warning: /i);
+
+    const { kubectl, env } = await startSandbox({ directory: rehearsal });
+    const { stdout } = await execa(kubectl, ["get", "nodes,serviceaccounts", "-n", "shop"], { env });
+    expect(stdout).toMatch(/^node\S+ +Ready /m);
+    expect(stdout.match(/serviceaccount\/(first|second)/g)).toEqual([`serviceaccount/${account}`]);
+  });
 });

@@ -1,23 +1,21 @@
-import { describe, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { thingsIn } from "../support/account.ts";
-import { createBareCluster, createNodeRole } from "../support/bare-cluster.ts";
-import { exampleText } from "../support/examples.ts";
-import { claim, pod, podWithClaim } from "../support/objects.ts";
-import { eventually, type KubeTools, readyNodes, useSandbox } from "../support/sandbox.ts";
+import { thingsIn } from "../../support/account.ts";
+import { createBareCluster, createNodeRole } from "../../support/bare-cluster.ts";
+import { exampleText } from "../../support/examples.ts";
+import { claim, pod, podWithClaim } from "../../support/objects.ts";
+import { eventually, type KubeTools, readyNodes } from "../../support/sandbox.ts";
+import { box } from "./box.ts";
 
-const box = useSandbox({
-  // In a region of its own, so that the other suites can tell what is theirs.
-  "efs.yaml": exampleText("efs").replace("us-west-2", "eu-west-1"),
-  "autoscaler.yaml": exampleText("autoscaler"),
-  "attach.yaml": exampleText("attach"),
-});
+box.write("efs.yaml", exampleText("efs").replace("us-west-2", "eu-west-2"));
+box.write("autoscaler.yaml", exampleText("autoscaler"));
+box.write("attach.yaml", exampleText("attach"));
 
 function expectRunning(kube: KubeTools, name: string) {
   return eventually(async () => expect((await kube.get("pod", name)).status.phase).toBe("Running"));
 }
 
-describe.concurrent("storage", () => {
+export function storageClasses() {
   let kube: KubeTools;
 
   test.sequential("claims of both classes bind, and their pods run", async () => {
@@ -26,7 +24,7 @@ describe.concurrent("storage", () => {
     await kube.create(claim("files"), podWithClaim("files"), claim("disk", "gp3"), podWithClaim("disk"));
     await Promise.all(["files", "disk"].map((name) => expectRunning(kube, name)));
     expect((await kube.get("pvc", "files")).status.phase).toBe("Bound");
-    const { efs, ec2 } = box.aws("eu-west-1");
+    const { efs, ec2 } = box.aws("eu-west-2");
     expect((await efs.describeAccessPoints({})).AccessPoints).toMatchObject([{ PosixUser: { Uid: 1000, Gid: 100 } }]);
     const Filters = [{ Name: "tag:ebs.csi.aws.com/cluster", Values: ["true"] }];
     expect((await ec2.describeVolumes({ Filters })).Volumes).toMatchObject([{ Encrypted: true, VolumeType: "gp3" }]);
@@ -34,7 +32,7 @@ describe.concurrent("storage", () => {
 
   test.sequential("without TagResource, a new claim stays Pending", async () => {
     const { iam } = box.aws();
-    const policy = { RoleName: "notebooks-eu-west-1-kube-system.efs-csi-controller-sa", PolicyName: "hawser" };
+    const policy = { RoleName: "notebooks-eu-west-2-kube-system.efs-csi-controller-sa", PolicyName: "hawser" };
     const document = JSON.parse(decodeURIComponent((await iam.getRolePolicy(policy)).PolicyDocument!));
     const Statement = document.Statement.filter(({ Action }) => Action !== "elasticfilesystem:TagResource");
     await iam.putRolePolicy({ ...policy, PolicyDocument: JSON.stringify({ ...document, Statement }) });
@@ -51,7 +49,7 @@ describe.concurrent("storage", () => {
       renamed: { type: "efs", directoryPerms: "750" },
       gp3: { type: "ebs", default: true, reclaimPolicy: "Retain" },
     };
-    box.write("efs.yaml", { ...spec, region: "eu-west-1", storage });
+    box.write("efs.yaml", { ...spec, region: "eu-west-2", storage });
     expect(await box.apply("efs.yaml")).toMatch(/fs-\w+ is kept with its data/);
     const { items } = await kube.get("storageclasses");
     const defaults = items.filter(
@@ -65,12 +63,12 @@ describe.concurrent("storage", () => {
   test.sequential("destroy keeps the file systems and the volume, and says so", async () => {
     const output = await box.succeed("destroy", "efs.yaml", "--yes");
     expect(output).toMatch(/fs-\w+ is kept with its data/);
-    expect((await box.aws("eu-west-1").efs.describeFileSystems({})).FileSystems).toHaveLength(2);
-    expect(await thingsIn(box, "eu-west-1")).toEqual([expect.stringMatching(/^vol-/)]);
+    expect((await box.aws("eu-west-2").efs.describeFileSystems({})).FileSystems).toHaveLength(2);
+    expect(await thingsIn(box, "eu-west-2")).toEqual([expect.stringMatching(/^vol-/)]);
   });
-});
+}
 
-describe.concurrent("the autoscaler and identities", () => {
+export function scalingAndIdentities() {
   const AUTOSCALER = ["-n", "cluster-autoscaler"];
   let kube: KubeTools;
 
@@ -143,9 +141,9 @@ describe.concurrent("the autoscaler and identities", () => {
     );
     expect(await readyNodes(kube, "-l", "workload=batch")).toHaveLength(1);
   });
-});
+}
 
-describe.concurrent("a cluster that the SDK made", () => {
+export function attaching() {
   const clusterName = "made-elsewhere";
   const KINDS = "nodes,namespaces,storageclasses,serviceaccounts,configmaps";
   let kube: KubeTools;
@@ -208,4 +206,4 @@ describe.concurrent("a cluster that the SDK made", () => {
     await eventually(async () => expect(await contents()).toEqual(before));
     expect((await box.aws().efs.describeFileSystems({})).FileSystems).toEqual([]);
   });
-});
+}

@@ -1,0 +1,19 @@
+// Whole lives of clusters. A life is mostly waiting, so several run at once in one sandbox, the longest first.
+import { describe } from "vitest";
+import { interruptions, outages } from "./suites/bad-days.ts";
+import { authMigration, lifeOfCluster } from "./suites/day-two.ts";
+import { bareRoot, firstApplies, nothingLeft } from "./suites/first-apply.ts";
+import { attaching, scalingAndIdentities, storageClasses } from "./suites/workloads.ts";
+
+describe.concurrent("a cluster's life", lifeOfCluster);
+describe.concurrent("bad days", interruptions);
+describe.concurrent("storage", storageClasses);
+describe.concurrent("an example applies, plans empty and is destroyed", firstApplies);
+describe.concurrent("from aws-auth to entries", authMigration);
+describe.concurrent("a cluster that the SDK made", attaching);
+describe.concurrent("the autoscaler and identities", scalingAndIdentities);
+describe.concurrent("the built root", bareRoot);
+
+describe("after the examples' destroy", nothingLeft);
+// These change how the whole sandbox answers, so they come last. They go on with the cluster of the bad days.
+describe("when AWS fails", outages);
