@@ -2,6 +2,7 @@ import { type Document, isScalar, LineCounter, type Node, parseAllDocuments, Sca
 import type { Facts } from "../facts/index.ts";
 import { HawserError } from "../values/failure.ts";
 import type { Location } from "../values/finding.ts";
+import { explainSyntaxError, withPlainLineEnds } from "../values/yaml-syntax.ts";
 import { arrayOf, at, type Json, recordOf } from "./json.ts";
 import { readKubernetesObjects, type SourcedObject } from "./kubernetes-objects.ts";
 import { valueOfDocument, YAML_OPTIONS } from "./yaml.ts";
@@ -21,24 +22,35 @@ export function readManifests(text: string, file: string): Facts {
     const { line, col } = lineCounter.linePos(offset);
     return { file, line, column: col };
   };
-  const documents = [...parseAllDocuments(text, { ...YAML_OPTIONS, lineCounter, prettyErrors: false })];
+  const plain = withPlainLineEnds(text);
+  const documents = [...parseAllDocuments(plain, { ...YAML_OPTIONS, lineCounter, prettyErrors: false })];
+  const [problem] = documents.flatMap(({ errors }) => errors);
+  if (problem) {
+    const place = placeOf(problem.pos[0]);
+    refuse(place, explainSyntaxError(problem, plain, place.line));
+  }
   return readKubernetesObjects(documents.flatMap((document) => objectsIn(document, placeOf)));
+}
+
+function refuse({ file, line, column }: Location, problem: string): never {
+  throw new HawserError("input", `${file}:${line}:${column}: ${problem}`);
 }
 
 function objectsIn(document: Document.Parsed, placeOf: (offset?: number) => Location): SourcedObject[] {
   const nodeAt = (path: Path): Node | undefined => document.getIn(path, true) as Node | undefined;
-  const refuse = (offset: number | undefined, problem: string): never => {
-    const { file, line, column } = placeOf(offset);
-    throw new HawserError("input", `${file}:${line}:${column}: ${problem}`);
-  };
-  const content = contentOf(document, refuse);
+  const { value: content } =
+    valueOfDocument(document) ??
+    refuse(
+      placeOf(document.range[0]),
+      "An alias in this document cannot be expanded. If a value starts with *, quote it.",
+    );
   if (content === null) return [];
   const isList = String(at(content, "kind")).endsWith("List");
   const paths: Path[] = isList ? arrayOf(at(content, "items")).map((_, index) => ["items", index]) : [[]];
   return paths.map((path) => {
     const object = recordOf(at(content, ...path));
     const offset = nodeAt(path)?.range?.[0];
-    if (typeof object.kind !== "string") refuse(offset, "This Kubernetes object has no kind.");
+    if (typeof object.kind !== "string") refuse(placeOf(offset), "This Kubernetes object has no kind.");
     return {
       object: withAwsAuthNamespace(object),
       stage: "planned",
@@ -52,15 +64,6 @@ function objectsIn(document: Document.Parsed, placeOf: (offset?: number) => Loca
       },
     };
   });
-}
-
-function contentOf(document: Document.Parsed, refuse: (offset: number, problem: string) => never): unknown {
-  const [problem] = document.errors;
-  if (problem) refuse(problem.pos[0], `This is not valid YAML or JSON: ${problem.message.split("\n")[0]}.`);
-  const content = valueOfDocument(document);
-  return content
-    ? content.value
-    : refuse(document.range[0], "An alias in this document cannot be expanded. If a value starts with *, quote it.");
 }
 
 /** With no namespace in the file, it is applied with `-n kube-system`. */

@@ -1,5 +1,6 @@
-import type { Alias, CST, Document, ParsedNode, YAMLError, YAMLMap } from "yaml";
+import type { Alias, CST, Document, ParsedNode, YAMLMap } from "yaml";
 import { Composer, isAlias, isMap, isScalar, isSeq, Lexer, LineCounter, Parser } from "yaml";
+import { explainSyntaxError, withPlainLineEnds } from "../values/yaml-syntax.ts";
 import { quote, SpecError, type SpecFault, withoutPassword } from "./faults.ts";
 import { LIMITS, type Position, type Source } from "./source.ts";
 
@@ -21,15 +22,7 @@ export function readYaml(text: string, file: string): Source {
       { location: { file }, message: `The file is over ${LIMITS.bytes / 1e6} MB, which is the limit.` },
     ]);
   }
-  return new Reader(file).read(text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n"));
-}
-
-function explain(error: YAMLError, line: string): string {
-  if (error.code === "TAB_AS_INDENT") return "This line is indented with a tab. YAML takes only spaces.";
-  if (line.includes("\u00a0")) return "This line has a no-break space, as pasted text may. Type a plain one.";
-  if (line.trimStart().startsWith("//")) return "A comment starts with #, not with //.";
-  if (error.code === "TAG_RESOLVE_FAILED") return "A value that starts with ! is a YAML tag. Put it in quotes.";
-  return `This is not valid YAML or JSON: ${withoutPassword(error.message)}.`;
+  return new Reader(file).read(withPlainLineEnds(text.replace(/^\uFEFF/, "")));
 }
 
 function isBlank(document: Document.Parsed): boolean {
@@ -54,7 +47,10 @@ class Reader {
     const tagErrors = documents.flatMap(({ warnings }) => warnings.filter(({ code }) => code === "TAG_RESOLVE_FAILED"));
     const errors = [...documents.flatMap((document) => document.errors), ...tagErrors];
     const error = errors.find(({ code }) => code === "TAB_AS_INDENT") ?? errors[0];
-    if (error) this.stop(error.pos[0], explain(error, text.split("\n")[this.position(error.pos[0]).line - 1] ?? ""));
+    if (error) {
+      const { line } = this.position(error.pos[0]);
+      this.stop(error.pos[0], withoutPassword(explainSyntaxError(error, text, line)));
+    }
     const [first, second] = documents.filter((document) => !isBlank(document));
     if (second) this.stop(second.range[0], "A second document starts here. Keep one cluster to a file.");
     const source = this.convert(first?.contents ?? null, 0);

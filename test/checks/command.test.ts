@@ -26,6 +26,13 @@ async function reportOn(content: string | Buffer, name = "input") {
   return runChecks(await factsOfInputs(await readInputs(join(folderWith({ [name]: content }), name))));
 }
 
+test.each(["\r\n", "\r"])("a manifest whose lines end in %j is read alike", async (end) => {
+  const placesIn = async (text: string) =>
+    (await reportOn(text)).findings.map(({ rule, location }) => [rule, location?.line]);
+  expect(await placesIn(AWS_AUTH)).not.toEqual([]);
+  expect(await placesIn(AWS_AUTH.replaceAll("\n", end))).toEqual(await placesIn(AWS_AUTH));
+});
+
 describe("the command", () => {
   test("sends an eksctl config to convert", async () => {
     const { all, exitCode } = await check(
@@ -179,7 +186,13 @@ describe("large and broken inputs", () => {
     ["the log of plan -json", '{"@level":"info","@module":"tofu.ui"}\n{}', "is the log of a run"],
     ["a failed plan", '{"format_version":"1.2","errored":true}', "failed part of the way"],
     ["UTF-16", Buffer.from(`\uFEFF${PLAN_TEXT}`, "utf16le"), "not UTF-8"],
-    ["a manifest that does not parse", AWS_AUTH.replace("  name:", "\tname:"), ":4:1: This is not valid YAML"],
+    [
+      "a manifest that does not parse",
+      AWS_AUTH.replace("  name:", "\tname:"),
+      ":4:1: This line is indented with a tab",
+    ],
+    ["a manifest in a Markdown fence", `\`\`\`yaml\n${AWS_AUTH}\`\`\`\n`, ":1:1: This line is a Markdown fence"],
+    ["a manifest with a no-break space", AWS_AUTH.replace(": ", ":\u00a0"), ":1:1: This line has a no-break space"],
   ])("%s gets one line", async (_, content, says) => {
     const failure = await reportOn(content).catch((error) => error);
     expect(failure).toMatchObject({ kind: "input", message: expect.stringContaining(says) });

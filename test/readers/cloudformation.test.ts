@@ -147,9 +147,9 @@ it("leaves out a scaling group that has nothing to do with the cluster", () => {
 });
 
 it.each([
-  ["Resources:\n\tA: {}\n", /^t0\.yaml:2:1: The template does not parse: Tabs/],
+  ["Resources:\n\tA: {}\n", /^t0\.yaml:2:1: This line is indented with a tab/],
   ["Resources:\n  A: { Type: AWS::S3::Bucket }\n  A: { Type: AWS::S3::Bucket }\n", /^t0\.yaml:3:3: .*unique/],
-  ['{"Resources": {"A": {"Type": "AWS::S3::Bucket"}', /^t0\.yaml:1:\d+: The template does not parse/],
+  ['{"Resources": {"A": {"Type": "AWS::S3::Bucket"}', /^t0\.yaml:1:\d+: This is not valid YAML or JSON/],
   ["Resources:\n  A:\n  Type: AWS::S3::Bucket\n", /^t0\.yaml:2:3: Resource A has no Type/],
   ["```yaml\nResources:\n  A: { Type: AWS::S3::Bucket }\n```\n", /^t0\.yaml:1:1: .*Markdown fence/],
   ['// Ours\n{ "Resources": {} }\n', /^t0\.yaml:1:1: .*comments/],

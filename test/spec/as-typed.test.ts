@@ -74,6 +74,7 @@ test.each([
   ["account:\u00a0111122223333\ntags: {}", /^a.yaml:3:1: This line has a no-break space/],
   ["// the team's\ntags: {}", /^a.yaml:3:1: A comment starts with #/],
   ["apiVersion: eksctl.io/v1alpha5\nmetadata: {}", /^a.yaml:3:1: .*hawser convert a.yaml/],
+  ["```\n", /^a.yaml:3:1: This line is a Markdown fence/],
   ["tags: [a", /^a.yaml:3:\d+: This is not valid YAML or JSON/],
   ["addons: { a: { config: { v: 1.10 } } }", /config.v: 1.10 could be a number or text/],
   ["addons: { a: { config: { v: [.inf] } } }", /config.v\[0\]: .inf is no finite number/],

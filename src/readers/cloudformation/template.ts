@@ -1,6 +1,7 @@
 import { type Document, isMap, isScalar, LineCounter, type Node, parseDocument, visit, YAMLMap } from "yaml";
 import { HawserError, messageOf } from "../../values/failure.ts";
 import type { Location } from "../../values/finding.ts";
+import { explainSyntaxError, withPlainLineEnds } from "../../values/yaml-syntax.ts";
 import { isRecord, type Json, recordOf } from "../json.ts";
 
 export interface SourceFile {
@@ -17,13 +18,6 @@ export interface Template {
 
 /** CloudFormation itself takes 1 MB. */
 const MAX_BYTES = 4 * 2 ** 20;
-
-/** Slips in a line, which the parser's own message would not name. */
-const SLIPS = [
-  [/^\s*```/, "This line is a Markdown fence. Remove it, and the one at the end"],
-  [/^\s*\/[/*]/, "Neither JSON nor YAML has comments that start with a slash"],
-  [/(^ *|:)\u00A0/, "This line has a no-break space where a plain one belongs"],
-] as const;
 
 /** Tells a template from the other inputs of `check`, even if it does not parse. */
 export function isTemplate(text: string): boolean {
@@ -45,13 +39,12 @@ export function parseTemplate({ file, text }: SourceFile): Template {
     throw new HawserError("input", `${file}:${line}:${column}: ${problem}`);
   };
   const options = { lineCounter, schema: "failsafe", customTags: ["null" as const], merge: true, prettyErrors: false };
-  const document = parseDocument(text.replace(/\r\n?/g, "\n"), { ...options, logLevel: "silent" });
+  const plain = withPlainLineEnds(text);
+  const document = parseDocument(plain, { ...options, logLevel: "silent" });
   const [problem] = document.errors;
   if (problem) {
     const place = placeOf(problem.pos[0]);
-    const line = text.split(/\r\n?|\n/)[(place.line ?? 1) - 1] ?? "";
-    const cause = SLIPS.find(([form]) => form.test(line))?.[1] ?? problem.message.split("\n")[0];
-    refuse(place, `The template does not parse: ${cause}.`);
+    refuse(place, explainSyntaxError(problem, plain, place.line));
   }
 
   const resources = document.get("Resources");
