@@ -1,4 +1,4 @@
-import { readdirSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { RULES, runChecks } from "../../src/checks/index.ts";
 import { Scene } from "../../src/checks/scene.ts";
