@@ -145,3 +145,14 @@ test("EKS refuses what the real one refuses, and a call that is not modelled fai
   ).rejects.toThrow("invalid");
   await expect(eks.listInsights({ clusterName })).rejects.toThrow("The sandbox does not model");
 });
+
+test("a stand-in role follows the path that it was last named with, and no other role does", async () => {
+  const pathOnceNamed = async (path: string, RoleName: string) => {
+    const things = [{ kind: "role", id: `arn:aws:iam::123456789012:role${path}${RoleName}` }] as const;
+    await box.sandbox.makeStandIns({ region: "us-west-2", things });
+    return (await box.aws().iam.getRole({ RoleName })).Role?.Path;
+  };
+  expect(await pathOnceNamed("/teams/", "admin")).toBe("/teams/");
+  expect(await pathOnceNamed("/", "admin")).toBe("/");
+  expect(await pathOnceNamed("/teams/", "stranger")).toBe("/");
+});

@@ -29,6 +29,14 @@ def is_foreign(id):
     return id.startswith("arn:") and id.split(":")[4] not in ("", ACCOUNT)
 
 
+def move_stand_in(role, path):
+    """IAM has one role of a name, and an earlier spec may have named it under another path."""
+    moves = getattr(role, "is_stand_in", False) and role.path != path
+    if moves:
+        role.path = path
+    return moves
+
+
 class Makers:
     def __init__(self, region, things):
         self.region, self.things = region, things
@@ -143,8 +151,9 @@ class Makers:
 
     def role(self, id, use="person"):
         path, name = path_and_name(id)
-        if any(role.name == name for role in self.iam.roles.values()):
-            return False
+        namesake = next((role for role in self.iam.roles.values() if role.name == name), None)
+        if namesake:
+            return move_stand_in(namesake, path) if id.startswith("arn:") else False
         by_use = {
             "cluster": (trust({"Service": "eks.amazonaws.com"}), ["AmazonEKSClusterPolicy"]),
             "node": (trust({"Service": "ec2.amazonaws.com"}), NODE_POLICIES),
@@ -152,7 +161,9 @@ class Makers:
             # The cluster that will use it has no issuer yet.
             "workload": (trust("*", ["sts:AssumeRole*", "sts:TagSession"]), ["AdministratorAccess"]),
         }
-        return add_role(self.iam, name, *by_use[use], path)
+        made = add_role(self.iam, name, *by_use[use], path)
+        made.is_stand_in = True
+        return made
 
     def user(self, id):
         path, name = path_and_name(id)

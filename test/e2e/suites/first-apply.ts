@@ -6,7 +6,9 @@ import { exampleText } from "../../support/examples.ts";
 import { readyNodes } from "../../support/sandbox.ts";
 import { box } from "./box.ts";
 
-for (const name of ["cheap", "self-managed", "no-nodes"]) box.write(`${name}.yaml`, exampleText(name));
+for (const name of ["cheap", "self-managed"]) box.write(`${name}.yaml`, exampleText(name));
+// Two examples name this role under different paths, and the sandbox has it under one at a time.
+box.write("no-nodes.yaml", exampleText("no-nodes").replace("platform-admin", "admin"));
 box.write("minimal.yaml", exampleText("minimal").replace("us-west-2", "ca-central-1"));
 box.write("bare.yaml", exampleText("minimal").replace("us-west-2", "eu-west-3"));
 
