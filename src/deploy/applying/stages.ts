@@ -66,8 +66,8 @@ export class Stages {
     if (design.controlPlane && mode === AUTHENTICATION_MODES["aws-auth"] && design.access.mode === "both")
       await this.stage({ targets: [CLUSTER] });
     await resizeGroups(run, situation, nodeWork.resizes);
-    // The saved plan holds a managed group's old size, and would write it back.
-    if (nodeWork.resizes.some(({ group }) => group.managed)) this.isPlanCurrent = false;
+    // The saved plan holds the old size. The engine would write it back to a managed group, and await it of any other.
+    if (nodeWork.resizes.length > 0) this.isPlanCurrent = false;
     const groupChanges = aws.changes.filter(({ type }) => GROUP_TYPES.includes(type));
     const hasSuccessors =
       groupChanges.some(({ action }) => action === "delete") && groupChanges.some(({ action }) => action === "create");

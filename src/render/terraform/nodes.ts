@@ -89,6 +89,8 @@ function autoScalingGroup(design: Design, group: NodeGroup): Block {
       vpc_zone_identifier: subnetIds(design, group.subnets),
       // Rebalancing ends nodes without draining them.
       suspended_processes: ["AZRebalance"],
+      // After a change of size the provider awaits exactly that capacity, which weighted instances may overshoot.
+      wait_for_capacity_timeout: group.instanceTypes.some(({ weight = 1 }) => weight > 1) ? "0" : undefined,
       depends_on: prerequisites(design, group),
     },
     instanceChoice(group),

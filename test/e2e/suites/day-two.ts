@@ -137,7 +137,7 @@ export function authMigration() {
     admins: [`${ACCOUNT}:role/teams/platform`],
     principals: [{ arn: `${ACCOUNT}:user/bot`, groups: ["deployers"] }],
   };
-  const nodes = { eks: { size: 1 }, own: { type: "self-managed", size: 1 } };
+  const nodes = { eks: { size: 1 }, own: { type: "self-managed", size: 2 } };
   const edit = editable("legacy.yaml", {
     name: clusterName,
     region,
@@ -146,19 +146,23 @@ export function authMigration() {
     access: { ...access, mode: "aws-auth" },
   });
 
-  test.sequential("goes through both, and drops nobody", async () => {
+  test.sequential("goes through both, and drops nobody, while a self-managed group shrinks", async () => {
     await box.apply(edit());
     const kube = await box.kubeOf("legacy.yaml");
     const before = namesOf(await readyNodes(kube));
     const leap = await box.hawser("apply", edit({ access: { ...access, mode: "entries" } }), "--yes");
     expect(leap.all).toContain("Apply `mode: both` first");
     await box.apply(edit({ access: { ...access, mode: "both" } }));
-    await box.apply(edit({ access: { ...access, mode: "entries" } }));
+    expect(namesOf(await readyNodes(kube))).toEqual(before);
+    const smaller = { ...nodes, own: { ...nodes.own, size: 1 } };
+    await box.apply(edit({ access: { ...access, mode: "entries" }, nodes: smaller }));
     const { eks } = box.aws(region);
     expect((await eks.describeCluster({ name: clusterName })).cluster?.accessConfig?.authenticationMode).toBe("API");
     const { accessEntries } = await eks.listAccessEntries({ clusterName });
     expect(accessEntries).toEqual(expect.arrayContaining([...access.admins, access.principals[0].arn]));
-    expect(namesOf(await readyNodes(kube))).toEqual(before);
+    const after = namesOf(await readyNodes(kube));
+    expect(after).toHaveLength(2);
+    expect(before).toEqual(expect.arrayContaining(after));
   });
 
   test.sequential("a principal loses its groups, and a managed group gets its successor first", async () => {
