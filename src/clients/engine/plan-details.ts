@@ -45,6 +45,11 @@ function child(value: unknown, key: string): unknown {
   return typeof value === "object" && value !== null ? Reflect.get(value, key) : value;
 }
 
+/** On an update the provider respells what is not set, which changes nothing. */
+function isUnset(value: unknown): boolean {
+  return [undefined, null, "", [], {}].some((blank) => isDeepStrictEqual(value, blank));
+}
+
 function* differences(
   name: string,
   before: unknown,
@@ -52,7 +57,7 @@ function* differences(
   secret: unknown,
   unknown: unknown,
 ): Iterable<Omit<AttributeChange, "forcesReplacement">> {
-  if (isDeepStrictEqual(before, after)) return;
+  if (isDeepStrictEqual(before, after) || (isUnset(before) && isUnset(after) && unknown !== true)) return;
   const isBlock = (value: unknown): value is [object] =>
     Array.isArray(value) && value.length === 1 && isJsonObject(value[0]);
   if (isBlock(before) && isBlock(after)) {

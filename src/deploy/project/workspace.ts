@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Engine } from "../../clients/engine/engine.ts";
 import { State } from "../../clients/engine/state.ts";
@@ -24,12 +24,14 @@ export class Workspace {
   readonly engine: Engine;
   private readonly directory: string;
   private readonly program: string;
+  private readonly localFile: string;
   private isLocal = true;
 
   constructor(engine: Engine, directory: string, program: string) {
     this.engine = engine;
     this.directory = directory;
     this.program = program;
+    this.localFile = join(directory, "terraform.tfstate");
   }
 
   write(files: Files): void {
@@ -48,6 +50,8 @@ export class Workspace {
     // Kept in a file until it has arrived, so that a failure half way loses nothing.
     const moving = join(this.directory, "moving.tfstate");
     if (moves && !existsSync(moving)) await this.setAside(moving);
+    // The engine would not start a backend beside a local state without asking what to do with it.
+    if (design.backend && existsSync(this.localFile)) renameSync(this.localFile, `${this.localFile}.before-backend`);
     this.write(renderEmptyRoot(design));
     await this.engine.init(options);
     this.isLocal = design.backend === undefined;
@@ -56,9 +60,8 @@ export class Workspace {
   }
 
   async state(): Promise<State> {
-    const file = join(this.directory, "terraform.tfstate");
     const state = this.isLocal
-      ? new State(existsSync(file) ? readFileSync(file, "utf8") : "")
+      ? new State(existsSync(this.localFile) ? readFileSync(this.localFile, "utf8") : "")
       : await this.engine.pullState();
     if ((recordOf(state)?.format ?? STATE_FORMAT) <= STATE_FORMAT) return state;
     throw new HawserError(
