@@ -16,7 +16,7 @@ import { installPrograms } from "../../src/sandbox/index.ts";
 import { arbitrarySpec, awkwardText } from "../support/arbitrary-spec.ts";
 import { folderWith } from "../support/cli.ts";
 import { designOf, EXAMPLE_NAMES, exampleSpec } from "../support/examples.ts";
-import { judge } from "../support/judges.ts";
+import { judge, withMirror } from "../support/judges.ts";
 
 // Programs that Hawser's authors did not write judge what it generates.
 
@@ -29,13 +29,12 @@ beforeAll(async () => {
 
 /** One folder whose modules are all these roots, so that the provider starts once. */
 function rootOfAll(designs) {
-  const config = `provider_installation {\n  filesystem_mirror {\n    path = "${programs.providers}"\n  }\n}\n`;
   const modules = designs.map((_, index) => `module "m${index}" {\n  source = "./m${index}"\n}\n`);
-  const cwd = folderWith({ "engine.rc": config, "main.tf": modules.join("") });
+  const cwd = folderWith({ "main.tf": modules.join("") });
   for (const [index, one] of designs.entries()) writeGenerated(join(cwd, `m${index}`), renderRoot(one));
   return {
     cwd,
-    env: { TF_CLI_CONFIG_FILE: join(cwd, "engine.rc"), CHECKPOINT_DISABLE: "1" },
+    env: withMirror(programs.providers),
     reject: false,
     all: true,
   } as const;

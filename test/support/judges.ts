@@ -3,6 +3,7 @@ import { join } from "node:path";
 import envPaths from "env-paths";
 import { execa } from "execa";
 import which from "which";
+import { folderWith } from "./cli.ts";
 
 /** The path of a program from a conda-forge package that only tests use. It is installed once per user. */
 export async function judge(pinned: string, program: string) {
@@ -16,4 +17,10 @@ export async function judge(pinned: string, program: string) {
     writeFileSync(receipt, "");
   }
   return join(prefix, "bin", program);
+}
+
+/** The variables that make an engine take its providers from this folder. */
+export function withMirror(providers: string) {
+  const config = `provider_installation {\n  filesystem_mirror {\n    path = "${providers}"\n  }\n}\n`;
+  return { TF_CLI_CONFIG_FILE: join(folderWith({ "engine.rc": config }), "engine.rc"), CHECKPOINT_DISABLE: "1" };
 }

@@ -4,6 +4,7 @@ import { createRequire } from "node:module";
 import { basename, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
+import { stripVTControlCharacters } from "node:util";
 import which from "which";
 import { HawserError } from "../../values/failure.ts";
 import { type Diagnostic, engineFailure, type Message, parseMessage, type ResourceName } from "./messages.ts";
@@ -169,7 +170,7 @@ export class Engine {
       return { code, output: lines.join("\n") };
     }
     signal?.throwIfAborted();
-    throw engineFailure(this.command, diagnostics, errors);
+    throw engineFailure(this.command, diagnostics, stripVTControlCharacters(errors));
   }
 }
 

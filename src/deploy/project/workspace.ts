@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Engine } from "../../clients/engine/engine.ts";
 import { State } from "../../clients/engine/state.ts";
@@ -46,12 +46,11 @@ export class Workspace {
     const last: Initialized | undefined = existsSync(marker) ? JSON.parse(readFileSync(marker, "utf8")) : undefined;
     const moves = JSON.stringify(last?.backend) !== JSON.stringify(wanted.backend);
     this.isLocal = last?.backend === undefined;
-    if (last?.program === wanted.program && !moves && !options.upgrade) return;
     // Kept in a file until it has arrived, so that a failure half way loses nothing.
     const moving = join(this.directory, "moving.tfstate");
     if (moves && !existsSync(moving)) await this.setAside(moving);
-    // The engine would not start a backend beside a local state without asking what to do with it.
-    if (design.backend && existsSync(this.localFile)) renameSync(this.localFile, `${this.localFile}.before-backend`);
+    if (existsSync(moving)) this.leaveOldPlace();
+    else if (last?.program === wanted.program && !options.upgrade) return;
     this.write(renderEmptyRoot(design));
     await this.engine.init(options);
     this.isLocal = design.backend === undefined;
@@ -72,11 +71,20 @@ export class Workspace {
 
   private async setAside(file: string): Promise<void> {
     const state = await this.state();
-    if (!state.isEmpty) writeFileSync(file, state.json, { mode: 0o600 });
+    mkdirSync(this.directory, { recursive: true });
+    writeFileSync(file, state.json, { mode: 0o600 });
+  }
+
+  /** Otherwise the engine asks what to do with a local state, and remembers a backend that the root no longer has. */
+  private leaveOldPlace(): void {
+    if (existsSync(this.localFile)) renameSync(this.localFile, `${this.localFile}.moved`);
+    rmSync(join(this.directory, ".terraform", "terraform.tfstate"), { force: true });
   }
 
   private async moveIn(file: string, emit: Emit): Promise<void> {
-    const [old, there] = [new State(readFileSync(file, "utf8")), await this.state()];
+    const old = new State(readFileSync(file, "utf8"));
+    if (old.isEmpty) return rmSync(file);
+    const there = await this.state();
     if (!there.isEmpty && there.lineage !== old.lineage) {
       const cure = `Choose another place in \`state\` or, to give up the old state, move ${file} away.`;
       throw new HawserError("operation", `The new backend holds another state already. ${cure}`);
