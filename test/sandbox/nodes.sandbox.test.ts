@@ -83,7 +83,8 @@ test("a node is NotReady with no CNI, Ready with one, and cut off when its role 
   await eventually(async () => expect(await consoleOf(id)).toContain("cni plugin not initialized"));
   expect(await readinessOf(id)).toBe("False");
 
-  for (const addonName of ["kube-proxy", "vpc-cni"]) await eks.createAddon({ clusterName, addonName });
+  // As on EKS, the add-on needs no kube-proxy to start.
+  await eks.createAddon({ clusterName, addonName: "vpc-cni" });
   await eventually(async () => expect(await readinessOf(id)).toBe("True"));
 
   const principalArn = "arn:aws:iam::123456789012:role/mapped";

@@ -11,11 +11,18 @@ export const CNI_IMAGE = /amazon-k8s-cni(?!-init)|cilium\/cilium[:@]|calico\/nod
 /** What ipamd calls before it writes the CNI's configuration. */
 const IPAMD_CALLS = ["DescribeNetworkInterfaces", "DescribeInstances", "AssignPrivateIpAddresses"];
 
+async function dialEndpoint({ view, machine, run, cluster }: Process): Promise<void> {
+  dialCluster(machine.dialer(view, run.env), cluster);
+}
+
 async function startCni(process: Process): Promise<void> {
-  if (running(process, [process.machine], /kube-proxy/).length === 0) {
+  const knowsEndpoint = Boolean(process.run.env.CLUSTER_ENDPOINT);
+  if (!knowsEndpoint && running(process, [process.machine], /kube-proxy/).length === 0) {
     throw new Waiting("ContainerCreating", "waiting for kube-proxy to route the API server's service address");
   }
-  await as("ipamd: failed to check API server connectivity", () => kubeOf(process));
+  await as("ipamd: failed to check API server connectivity", async () => {
+    await (knowsEndpoint ? dialEndpoint(process) : kubeOf(process));
+  });
   for (const action of IPAMD_CALLS) {
     const input = { DryRun: "true", NetworkInterfaceId: "eni-primary" };
     await as("ipamd init", () => awsOf(process, { service: "ec2", action, input }));
@@ -23,10 +30,7 @@ async function startCni(process: Process): Promise<void> {
 }
 
 export const SYSTEM_PROGRAMS: readonly Program[] = [
-  {
-    image: /kube-proxy/,
-    start: async ({ view, machine, run, cluster }) => dialCluster(machine.dialer(view, run.env), cluster),
-  },
+  { image: /kube-proxy/, start: dialEndpoint },
   { image: /amazon-k8s-cni(?!-init)/, start: startCni },
   { image: /coredns/, start: async (process) => void (await as("plugin/kubernetes", () => kubeOf(process))) },
   { image: /eks-pod-identity-agent/ },

@@ -39,6 +39,7 @@ export interface Installation {
   readonly irsaRole?: string;
   /** Changes with the role, so that the pods are made again, as EKS makes them. */
   readonly identity?: string;
+  readonly endpoint?: string;
 }
 
 export interface PlacedObject {
@@ -106,13 +107,15 @@ function variablesOf({ env, proxy }: Config): object[] {
 }
 
 function workloadObject(
-  { region, version, config, identity = "" }: Installation,
+  { region, version, config, identity = "", endpoint }: Installation,
   workload: Workload,
   namespace: string,
 ): PlacedObject {
   const { kind, name, section, hostNetwork, labels = { "k8s-app": name } } = workload;
   const settings = (section === "controller" || section === "node" ? config[section] : config) ?? {};
   const image = `602401143452.dkr.ecr.${region}.${partitionOf(region).dnsSuffix}/eks/${workload.image}:${version}`;
+  // EKS tells the CNI where the API server is, so that it can start before kube-proxy.
+  const own = name === "aws-node" ? [{ name: "CLUSTER_ENDPOINT", value: endpoint }] : [];
   const template = {
     metadata: { labels, annotations: { "eks.amazonaws.com/identity": identity } },
     spec: {
@@ -123,7 +126,7 @@ function workloadObject(
       tolerations: settings.tolerations ?? [
         { operator: "Exists", ...(kind === "Deployment" && { key: "CriticalAddonsOnly" }) },
       ],
-      containers: [{ name: workload.container ?? name, image, env: variablesOf(config) }],
+      containers: [{ name: workload.container ?? name, image, env: [...own, ...variablesOf(config)] }],
     },
   };
   const spread =

@@ -38,7 +38,7 @@ function addonOf({ cluster, input }: EksRequest<{ addonName?: string }>): Addon 
 
 async function install(cluster: Cluster, installation: Installation): Promise<Map<string, number>> {
   const generations = new Map<string, number>();
-  for (const { path, body } of objectsOf(installation)) {
+  for (const { path, body } of objectsOf({ ...installation, endpoint: cluster.plane.endpoint })) {
     const { metadata, kind } = await cluster.plane.admin.request<Deployment>(
       "APPLY",
       `${path}?fieldManager=eks&force=true`,
