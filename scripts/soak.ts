@@ -12,7 +12,20 @@ const number = (fallback: string) => ({ type: "string", default: fallback }) as 
 const { values } = parseArgs({ options: { seed: number("1"), count: number("30"), from: number("0") } });
 const [seed, count, from] = [values.seed, values.count, values.from].map(Number) as [number, number, number];
 
-const STEPS = [["apply", "--yes"], ["plan", "--detailed-exitcode"], ["doctor"]];
+const STEPS = [
+  ["apply", "--yes"],
+  ["plan", "--detailed-exitcode"],
+];
+
+/** Quiet means that it saw everything, and says nothing but the warnings that `check` gave of the spec itself. */
+async function doctorsComplaint(cwd: string) {
+  const foreseen = JSON.parse((await hawser(["check", "--format", "json"], { cwd })).stdout).findings;
+  const { exitCode, stdout, all } = await hawser(["doctor", "--format", "json", "--sandbox"], { cwd });
+  if (exitCode !== 0) return `doctor exited with ${exitCode}:\n${all}`;
+  const { findings, unseen } = JSON.parse(stdout);
+  const news = [...findings.filter(({ rule }: any) => !foreseen.some((one: any) => one.rule === rule)), ...unseen];
+  return news.length > 0 ? `doctor is not quiet:\n${JSON.stringify(news, null, 2)}` : undefined;
+}
 
 /** Each spec gets a sandbox of its own, since drawn specs bring things under the same ids. */
 async function firstFailure(cwd: string) {
@@ -21,7 +34,7 @@ async function firstFailure(cwd: string) {
       const { exitCode, all } = await hawser([...step, "--sandbox"], { cwd });
       if (exitCode !== 0) return `${step[0]} exited with ${exitCode}:\n${all}`;
     }
-    return undefined;
+    return await doctorsComplaint(cwd);
   } finally {
     await hawser(["sandbox", "down"], { cwd });
   }

@@ -30,6 +30,9 @@ def apply():
 
 
 def repair_launch_templates():
+    # moto keeps the tags that a template was created with, whatever is added later.
+    LaunchTemplate.tags = property(LaunchTemplate.get_tags, lambda _template, _tags: None)
+
     @replaces(LaunchTemplate, "create_version")
     def _(original, template, data, description):
         # moto copies the template's own tags into its first version.
