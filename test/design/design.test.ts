@@ -198,3 +198,13 @@ test("China has its own ARNs, principal, service names and hosts", () => {
     expect(all).toContain(text);
   }
 });
+
+test("a cluster whose name starts with sg- gets security groups that EC2 accepts", () => {
+  const root = renderRoot(designOf({ name: "sg-prod", network: { nat: "none" }, storage: { files: { type: "efs" } } }));
+  const names = [...[...root.values()].join().matchAll(/"aws_security_group" "\w+" \{\s+name += "(.*)"/g)];
+  expect(names.map(([, name]) => name).sort()).toEqual([
+    "_sg-prod.control-plane",
+    "_sg-prod.efs.files",
+    "_sg-prod.endpoints",
+  ]);
+});

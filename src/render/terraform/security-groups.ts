@@ -3,7 +3,14 @@ import { type Block, call, code, declare, type Expression } from "../hcl/tree.ts
 import { vpcId } from "./references.ts";
 
 export function securityGroup(design: Design, label: string, name: string, description: string): Block {
-  return declare(`aws_security_group.${label}`, { name, description, vpc_id: vpcId(design), tags: { Name: name } });
+  // EC2 refuses a name that starts as a group's id does. No cluster's name starts with an underscore.
+  const accepted = name.replace(/^sg-/i, "_$&");
+  return declare(`aws_security_group.${label}`, {
+    name: accepted,
+    description,
+    vpc_id: vpcId(design),
+    tags: { Name: name },
+  });
 }
 
 export interface Opening {
