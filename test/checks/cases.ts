@@ -50,6 +50,8 @@ const endpoints = (p: Parts, ...services: string[]) => {
     })),
   );
 };
+const everyEndpoint = (p: Parts) => endpoints(p, "ec2", "ecr.api", "ecr.dkr", "s3", "eks-auth", "sts");
+const MIRRORED = "123456789012.dkr.ecr.us-west-2.amazonaws.com/cluster-autoscaler:v1.35.0";
 const onNodeRole = (p: Parts) => {
   p.remove("podIdentities", "efs");
   for (const name of ["system", "batch"])
@@ -419,9 +421,10 @@ export const CASES: Record<string, Cases> = {
         "no default route",
       ],
     ],
+    warnings: [["endpoints alone, and a public image", everyEndpoint, "is in a public registry"]],
     passes: [
       ["a transit gateway", (p) => set(p.routes[0], { via: "transit" })],
-      ["every endpoint", (p) => endpoints(p, "ec2", "ecr.api", "ecr.dkr", "s3", "eks-auth", "sts")],
+      ["every endpoint, and a mirror", (p) => [everyEndpoint(p), set(p.first("workloads"), { images: [MIRRORED] })]],
     ],
   },
   "node-bootstrap-mismatch": {

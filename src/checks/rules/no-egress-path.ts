@@ -4,7 +4,7 @@ import { bindingsOf } from "../derive/bindings.ts";
 import { findComponent, hasProxy } from "../derive/components.ts";
 import { endpointFor, exitsOf, isShut } from "../derive/egress.ts";
 import { groupSubject, inWords } from "../derive/subjects.ts";
-import { error, lacking, passed, type Rule, undecided, type Verdict } from "../rule.ts";
+import { error, lacking, passed, type Rule, subjectOf, undecided, type Verdict, warning } from "../rule.ts";
 import { derived, type Scene } from "../scene.ts";
 
 export const noEgressPath: Rule = {
@@ -12,10 +12,13 @@ export const noEgressPath: Rule = {
   summary: "Nodes have no way to reach AWS's APIs and registries",
   symptom: "Nodes never join.",
   cause:
-    "A node's subnet has no NAT or transit route, no gateway route with public addresses, no proxy, and no full set of VPC endpoints. The set is ec2, ecr.api, ecr.dkr and s3, with sts for IRSA and eks-auth for Pod Identity.",
+    "A node's subnet has no NAT or transit route, no gateway route with public addresses, no proxy, and no full set of VPC endpoints. The set is ec2, ecr.api, ecr.dkr and s3, with sts for IRSA and eks-auth for Pod Identity. Endpoints do not reach a public registry, so an image from one is a warning.",
   fix: "Route the subnet through a NAT or transit gateway, give the nodes a proxy, or add the endpoints: S3 on the subnet's route table, and the others with private DNS and port 443 open from the nodes.",
   hides: ["addon-cannot-schedule", "api-endpoint-unreachable"],
-  check: (scene) => itemsOf(scene.facts.nodeGroups).map((group) => judge(scene, group)),
+  check(scene) {
+    const ofGroups = itemsOf(scene.facts.nodeGroups).map((group) => judge(scene, group));
+    return ofGroups.every(({ outcome }) => outcome === "passed") ? [...ofGroups, ...unpullable(scene)] : ofGroups;
+  },
 };
 
 const neededServices = derived((scene): string[] => {
@@ -51,4 +54,21 @@ function judge(scene: Scene, group: NodeGroup): Verdict {
     );
   }
   return doubt ? undecided(subject, doubt) : passed(subject);
+}
+
+const PUBLIC_REGISTRY = /^(registry\.k8s\.io|public\.ecr\.aws|docker\.io|quay\.io|ghcr\.io|gcr\.io)\//;
+
+/** Only warnings, since containerd may be told of a mirror in ways that cannot be read. */
+function unpullable(scene: Scene): Verdict[] {
+  const groups = itemsOf(scene.facts.nodeGroups);
+  const isCutOff = (group: NodeGroup): boolean => {
+    const exits = exitsOf(scene, group);
+    return isKnown(group.userData) && !group.userData?.proxy && exits.length > 0 && exits.every(isShut);
+  };
+  const workload = findComponent(scene, "cluster-autoscaler")?.workload;
+  const image = known(workload?.images)?.find((one) => PUBLIC_REGISTRY.test(one));
+  if (!workload || !image || groups.length === 0 || !groups.every(isCutOff)) return [];
+  const message = `Its image is in a public registry, ${image.split("/")[0]}, and no node has a way to the internet.`;
+  const fix = "Copy the image to ECR, and name that copy: in a spec, as autoscaler.image.";
+  return [warning(subjectOf(workload, workload.id), message, fix)];
 }
