@@ -11,7 +11,9 @@ const LEFT_OUT = `
 `;
 
 const hasConda = canInstallPrograms();
-if (!hasConda) {
+// Each project reads this file anew, in the same process.
+if (!hasConda && !process.env.HAWSER_TEST_WARNED) {
+  process.env.HAWSER_TEST_WARNED = "1";
   if (process.env.CI) throw new Error(LEFT_OUT);
   process.once("exit", () => process.stderr.write(LEFT_OUT));
 }
