@@ -56,6 +56,7 @@ export function design(spec: ClusterSpec, lock: Lock = {}): Design {
   const network = designNetwork(context, identities);
   const proxy = designProxy(context, network);
   const groups = designNodes(context, proxy);
+  const putOff = wantedAddons.filter((addon) => addon.putOff).map(({ name }) => name);
   const parts: Parts = {
     // Several specs may add to one existing cluster, and only its state tells each apart.
     owner: spec.existing ? later("owner") : "cluster",
@@ -63,7 +64,7 @@ export function design(spec: ClusterSpec, lock: Lock = {}): Design {
     groups,
     addons: designAddons(context, wantedAddons, identities, proxy),
     identities,
-    storage: designStorage(context, groups),
+    storage: designStorage(context, groups, putOff),
     autoscaler: designAutoscaler(context),
     proxy,
   };
@@ -79,7 +80,7 @@ export function design(spec: ClusterSpec, lock: Lock = {}): Design {
     network,
     controlPlane: spec.existing ? undefined : designControlPlane(context),
     oidcProvider: oidcProviderFor(context, identities),
-    putOff: wantedAddons.filter(({ putOff }) => putOff).map(({ name }) => name),
+    putOff,
     hasGeneralNodes: hasNodeFor(spec),
     kubernetes: designKubernetes(parts),
     gate: designGate(parts),

@@ -1,6 +1,7 @@
 import { autoscalerHelmValues } from "../eks/autoscaler.ts";
 import { ROLE_ANNOTATION } from "../eks/roles.ts";
 import { toYaml } from "../eks/yaml.ts";
+import { DRIVERS } from "./addon-choice.ts";
 import type { Design } from "./design.ts";
 
 /** What is left for the user to know or to do once a design is applied. The texts may hold placeholders. */
@@ -10,7 +11,10 @@ export function notesOn(design: Design): string[] {
 
 function putOffNotes({ putOff }: Design): string[] {
   if (putOff.length === 0) return [];
-  return [`Put off until a node can run them: ${putOff.join(", ")}. Add a node group with no taint, then apply again.`];
+  const names = putOff.map((name) =>
+    Object.values<string>(DRIVERS).includes(name) ? `${name} with its classes` : name,
+  );
+  return [`Put off until a node can run them: ${names.join(", ")}. Add a node group with no taint, then apply again.`];
 }
 
 function roleOnlyNotes({ identities }: Design): string[] {

@@ -1,6 +1,7 @@
 import { ebsClass, efsClass } from "../eks/storage-classes.ts";
 import type { StorageSpec } from "../spec/schema/cluster.ts";
 import type { KubeObject } from "../values/wanted-state.ts";
+import { DRIVERS } from "./addon-choice.ts";
 import type { Context } from "./context.ts";
 import { later } from "./later.ts";
 import { regionalName } from "./names.ts";
@@ -34,22 +35,24 @@ export interface Storage {
 
 const MAX_CREATION_TOKEN = 64;
 
-export function designStorage(context: Context, groups: readonly NodeGroup[]): Storage {
+export function designStorage(context: Context, groups: readonly NodeGroup[], putOff: readonly string[]): Storage {
   const { spec } = context;
   const classes = Object.entries(spec.storage ?? {}).sort(([a], [b]) => (a < b ? -1 : 1));
   const fileSystems = classes.flatMap(([name, storage]) =>
     storage.type === "efs" ? [fileSystemOf(context, name, storage)] : [],
   );
+  // Without its driver a class would leave claims Pending.
+  const served = classes.filter(([, { type }]) => !putOff.includes(DRIVERS[type]));
   // Nodes that the spec does not list, such as an existing cluster's, sit in the default subnets and groups.
   const subnets = [defaultSubnets(context), ...groups.map((group) => group.subnets)];
   const clients = [...defaultSecurityGroups(context), ...groups.flatMap((group) => group.securityGroups)];
   return {
-    classes: classes.map(([name, storage]) =>
+    classes: served.map(([name, storage]) =>
       storage.type === "efs"
         ? efsClass({ ...storage, name, fileSystemId: idOf(name, storage) })
         : ebsClass({ ...storage, name }),
     ),
-    defaultClass: classes.find(([, storage]) => storage.default)?.[0],
+    defaultClass: served.find(([, storage]) => storage.default)?.[0],
     fileSystems: fileSystems.filter(({ id }, index) => fileSystems.findIndex((other) => other.id === id) === index),
     subnets: [...new Map(subnets.map((choice) => [String(choice), choice])).values()],
     clients: [...new Set(clients)],

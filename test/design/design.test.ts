@@ -208,3 +208,10 @@ test("a cluster whose name starts with sg- gets security groups that EC2 accepts
     "_sg-prod.endpoints",
   ]);
 });
+
+test("a class is put off with its driver, and its file system is not", () => {
+  const designed = designOf({ nodes: {}, storage: { files: { type: "efs", default: true } } });
+  expect(designed.kubernetes).toMatchObject({ objects: [], defaultStorageClass: undefined });
+  expect(designed.storage.fileSystems).toHaveLength(1);
+  expect(notesOn(designed).join()).toContain("aws-efs-csi-driver with its classes");
+});
