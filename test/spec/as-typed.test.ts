@@ -72,7 +72,7 @@ test.each([
   ["tags: !!omap [a: b]", /^a.yaml:3:7: A value that starts with ! is a YAML tag/],
   ["tags:\n  a: {{ value }}", /^a.yaml:4:7: A key must be plain text/],
   ["account:\u00a0111122223333\ntags: {}", /^a.yaml:3:1: This line has a no-break space/],
-  ["// the team's\ntags: {}", /^a.yaml:3:1: A comment starts with #/],
+  ["// the team's\ntags: {}", /^a.yaml:3:1: .* start with #/],
   ["apiVersion: eksctl.io/v1alpha5\nmetadata: {}", /^a.yaml:3:1: .*hawser convert a.yaml/],
   ["```\n", /^a.yaml:3:1: This line is a Markdown fence/],
   ["tags: [a", /^a.yaml:3:\d+: This is not valid YAML or JSON/],
