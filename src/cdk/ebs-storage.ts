@@ -10,7 +10,7 @@ import { deployedTogether, keyOf, type Link } from "./private/link.ts";
 import { linkOf } from "./private/links.ts";
 import { attachStatements, presetOf } from "./private/roles.ts";
 import { applyStorageClass, checkStorage } from "./private/storage-class.ts";
-import { checkChoice, checkWhole } from "./private/validate.ts";
+import { checkChoice, checkVolume, checkWhole } from "./private/validate.ts";
 import type { StorageProps } from "./storage-props.ts";
 
 export interface EbsStorageProps extends StorageProps {
@@ -41,6 +41,7 @@ export class EbsStorage extends Resource {
     checkChoice(this, "fsType", props.fsType, ["ext4", "xfs"]);
     checkWhole(this, "iops", props.iops, [100]);
     checkWhole(this, "throughput", props.throughput, [125]);
+    checkVolume(this, "", { type: props.volumeType ?? "gp3", iops: props.iops, throughput: props.throughput });
     const role = props.driver === "existing" ? undefined : needAddon(this, link, EBS_DRIVER).role;
     if (role && props.key) allowKey(this, link, role, props.key);
     applyStorageClass(this, link, props, ebsClass({ ...props, name: props.className, key: props.key?.keyArn }));

@@ -27,7 +27,11 @@ export function runChecks(facts: Facts | readonly Facts[], options: CheckOptions
   const results = [facts].flat().flatMap((one) => withoutEchoes(judge(new Scene(one, options.today))));
   const kept = results
     .filter(({ verdict }) => options.isAbout?.(verdict.subject.name) ?? true)
-    .filter((result) => !options.ignore?.some((waiver) => waives(waiver, result)));
+    .filter(
+      ({ rule, verdict: { outcome, subject } }) =>
+        outcome === "passed" ||
+        !isWaived({ rule: rule.id, subject: subject.name, location: subject.location }, options.ignore),
+    );
   // Clusters that share a network or a role would each report its faults.
   const distinct = [...new Map(kept.map((result) => [keyOf(result), result])).values()];
   return joinReports(foldRepeats(distinct).map(reportOf));
@@ -78,11 +82,12 @@ function foldRepeats(results: readonly Result[]): Result[] {
   });
 }
 
-function waives(waiver: string, { rule, verdict }: Result): boolean {
-  if (verdict.outcome === "passed") return false;
-  const { name, location } = verdict.subject;
-  const subjects = [name, name.slice(name.lastIndexOf(" ") + 1), location?.address];
-  return waiver === rule.id || subjects.some((subject) => waiver === `${rule.id}:${subject}`);
+export function isWaived(
+  { rule, subject, location }: Pick<Finding, "rule" | "subject" | "location">,
+  waivers: readonly string[] = [],
+): boolean {
+  const subjects = [subject, subject.slice(subject.lastIndexOf(" ") + 1), location?.address];
+  return waivers.some((waiver) => waiver === rule || subjects.some((one) => waiver === `${rule}:${one}`));
 }
 
 function keyOf({ rule, verdict: { subject, ...verdict } }: Result): string {

@@ -1,11 +1,11 @@
 import { joinReports, runChecks } from "../checks/index.ts";
 import { factsOfInputs, type Input, readInputs } from "../deploy/check-inputs.ts";
+import { requireKnownWaivers } from "../deploy/waivers.ts";
 import { known } from "../facts/index.ts";
 import { HawserError } from "../values/failure.ts";
 import { hasError, type Report } from "../values/finding.ts";
 import type { CheckCommandOptions } from "./commands/check.ts";
 import { formatReport } from "./findings/index.ts";
-import { requireKnownWaivers } from "./findings/known-rule.ts";
 import { note, print } from "./terminal.ts";
 
 export async function runCheck(paths: readonly string[], options: CheckCommandOptions): Promise<void> {
@@ -43,7 +43,6 @@ async function checkSpec(file: string, options: CheckCommandOptions): Promise<Re
     import("../deploy/check-spec.ts"),
   ]);
   const target = await openTarget(file, options);
-  requireKnownWaivers(target.project.spec.ignore);
   const live = options.live || options.sandbox;
   return checkProject(target.project, { live, profile: target.options.profile, ignore: options.ignore });
 }

@@ -3,12 +3,12 @@ import type { Aws } from "../clients/aws/session.ts";
 import { connectAccount } from "../deploy/account.ts";
 import { type Diagnosis, diagnose } from "../deploy/doctor.ts";
 import { planRepairs, type Repair, type RepairOptions } from "../deploy/repairs/index.ts";
+import { requireKnownWaivers, waiversOf } from "../deploy/waivers.ts";
 import { readOnlyPolicy, readOnlyRole } from "../readers/live/policy.ts";
 import { HawserError } from "../values/failure.ts";
 import { hasError } from "../values/finding.ts";
 import type { DoctorOptions } from "./commands/doctor.ts";
 import { formatFinding, formatReport } from "./findings/index.ts";
-import { requireKnownWaivers } from "./findings/known-rule.ts";
 import { openClusterTarget } from "./open-project.ts";
 import { colorsFor, confirm, note, print, requireAnswerable } from "./terminal.ts";
 
@@ -26,9 +26,9 @@ export async function runDoctor(file: string | undefined, options: DoctorOptions
     throw new HawserError("input", "--yes answers the question of --fix. Pass both, or neither.");
   if (options.fix) requireAnswerable(options);
   const target = await openClusterTarget(file, options);
-  const { name, ignore: waived = [], storage = {} } = target.project.spec;
+  const { name, storage = {} } = target.project.spec;
+  const ignore = waiversOf(target.project, options.ignore);
   const aws = await connectAccount(target.project, target.options.profile);
-  const ignore = [...waived, ...(options.ignore ?? [])];
   const defaultClass = Object.keys(storage).find((className) => storage[className]?.default);
   const first = await diagnose(aws, name, { ignore });
   const repaired = options.fix && (await repair(aws, first, { ...options, ignore, defaultClass }));

@@ -4,6 +4,7 @@ import type { Report } from "../values/finding.ts";
 import { checkDesign } from "./check.ts";
 import { designProject } from "./project/design-project.ts";
 import type { Project } from "./project/project.ts";
+import { waiversOf } from "./waivers.ts";
 
 export interface CheckOptions {
   /** Also read what the spec brings from the account. */
@@ -25,6 +26,6 @@ export function checkInProject(
   design: Design,
   options: { ignore?: readonly string[]; aws?: Aws },
 ): Promise<Report> {
-  const ignore = [...(project.spec.ignore ?? []), ...(options.ignore ?? [])];
+  const ignore = waiversOf(project, options.ignore);
   return checkDesign(design, { locate: project.locate, ignore, aws: options.aws, today: new Date() });
 }

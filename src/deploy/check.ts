@@ -3,6 +3,7 @@ import type { Aws } from "../clients/aws/session.ts";
 import type { Design } from "../design/design.ts";
 import { broughtBy, type DesignOptions, factsOfDesign } from "../readers/design/index.ts";
 import type { Finding, Report } from "../values/finding.ts";
+import { findingKey } from "../values/finding.ts";
 
 export interface DesignCheckOptions extends CheckOptions, Pick<DesignOptions, "locate"> {
   /** With it, the things that the spec brings are read from the account. Without it they are undecided. */
@@ -23,9 +24,8 @@ export async function checkDesign(design: Design, options: DesignCheckOptions): 
 
 /** A fault that an existing cluster has already, in a thing that the spec does not name, must not block the spec. */
 function excusing(report: Report, before: Report): Report {
-  const keyOf = ({ rule, subject }: Finding): string => `${rule} ${subject}`;
-  const old = new Set(before.findings.map(keyOf));
-  const isOld = (finding: Finding): boolean => old.has(keyOf(finding)) && finding.location?.file === undefined;
+  const old = new Set(before.findings.map(findingKey));
+  const isOld = (finding: Finding): boolean => old.has(findingKey(finding)) && finding.location?.file === undefined;
   const excused = report.findings.filter(isOld).map(
     (finding): Finding => ({
       ...finding,

@@ -1,5 +1,5 @@
 import type { AutoScalingGroup } from "@aws-sdk/client-auto-scaling";
-import { allPages } from "../clients/aws/pages.ts";
+import { allPages, batchesOf } from "../clients/aws/pages.ts";
 import type { Aws } from "../clients/aws/session.ts";
 import type { State } from "../clients/engine/state.ts";
 import { nameOfLabel } from "../render/addresses.ts";
@@ -29,9 +29,8 @@ export function groupsInState(state: State): AppliedGroup[] {
 export async function describeGroups(aws: Aws, names: readonly string[]): Promise<AutoScalingGroup[]> {
   const known = names.filter((name) => name !== "");
   const groups: AutoScalingGroup[] = [];
-  for (let start = 0; start < known.length; start += MOST_NAMES_PER_CALL) {
+  for (const AutoScalingGroupNames of batchesOf(known, MOST_NAMES_PER_CALL)) {
     const autoScaling = await aws.autoScaling();
-    const AutoScalingGroupNames = known.slice(start, start + MOST_NAMES_PER_CALL);
     const describe = (NextToken?: string) =>
       autoScaling.describeAutoScalingGroups({ AutoScalingGroupNames, NextToken });
     groups.push(...(await allPages(describe, (page) => page.AutoScalingGroups)));

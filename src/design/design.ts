@@ -15,7 +15,7 @@ import { later } from "./later.ts";
 import { designNetwork, type Network } from "./network.ts";
 import { designNodes } from "./nodes.ts";
 import { designProxy } from "./proxy.ts";
-import type { NewRole } from "./roles.ts";
+import type { NewRole, Role } from "./roles.ts";
 import { designStorage } from "./storage.ts";
 
 /** On all that Hawser makes in AWS. By it, something that an interrupted run made is told from a stranger's. */
@@ -87,9 +87,12 @@ export function design(spec: ClusterSpec, lock: Lock = {}): Design {
   };
 }
 
-export function newRolesOf({ controlPlane, groups, identities }: Design): NewRole[] {
-  const users = [...(controlPlane ? [controlPlane] : []), ...groups, ...identities];
-  return users.flatMap(({ role }) => (role.brought ? [] : [role]));
+export function rolesOf({ controlPlane, groups, identities }: Design): Role[] {
+  return [...(controlPlane ? [controlPlane] : []), ...groups, ...identities].map(({ role }) => role);
+}
+
+export function newRolesOf(design: Design): NewRole[] {
+  return rolesOf(design).filter((role) => !role.brought);
 }
 
 function backendOf({ state, region }: ClusterSpec): Backend | undefined {

@@ -7,6 +7,7 @@ import type { ProxySettings } from "../eks/proxy.ts";
 import { awsPolicyArn, CNI_POLICY, NODE_POLICIES, nodeTrust } from "../eks/roles.ts";
 import { clusterTag, type Tags } from "../eks/tags.ts";
 import {
+  diskOf,
   groupsOf,
   type InstanceType,
   imageOf,
@@ -174,7 +175,7 @@ function imageFor({ lock, version }: Context, group: GroupSpec): Image {
 
 function disksOf(group: GroupSpec): Disk[] {
   const { data, system } = devicesOf(imageOf(group).family);
-  const dataDisk = { device: data, size: 50, type: "gp3", ...group.disk };
+  const dataDisk = { device: data, ...diskOf(group) };
   return system ? [{ device: system, type: "gp3", key: group.disk?.key }, dataDisk] : [dataDisk];
 }
 

@@ -1,6 +1,6 @@
 import { autoscalerHelmValues } from "../eks/autoscaler.ts";
-import { ROLE_ANNOTATION } from "../eks/roles.ts";
 import { toYaml } from "../eks/yaml.ts";
+import { ROLE_ANNOTATION } from "../values/kubernetes-names.ts";
 import { DRIVERS } from "./addon-choice.ts";
 import type { Design } from "./design.ts";
 

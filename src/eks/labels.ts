@@ -59,3 +59,17 @@ export function formatTaint(taint: Taint): string {
 export function apiTaintEffect(taint: Taint): string {
   return taint.effect.replace(/\B[A-Z]/g, "_$&").toUpperCase();
 }
+
+const RESERVED_BY_EKS = ["kubernetes.io/", "k8s.io/", "eks.amazonaws.com/"];
+
+/** The EKS API counts a key's prefix too, which Kubernetes does not. */
+export function managedKeyProblem(key: string): string | undefined {
+  return key.length > 63 ? "In a managed group the whole key has at most 63 characters. Shorten it." : undefined;
+}
+
+/** Why EKS would refuse a managed group with this label, which Kubernetes itself takes. */
+export function managedLabelProblem(key: string, value: string): string | undefined {
+  const reserved = RESERVED_BY_EKS.find((prefix) => key.startsWith(prefix));
+  if (reserved) return `In a managed group no label may start with ${reserved}. Use a domain of your own.`;
+  return value === "" ? "In a managed group a label needs a value. Give one, such as true." : managedKeyProblem(key);
+}

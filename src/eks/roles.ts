@@ -1,7 +1,6 @@
 import { type PolicyDocument, policyOf } from "../iam/policy.ts";
 
 export const STS_AUDIENCE = "sts.amazonaws.com";
-export const ROLE_ANNOTATION = "eks.amazonaws.com/role-arn";
 
 export const CLUSTER_POLICIES: readonly string[] = ["AmazonEKSClusterPolicy"];
 

@@ -1,7 +1,5 @@
+import { BUILT_IN_NAMESPACES, ROLE_ANNOTATION } from "../values/kubernetes-names.ts";
 import type { KubeObject } from "../values/wanted-state.ts";
-import { ROLE_ANNOTATION } from "./roles.ts";
-
-const BUILT_IN_NAMESPACES: readonly string[] = ["default", "kube-system", "kube-public", "kube-node-lease"];
 
 /** A Namespace for each of these names that a new cluster lacks. */
 export function namespaceObjects(names: readonly string[]): KubeObject[] {

@@ -1,7 +1,7 @@
+import { DEFAULT_CLASS_MARK } from "../values/kubernetes-names.ts";
 import type { KubeObject } from "../values/wanted-state.ts";
 
 export const NFS_PORT = 2049;
-export const DEFAULT_CLASS_ANNOTATION = "storageclass.kubernetes.io/is-default-class";
 
 export interface ClassSettings {
   readonly name: string;
@@ -34,7 +34,7 @@ function storageClass(settings: ClassSettings, provisioner: string, parameters: 
   return {
     apiVersion: "storage.k8s.io/v1",
     kind: "StorageClass",
-    metadata: { name: settings.name, ...(settings.default && { annotations: { [DEFAULT_CLASS_ANNOTATION]: "true" } }) },
+    metadata: { name: settings.name, ...(settings.default && { annotations: { [DEFAULT_CLASS_MARK]: "true" } }) },
     provisioner,
     parameters: Object.fromEntries(given.map(([key, value]) => [key, String(value)])),
     reclaimPolicy: settings.reclaimPolicy ?? "Delete",

@@ -1,4 +1,5 @@
 import { type Fact, isKnown, pending, type ServiceAccount, type Webhook, type Workload } from "../facts/index.ts";
+import { ROLE_ANNOTATION } from "../values/kubernetes-names.ts";
 import { at, isRecord, type Json, recordOf, recordsOf, textMapOf, textOf, textsOf } from "./json.ts";
 import { readEnvironment } from "./kubernetes-pods.ts";
 
@@ -111,7 +112,7 @@ export function readChart(release: Release): Chart {
 }
 
 function accountOf(account: Json, namespace: string, name: string): ServiceAccount {
-  const role = textOf(at(account, "annotations", "eks.amazonaws.com/role-arn")) || null;
+  const role = textOf(at(account, "annotations", ROLE_ANNOTATION)) || null;
   return { id: `ServiceAccount ${namespace}/${name}`, namespace, name, role };
 }
 

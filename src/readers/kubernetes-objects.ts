@@ -10,6 +10,7 @@ import {
   type Unknown,
   unknown,
 } from "../facts/index.ts";
+import { DEFAULT_CLASS_MARKS, ROLE_ANNOTATION } from "../values/kubernetes-names.ts";
 import { type LocateInKey, readAwsAuthData } from "./aws-auth.ts";
 import { arrayOf, at, isRecord, type Json, recordOf, recordsOf, textMapOf, textOf } from "./json.ts";
 import { readPod, readPodTemplate, readVariables } from "./kubernetes-pods.ts";
@@ -32,10 +33,6 @@ export type Completeness = true | Unknown | ((collection: Collection) => true | 
 
 const WORKLOADS = ["Deployment", "DaemonSet", "StatefulSet"];
 const WEBHOOKS = ["ValidatingWebhookConfiguration", "MutatingWebhookConfiguration", "APIService"];
-const DEFAULT_CLASS = [
-  "storageclass.kubernetes.io/is-default-class",
-  "storageclass.beta.kubernetes.io/is-default-class",
-];
 
 interface Entry {
   readonly source: SourcedObject;
@@ -60,7 +57,7 @@ export function readKubernetesObjects(
     awsAuth: list("awsAuth", ["ConfigMap"], awsAuthOf),
     serviceAccounts: list("serviceAccounts", ["ServiceAccount"], ({ thing, object }) => ({
       ...thing,
-      role: fromMap(at(object, "metadata", "annotations"), (map) => map["eks.amazonaws.com/role-arn"] || null),
+      role: fromMap(at(object, "metadata", "annotations"), (map) => map[ROLE_ANNOTATION] || null),
       audience: textOf(at(object, "metadata", "annotations", "eks.amazonaws.com/audience")),
     })),
     workloads: list("workloads", WORKLOADS, ({ thing, object, kind }) => ({
@@ -91,7 +88,7 @@ export function readKubernetesObjects(
       ...thing,
       provisioner: textOf(object.provisioner),
       isDefault: fromMap(at(object, "metadata", "annotations"), (map) =>
-        DEFAULT_CLASS.some((key) => map[key] === "true"),
+        DEFAULT_CLASS_MARKS.some((key) => map[key] === "true"),
       ),
       parameters: fromMap(object.parameters, (map) => map),
     })),

@@ -1,16 +1,13 @@
 import { type Live, refOf } from "../clients/kube/index.ts";
+import { DEFAULT_CLASS_MARK, DEFAULT_CLASS_MARKS } from "../values/kubernetes-names.ts";
 import type { KubeObject, WantedState } from "../values/wanted-state.ts";
 import { annotate, releaseAnnotation } from "./annotations.ts";
 import { type AnnotationClaim, madeByHawser } from "./claims.ts";
 import type { Pass } from "./pass.ts";
 
-const MARK = "storageclass.kubernetes.io/is-default-class";
-/** Kubernetes still honours the older spelling. */
-export const MARKS = [MARK, "storageclass.beta.kubernetes.io/is-default-class"];
-
 export function withDefaultMark(object: KubeObject, { defaultStorageClass }: WantedState): KubeObject {
   if (object.kind !== "StorageClass" || object.metadata.name !== defaultStorageClass) return object;
-  const annotations = { ...object.metadata.annotations, [MARK]: "true" };
+  const annotations = { ...object.metadata.annotations, [DEFAULT_CLASS_MARK]: "true" };
   return { ...object, metadata: { ...object.metadata, annotations } };
 }
 
@@ -25,9 +22,9 @@ export async function markDefaultClass(pass: Pass, wanted: WantedState): Promise
     const unmarkedEarlier = (key: string): boolean =>
       pass.inventory.earlier<AnnotationClaim>({ type: "annotation", ...refOf(live), key, value: "" })?.value ===
       "false";
-    const marks = MARKS.filter((key) => annotations?.[key] === "true" || unmarkedEarlier(key));
+    const marks = DEFAULT_CLASS_MARKS.filter((key) => annotations?.[key] === "true" || unmarkedEarlier(key));
     const unmarked = Object.fromEntries(marks.map((key) => [key, "false"]));
-    await annotate(pass, live, name === wanted.defaultStorageClass ? { [MARK]: "true" } : unmarked);
+    await annotate(pass, live, name === wanted.defaultStorageClass ? { [DEFAULT_CLASS_MARK]: "true" } : unmarked);
   }
 }
 
@@ -43,7 +40,8 @@ export async function releaseDefaultMark(pass: Pass, claim: AnnotationClaim): Pr
     );
   const rivals = (await pass.kube.list({ kind: "StorageClass" }))
     .filter(
-      ({ metadata }) => metadata.name !== claim.name && MARKS.some((key) => metadata.annotations?.[key] === "true"),
+      ({ metadata }) =>
+        metadata.name !== claim.name && DEFAULT_CLASS_MARKS.some((key) => metadata.annotations?.[key] === "true"),
     )
     .filter((live) => !ownChoice(live));
   if (claim.previous !== "true" || rivals.length === 0) await releaseAnnotation(pass, claim);

@@ -1,3 +1,4 @@
+import { BUILT_IN_NAMESPACES } from "../values/kubernetes-names.ts";
 import type { WantedState } from "../values/wanted-state.ts";
 import { AWS_AUTH_SUBJECT } from "./aws-auth/config-map.ts";
 import { claimsFor, mergeRows } from "./aws-auth/merge.ts";
@@ -5,8 +6,6 @@ import type { Change } from "./change.ts";
 import { withDefaultMark } from "./default-class.ts";
 import { environmentChange } from "./environment.ts";
 import { creationOf, inApplyOrder } from "./objects.ts";
-
-const BUILT_IN_NAMESPACES = ["default", "kube-system", "kube-public", "kube-node-lease"];
 
 /** The plan for a cluster that does not exist yet. */
 export function planFirstApply(wanted: WantedState): Change[] {

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Kube, type Live, refOf, subjectOf } from "../clients/kube/index.ts";
+import { ROLE_ANNOTATION } from "../values/kubernetes-names.ts";
 import type { WantedIdentity, WantedState } from "../values/wanted-state.ts";
 import type { Pass } from "./pass.ts";
 
 type Pod = Live<"Pod">;
 
-const ROLE_ANNOTATION = "eks.amazonaws.com/role-arn";
 const ROUNDS = 4;
 
 /**

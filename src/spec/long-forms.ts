@@ -40,6 +40,12 @@ export function imageOf(group: GroupSpec): { readonly family: ImageFamily; reado
   return { ...image, family: image?.family ?? "al2023" };
 }
 
+export function diskOf(
+  group: GroupSpec,
+): NonNullable<GroupSpec["disk"]> & { readonly size: number; readonly type: string } {
+  return { size: 50, type: "gp3", ...group.disk };
+}
+
 export function autoscalerOf(spec: ClusterSpec): (AutoscalerSpec & { readonly namespace: string }) | undefined {
   if (!spec.autoscaler) return undefined;
   return { namespace: "kube-system", ...(spec.autoscaler === true ? {} : spec.autoscaler) };

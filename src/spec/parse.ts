@@ -2,7 +2,7 @@ import type { Location } from "../values/finding.ts";
 import { type Problem, SpecError } from "./faults.ts";
 import { fit } from "./fit.ts";
 import { accessProblems } from "./rules/access.ts";
-import { controlPlaneProblems, stateProblems } from "./rules/cluster.ts";
+import { controlPlaneProblems, stateProblems, tagProblems } from "./rules/cluster.ts";
 import { networkProblems } from "./rules/network.ts";
 import { nodeProblems } from "./rules/nodes.ts";
 import { addonProblems, autoscalerProblems, identityProblems, storageProblems } from "./rules/workloads.ts";
@@ -45,6 +45,7 @@ export function refuse(parsed: ParsedSpec, problems: readonly Problem[]): void {
 }
 
 function* problemsAcrossSettings(spec: ClusterSpec): Iterable<Problem> {
+  yield* tagProblems(spec);
   yield* stateProblems(spec);
   yield* networkProblems(spec);
   yield* controlPlaneProblems(spec);

@@ -32,6 +32,11 @@ export interface Report {
   readonly passed: number;
 }
 
+/** The same for one fault in two looks at a cluster, whatever its message says by then. */
+export function findingKey({ rule, subject }: Finding): string {
+  return `${rule} ${subject}`;
+}
+
 export function hasError(report: Report): boolean {
   return report.findings.some((finding) => finding.severity === "error");
 }

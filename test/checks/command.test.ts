@@ -134,6 +134,20 @@ describe("the command", () => {
     });
   });
 
+  test.each(["check", "plan", "apply --yes", "doctor"])("%s refuses a waiver that names no rule", async (command) => {
+    const spec = "name: shop\nregion: us-west-2\n";
+    const cwd = folderWith({ "a.yaml": spec, "b.yaml": `${spec}ignore:\n  - vpc-dns\n  - no-egres-path:web\n` });
+    const cure = 'There is no rule "no-egres-path". Did you mean no-egress-path?';
+    expect(await hawser([...command.split(" "), "a.yaml", "--ignore", "no-egres-path"], { cwd })).toMatchObject({
+      exitCode: 2,
+      stderr: expect.stringContaining(cure),
+    });
+    expect(await hawser([...command.split(" "), "b.yaml"], { cwd })).toMatchObject({
+      exitCode: 2,
+      stderr: expect.stringContaining(`b.yaml:5:5: ignore[1]: ${cure}`),
+    });
+  });
+
   test("explains a rule, and lists them all", async () => {
     const { id, symptom, cause, fix } = RULES[0]!;
     expect((await hawser(["explain", id])).stdout).toContain(`Symptom: ${symptom}\n\nCause: ${cause}\n\nFix: ${fix}`);

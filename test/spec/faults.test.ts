@@ -69,6 +69,20 @@ test.each([
   [`network: { ${VPC} }\nnodes: { a: { subnets: public } }`, /names no subnet of your VPC/],
   ["nodes: { a: { labels: { node-role.kubernetes.io/a: b } } }", /kubelet may not set/],
   ["nodes: { a: { disk: { type: io2 } } }", /disk.iops: A volume of type io2 needs this/],
+  ["nodes: { a: { disk: { iops: 2999 } } }", /disk.iops: EC2 refuses 2999. A volume of type gp3 has 3000 to 80000/],
+  ["nodes: { a: { disk: { type: io1, iops: 2501 } } }", /disk.iops: .*at least 51 GiB of io1/],
+  ["nodes: { a: { disk: { throughput: 751 } } }", /disk.throughput: .*at least 3004 IOPS/],
+  ["nodes: { a: { disk: { type: gp2, size: 16385 } } }", /disk.size: .*at most 16384 GiB/],
+  ["storage: { a: { type: ebs, iops: 4000, throughput: 1001 } }", /storage.a.throughput: .*at least 4004 IOPS/],
+  ["nodes: { a: { labels: { gpu: '' } } }", /labels.gpu: EKS refuses "gpu=". In a managed group a label needs a value/],
+  ["nodes: { a: { labels: { eks.amazonaws.com/a: b } } }", /no label may start with eks.amazonaws.com\//],
+  [`nodes: { a: { labels: { example.com/${"k".repeat(52)}: b } } }`, /the whole key has at most 63/],
+  [
+    `nodes: { a: { taints: ["example.com/${"k".repeat(52)}:NoSchedule"] } }`,
+    /taints\[0\]: .*the whole key has at most 63/,
+  ],
+  ["controlPlane: { publicCidrs: [203.0.113.0/24, 10.8.0.0/16] }", /publicCidrs\[1\]: "10.8.0.0\/16" is private/],
+  ["tags: { Team: a, team: a }", /tags.team: "team" differs from another tag only in case/],
   ["nodes: { a: {}, A: {} }", /only in case/],
   [`network: { ${VPC}, nat: none }`, /network.nat: "none" would have no effect/],
   ["network: { vpc: vpc-11111111 }", /needs its subnets/],
@@ -88,6 +102,16 @@ test.each([
   ["storage: { a: { type: ebs, default: true }, b: { type: efs, default: true } }", /"a" is the default class already/],
 ])("%s", (text, message) => {
   expect(faults(text)).toEqual([expect.stringMatching(message)]);
+});
+
+test.each([
+  "nodes: { a: { disk: { type: io1, iops: 2500 } }, b: { disk: { throughput: 750 } }, c: { disk: { iops: 25000 } } }",
+  "nodes: { a: { type: self-managed, labels: { gpu: '', eks.amazonaws.com/a: b } } }",
+  `nodes: { a: { labels: { node.kubernetes.io/a: b, example.com/${"k".repeat(51)}: b } } }`,
+  "storage: { a: { type: ebs, volumeType: io1, iops: 64000 } }",
+  "controlPlane: { publicCidrs: [0.0.0.0/0, 172.32.0.0/16] }",
+])("%s is just within what AWS takes", (text) => {
+  expect(faults(text)).toEqual([]);
 });
 
 test.each([

@@ -109,6 +109,11 @@ const choices = fc.record({
   prefixes: fc.boolean(),
 });
 
+/** EKS refuses an empty label on a managed group. */
+function withValues(labels) {
+  return labels && Object.fromEntries(Object.entries(labels).filter(([, value]) => value !== ""));
+}
+
 function assembleGroup(chosen, { arn, key, canBePublic }) {
   const types = chosen.instanceTypes ?? ["m6i.large"];
   const family = chosen.bottlerocket ? "bottlerocket" : "al2023";
@@ -122,7 +127,7 @@ function assembleGroup(chosen, { arn, key, canBePublic }) {
     subnets: chosen.public && canBePublic ? "public" : undefined,
     image: chosen.ownImage ? { family, id: imageId } : family,
     role: chosen.ownRole ? arn("role/teams/worker") : undefined,
-    labels: chosen.labels,
+    labels: chosen.selfManaged ? chosen.labels : withValues(chosen.labels),
     taints: chosen.taints,
     tags: chosen.tags,
     disk: { size: chosen.diskSize, key: chosen.diskKey ? key : undefined },

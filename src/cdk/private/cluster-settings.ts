@@ -1,6 +1,7 @@
 import * as ec2 from "aws-cdk-lib/aws-ec2";
 import type { IConstruct } from "constructs";
 import { ACCESS_MODES } from "../../eks/access.ts";
+import { isPrivateRange } from "../../eks/ranges.ts";
 import { parseCidr } from "../../values/cidr.ts";
 import type { ClusterProps } from "../cluster-props.ts";
 import type { Traits } from "./link.ts";
@@ -37,14 +38,17 @@ function checkEndpoint(scope: IConstruct, props: ClusterProps): void {
       'EKS takes that to mean anywhere. For nowhere, set endpoint to "private".',
     );
   }
-  for (const range of publicCidrs ?? []) {
-    if (isSettled(range) && !(range.includes("/") && parseCidr(range))) {
-      refuse(scope, "An entry of publicCidrs", range, "Write a range, such as 203.0.113.0/24.");
-    }
-  }
+  for (const text of (publicCidrs ?? []).filter(isSettled)) checkPublicRange(scope, text);
   if (vpc instanceof ec2.Vpc && !(vpc.dnsSupportEnabled && vpc.dnsHostnamesEnabled)) {
     fail(scope, `${vpc.node.path} has DNS off, so no node could join. Set enableDnsSupport and enableDnsHostnames.`);
   }
+}
+
+function checkPublicRange(scope: IConstruct, text: string): void {
+  const range = text.includes("/") ? parseCidr(text) : undefined;
+  if (!range) refuse(scope, "An entry of publicCidrs", text, "Write a range, such as 203.0.113.0/24.");
+  if (isPrivateRange(range))
+    refuse(scope, "An entry of publicCidrs", text, "EKS takes no private range there. Use connections.allowFrom.");
 }
 
 export function endpointTraits({ endpoint, publicCidrs }: ClusterProps): Pick<Traits, "privateAccess" | "isOpen"> {

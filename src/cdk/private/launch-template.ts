@@ -7,7 +7,7 @@ import { devicesOf, imageParameters } from "../../eks/images.ts";
 import type { NodesProps } from "../nodes-props.ts";
 import { type NodeSettings, versionOf } from "./node-settings.ts";
 import { userDataWriter } from "./user-data.ts";
-import { checkText, isSettled, refuse } from "./validate.ts";
+import { checkText, checkVolume, isSettled, refuse } from "./validate.ts";
 
 export interface Launch {
   readonly role: iam.IRole;
@@ -26,7 +26,7 @@ export function launchTemplate(scope: Construct, settings: NodeSettings, launch:
     userData: userData === undefined ? undefined : ec2.UserData.custom(userData),
     securityGroup,
     keyPair: props.keyPair,
-    blockDevices: disksOf(settings),
+    blockDevices: disksOf(scope, settings),
     detailedMonitoring: props.detailedMonitoring,
     httpTokens: ec2.LaunchTemplateHttpTokens.REQUIRED,
     httpPutResponseHopLimit: props.metadataHopLimit ?? 1,
@@ -63,8 +63,9 @@ function imageWithId(imageId: string): ec2.IMachineImage {
   return { getImage: () => ({ imageId, osType: ec2.OperatingSystemType.LINUX, userData: ec2.UserData.forLinux() }) };
 }
 
-function disksOf({ props, image }: NodeSettings): ec2.BlockDevice[] {
+function disksOf(scope: Construct, { props, image }: NodeSettings): ec2.BlockDevice[] {
   const { size = 50, type = ec2.EbsDeviceVolumeType.GP3, iops, throughput, key } = props.disk ?? {};
+  checkVolume(scope, "disk.", { type, size, iops, throughput });
   const encryption = { encrypted: true, kmsKey: key, deleteOnTermination: true };
   const { data, system } = devicesOf(image.family);
   const dataDisk = {

@@ -3,10 +3,11 @@ import { CfnNodegroup } from "aws-cdk-lib/aws-eks";
 import type * as iam from "aws-cdk-lib/aws-iam";
 import type { Construct } from "constructs";
 import { amiTypeOf } from "../../eks/images.ts";
-import { apiTaintEffect } from "../../eks/labels.ts";
+import { apiTaintEffect, managedKeyProblem, managedLabelProblem } from "../../eks/labels.ts";
 import { admitManagedNodes } from "./access.ts";
 import { type NodeSettings, versionOf } from "./node-settings.ts";
 import { restOf } from "./rest-of.ts";
+import { refuse } from "./validate.ts";
 
 export interface ManagedParts {
   readonly role: iam.IRole;
@@ -17,6 +18,7 @@ export interface ManagedParts {
 /** It has no name of its own, so that CloudFormation can make its successor before it goes. */
 export function managedGroup(scope: Construct, settings: NodeSettings, parts: ManagedParts): CfnNodegroup {
   const { props, link, size, taints } = settings;
+  checkKeys(scope, settings);
   const group = new CfnNodegroup(scope, "ManagedGroup", {
     clusterName: link.traits.name,
     nodeRole: parts.role.roleArn,
@@ -34,4 +36,15 @@ export function managedGroup(scope: Construct, settings: NodeSettings, parts: Ma
   group.node.addDependency(restOf(parts.role));
   admitManagedNodes(group, link, parts.role);
   return group;
+}
+
+function checkKeys(scope: Construct, { labels, taints }: NodeSettings): void {
+  for (const [key, value] of Object.entries(labels)) {
+    const problem = managedLabelProblem(key, value);
+    if (problem) refuse(scope, `Label ${key}`, value, problem);
+  }
+  for (const { key } of taints) {
+    const problem = managedKeyProblem(key);
+    if (problem) refuse(scope, "A taint's key", key, problem);
+  }
 }

@@ -1,12 +1,11 @@
 import { Fn, Stack, Tags, Token } from "aws-cdk-lib";
 import * as ec2 from "aws-cdk-lib/aws-ec2";
 import type { Construct, IConstruct } from "constructs";
+import { isServiceRange, SERVICE_RANGE_CURE } from "../../eks/ranges.ts";
 import { subnetTag } from "../../eks/tags.ts";
-import { cidrContains, cidrsOverlap, formatAddress, parseCidr } from "../../values/cidr.ts";
+import { cidrsOverlap, formatAddress, parseCidr } from "../../values/cidr.ts";
 import { given } from "./given.ts";
 import { isSettled, refuse } from "./validate.ts";
-
-const PRIVATE_RANGES = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"];
 
 export function defaultVpc(scope: Construct): ec2.Vpc {
   return new ec2.Vpc(scope, "Vpc", {
@@ -53,12 +52,7 @@ export function usualServiceCidr(vpc: ec2.IVpc): string | undefined {
 export function checkServiceCidr(scope: IConstruct, text: string | undefined, vpc: ec2.IVpc | undefined): void {
   if (!isSettled(text)) return;
   const range = parseCidr(text);
-  const isPrivate = PRIVATE_RANGES.flatMap((outer) => parseCidr(outer) ?? []).some(
-    (outer) => range && cidrContains(outer, range),
-  );
-  if (!range || !isPrivate || range.prefix < 12 || range.prefix > 24) {
-    refuse(scope, "serviceCidr", text, `Give a range from /12 to /24 within ${PRIVATE_RANGES.join(", ")}.`);
-  }
+  if (!range || !isServiceRange(range)) refuse(scope, "serviceCidr", text, SERVICE_RANGE_CURE);
   const vpcCidr = vpc && vpcCidrOf(vpc);
   const vpcRange = parseCidr(vpcCidr ?? "");
   if (vpcRange && cidrsOverlap(range, vpcRange)) {

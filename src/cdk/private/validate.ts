@@ -2,6 +2,7 @@ import { inspect } from "node:util";
 import { Annotations, Token } from "aws-cdk-lib";
 import type { IConstruct } from "constructs";
 import { minorOf } from "../../eks/versions.ts";
+import { type Volume, volumeProblem } from "../../eks/volumes.ts";
 import { HawserError } from "../../values/failure.ts";
 
 export function fail(scope: IConstruct, message: string): never {
@@ -51,6 +52,13 @@ export function checkWhole(
 export function checkText(scope: IConstruct, prop: string, value: unknown, form: RegExp, cure: string): void {
   if (typeof value === "string" && (Token.isUnresolved(value) || form.test(value))) return;
   refuse(scope, prop, value, cure);
+}
+
+/** `prefix` is the prop that holds the figures, with its dot. */
+export function checkVolume(scope: IConstruct, prefix: string, volume: Volume): void {
+  if (Object.values(volume).some((figure) => Token.isUnresolved(figure))) return;
+  const problem = volumeProblem(volume);
+  if (problem) refuse(scope, prefix + problem.setting, volume[problem.setting], problem.cure);
 }
 
 export function checkNamespace(scope: IConstruct, namespace: unknown): void {

@@ -10,6 +10,7 @@ import {
 } from "../../facts/index.ts";
 import { listOf } from "../../iam/policy.ts";
 import { parseArn, samePrincipal } from "../../values/arn.ts";
+import { ROLE_ANNOTATION } from "../../values/kubernetes-names.ts";
 import { accountName, type Binding, bindingOf, bindingsOf, identityOf, identitySubject } from "../derive/bindings.ts";
 import { componentsOf, findComponent, installGap } from "../derive/components.ts";
 import { type Caller, hasRights, nodeRolesServe } from "../derive/needs.ts";
@@ -18,13 +19,11 @@ import { groupBy, inWords, roleName } from "../derive/subjects.ts";
 import { error, gapIn, lacking, passed, type Rule, subjectOf, undecided, type Verdict, warning } from "../rule.ts";
 import { derived, type Scene } from "../scene.ts";
 
-const ANNOTATION = "eks.amazonaws.com/role-arn";
-
 export const workloadIdentityMissing: Rule = {
   id: "workload-identity-missing",
   summary: "A workload that calls AWS has no working identity",
   symptom: "Its pods crash or are denied, and claims stay Pending.",
-  cause: `A link between pod and role is missing: the ${ANNOTATION} annotation, the role itself, the IAM OIDC provider, the Pod Identity agent, or an add-on's role. Credentials are injected only when a pod is created, so older pods have none.`,
+  cause: `A link between pod and role is missing: the ${ROLE_ANNOTATION} annotation, the role itself, the IAM OIDC provider, the Pod Identity agent, or an add-on's role. Credentials are injected only when a pod is created, so older pods have none.`,
   fix: "Add the missing link, then restart the pods.",
   hides: ["role-lacks-permission", "imds-hop-limit"],
   *check(scene) {
@@ -129,7 +128,7 @@ function judgeTrusted(scene: Scene, account: ServiceAccount, role: Role): Verdic
   const worksAnyway = user?.onEveryNode === true && nodeRolesServe(scene, user) === true;
   return (worksAnyway ? warning : error)(
     subject,
-    `The ${roleName(role.id)} trusts this ServiceAccount, but it has no ${ANNOTATION} annotation, so its pods get the node's role.`,
+    `The ${roleName(role.id)} trusts this ServiceAccount, but it has no ${ROLE_ANNOTATION} annotation, so its pods get the node's role.`,
     "Annotate it with the role's ARN, then restart its pods.",
   );
 }

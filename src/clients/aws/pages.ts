@@ -28,3 +28,9 @@ export async function allPages<Page extends UsualPage, Item>(
   } while (token);
   return items;
 }
+
+/** For calls that take only so many ids at once. */
+export function batchesOf<T>(items: readonly T[], size: number): T[][] {
+  const count = Math.ceil(items.length / size);
+  return Array.from({ length: count }, (_, index) => items.slice(index * size, (index + 1) * size));
+}

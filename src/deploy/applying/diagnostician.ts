@@ -2,7 +2,9 @@ import type { Design } from "../../design/design.ts";
 import { nameInArn } from "../../values/arn.ts";
 import { HawserError } from "../../values/failure.ts";
 import type { Finding } from "../../values/finding.ts";
+import { findingKey } from "../../values/finding.ts";
 import type { Run } from "../run.ts";
+import { waiversOf } from "../waivers.ts";
 
 /** Healthy nodes take a minute or two, but the rules need no symptom: an early look costs only some reads. */
 const FIRST_LOOK_MS = 15_000;
@@ -25,10 +27,6 @@ const NO_CAUSE_OF_DELAY: ReadonlySet<string> = new Set([
 
 const NEEDED_BY_NODES = ["kube-system/aws-auth", "kube-system/aws-node"];
 
-function keyOf({ rule, subject }: Finding): string {
-  return `${rule} ${subject}`;
-}
-
 /** Runs the live checks while something is late, so that the user reads the cause and not a time-out. */
 export class Diagnostician {
   private readonly run: Run;
@@ -41,7 +39,7 @@ export class Diagnostician {
   constructor(run: Run, design: Design, ignore: readonly string[]) {
     this.run = run;
     this.design = design;
-    this.ignore = [...(run.project.spec.ignore ?? []), ...ignore];
+    this.ignore = waiversOf(run.project, ignore);
   }
 
   /**
@@ -55,8 +53,8 @@ export class Diagnostician {
     const errors = await this.errors(this.concerning(late)).catch(() => []);
     const causes = errors.filter(({ rule }) => !NO_CAUSE_OF_DELAY.has(rule));
     this.tell(causes);
-    const confirmed = causes.find((finding) => this.suspects.has(keyOf(finding)));
-    this.suspects = new Set(causes.map(keyOf));
+    const confirmed = causes.find((finding) => this.suspects.has(findingKey(finding)));
+    this.suspects = new Set(causes.map(findingKey));
     this.nextLook = Date.now() + (causes.length > 0 ? SECOND_LOOK_MS : LATER_LOOKS_MS);
     if (!confirmed) return;
     const next = "What was made is kept: mend the cause, and apply again.";
@@ -73,8 +71,8 @@ export class Diagnostician {
   }
 
   tell(findings: readonly Finding[]): void {
-    for (const finding of findings.filter((one) => !this.told.has(keyOf(one)))) {
-      this.told.add(keyOf(finding));
+    for (const finding of findings.filter((one) => !this.told.has(findingKey(one)))) {
+      this.told.add(findingKey(finding));
       this.run.emit({ type: "finding", finding });
     }
   }

@@ -5,6 +5,7 @@ import type { Design } from "../../design/design.ts";
 import type { NodeGroup } from "../../design/nodes.ts";
 import { accessModeOf } from "../../eks/access.ts";
 import { HawserError } from "../../values/failure.ts";
+import { endedUpdate } from "../eks-update.ts";
 import { inStep } from "../events.ts";
 import type { AppliedGroup } from "../live-groups.ts";
 import { drainFleet, type Fleet, MINUTES_TO_JOIN, rollFleet, shrinkFleet } from "../nodes/replace.ts";
@@ -42,11 +43,7 @@ async function resizeManaged({ aws, project, signal }: Run, { group, applied, to
   const [name, nodegroupName] = [project.spec.name, applied.eksName];
   const scalingConfig = { minSize: group.size.min, desiredSize: to, maxSize: group.size.max };
   const { update: started } = await eks.updateNodegroupConfig({ clusterName: name, nodegroupName, scalingConfig });
-  const ended = async () => {
-    const { update } = await eks.describeUpdate({ name, nodegroupName, updateId: started?.id });
-    return update?.status !== "InProgress" && update;
-  };
-  const update = await waitFor(ended, 60, signal);
+  const update = await endedUpdate(aws, { name, nodegroupName, updateId: started?.id }, 60, signal);
   if (update?.status === "Successful") return;
   const cause = update?.errors?.map(({ errorMessage }) => errorMessage).join(" ") ?? "It did not finish in an hour.";
   throw new HawserError("operation", `EKS could not resize node group ${group.name}. ${cause}`);

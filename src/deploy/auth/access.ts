@@ -9,6 +9,7 @@ import { AUTH_LISTS, type AuthList, indexOfRow, type Row, rowsIn } from "../../r
 import { readClaims } from "../../reconcile/inventory.ts";
 import { nameInArn, parseArn, samePrincipal, withoutRolePath } from "../../values/arn.ts";
 import { HawserError } from "../../values/failure.ts";
+import { requireCluster } from "../account.ts";
 
 export interface Policy {
   readonly name: string;
@@ -46,13 +47,7 @@ export interface ClusterAccess {
 }
 
 export async function readAccess(aws: Aws, cluster: string): Promise<ClusterAccess> {
-  const described = (await unlessNotFound((await aws.eks()).describeCluster({ name: cluster })))?.cluster;
-  if (!described) {
-    throw new HawserError(
-      "operation",
-      `There is no cluster ${cluster} in ${aws.region}. Check --region and --profile.`,
-    );
-  }
+  const described = await requireCluster(aws, cluster, "Check --region and --profile.");
   const mode = accessModeOf(described.accessConfig?.authenticationMode);
   const kube = connectKube(aws, addressOf(described));
   const known = { aws, kube, cluster, mode, entries: mode === "aws-auth" ? [] : await readEntries(aws, cluster) };

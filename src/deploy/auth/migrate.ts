@@ -2,6 +2,7 @@ import type { AuthenticationMode } from "@aws-sdk/client-eks";
 import { type AccessMode, AUTHENTICATION_MODES } from "../../eks/access.ts";
 import { AWS_AUTH } from "../../reconcile/aws-auth/config-map.ts";
 import { HawserError } from "../../values/failure.ts";
+import { endedUpdate } from "../eks-update.ts";
 import { waitFor } from "../wait.ts";
 import { type ClusterAccess, entryFor, isAdmin, type MapRow, readAccess } from "./access.ts";
 import { type AccessPlan, type Edit, entryEdit, saveCopy } from "./edits.ts";
@@ -91,17 +92,10 @@ async function setMode({ aws, cluster: name }: ClusterAccess, mode: AccessMode):
   const eks = await aws.eks();
   const authenticationMode = AUTHENTICATION_MODES[mode] as AuthenticationMode;
   const { update: started } = await eks.updateClusterConfig({ name, accessConfig: { authenticationMode } });
-  // The cluster is ACTIVE again after a failed update too, so only the update itself tells.
-  const isDone = async (): Promise<boolean> => {
-    const { update } = await eks.describeUpdate({ name, updateId: started?.id });
-    if (update?.status === "Successful") return true;
-    if (update?.status === "InProgress") return false;
-    const reason = update?.errors?.[0]?.errorMessage ?? update?.status;
-    throw new HawserError("operation", `EKS did not change ${name} to ${authenticationMode}: ${reason}`);
-  };
-  if (await waitFor(isDone, MINUTES_TO_UPDATE, undefined)) return;
-  throw new HawserError(
-    "operation",
-    `EKS is still changing ${name} to ${authenticationMode}. Run the command again later.`,
-  );
+  const update = await endedUpdate(aws, { name, updateId: started?.id }, MINUTES_TO_UPDATE);
+  if (update?.status === "Successful") return;
+  const message = update
+    ? `EKS did not change ${name} to ${authenticationMode}: ${update.errors?.[0]?.errorMessage ?? update.status}`
+    : `EKS is still changing ${name} to ${authenticationMode}. Run the command again later.`;
+  throw new HawserError("operation", message);
 }

@@ -1,5 +1,5 @@
 import { unlessNotFound } from "../../clients/aws/errors.ts";
-import { allPages } from "../../clients/aws/pages.ts";
+import { allPages, batchesOf } from "../../clients/aws/pages.ts";
 import type { Aws } from "../../clients/aws/session.ts";
 import { type Kube, type ObjectRef, refOf } from "../../clients/kube/index.ts";
 import { waitFor } from "../wait.ts";
@@ -29,13 +29,6 @@ export async function deleteBalancedObjects(
   await waitFor(async () => (await balancedObjects(kube)).length === 0, MINUTES_FOR_CONTROLLER, signal);
 }
 
-function batches<T>(items: readonly T[]): T[][] {
-  const count = Math.ceil(items.length / MOST_PER_TAG_CALL);
-  return Array.from({ length: count }, (_, index) =>
-    items.slice(index * MOST_PER_TAG_CALL, (index + 1) * MOST_PER_TAG_CALL),
-  );
-}
-
 export async function leftLoadBalancers(aws: Aws, scope: Scope): Promise<Leftover[]> {
   return (await Promise.all([modern(aws, scope), classic(aws, scope)])).flat();
 }
@@ -57,7 +50,9 @@ async function modern(aws: Aws, { clusterName, vpcId }: Scope): Promise<Leftover
     ...balancers.filter(({ VpcId }) => VpcId === vpcId).flatMap(({ LoadBalancerArn }) => LoadBalancerArn ?? []),
     ...groups.filter(({ VpcId }) => VpcId === vpcId).flatMap(({ TargetGroupArn }) => TargetGroupArn ?? []),
   ];
-  const pages = await Promise.all(batches(arns).map((ResourceArns) => elb.describeTags({ ResourceArns })));
+  const pages = await Promise.all(
+    batchesOf(arns, MOST_PER_TAG_CALL).map((ResourceArns) => elb.describeTags({ ResourceArns })),
+  );
   const ours = pages
     .flatMap(({ TagDescriptions = [] }) => TagDescriptions)
     .filter(({ Tags }) => isTaggedFor(clusterName, Tags));
@@ -85,7 +80,9 @@ async function classic(aws: Aws, { clusterName, vpcId }: Scope): Promise<Leftove
   const names = balancers
     .filter(({ VPCId }) => VPCId === vpcId)
     .flatMap(({ LoadBalancerName }) => LoadBalancerName ?? []);
-  const pages = await Promise.all(batches(names).map((LoadBalancerNames) => elb.describeTags({ LoadBalancerNames })));
+  const pages = await Promise.all(
+    batchesOf(names, MOST_PER_TAG_CALL).map((LoadBalancerNames) => elb.describeTags({ LoadBalancerNames })),
+  );
   return pages
     .flatMap(({ TagDescriptions = [] }) => TagDescriptions)
     .filter(({ Tags }) => isTaggedFor(clusterName, Tags))

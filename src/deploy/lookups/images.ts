@@ -1,3 +1,4 @@
+import { batchesOf } from "../../clients/aws/pages.ts";
 import type { Aws } from "../../clients/aws/session.ts";
 import type { State } from "../../clients/engine/state.ts";
 import type { Design } from "../../design/design.ts";
@@ -56,10 +57,8 @@ function runningImage(state: State, group: NodeGroup): string | undefined {
 
 async function readParameters(aws: Aws, names: readonly string[]): Promise<Map<string, string>> {
   const values = new Map<string, string>();
-  for (let start = 0; start < names.length; start += MOST_PARAMETERS_PER_CALL) {
-    const { Parameters = [] } = await (await aws.ssm()).getParameters({
-      Names: names.slice(start, start + MOST_PARAMETERS_PER_CALL),
-    });
+  for (const Names of batchesOf(names, MOST_PARAMETERS_PER_CALL)) {
+    const { Parameters = [] } = await (await aws.ssm()).getParameters({ Names });
     for (const { Name, Value } of Parameters) if (Name && Value) values.set(Name, Value);
   }
   return values;

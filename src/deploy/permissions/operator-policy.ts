@@ -1,5 +1,5 @@
 import type { Design } from "../../design/design.ts";
-import type { NewRole, Role } from "../../design/roles.ts";
+import { newRolesOf, rolesOf } from "../../design/design.ts";
 import { type Condition, type PolicyDocument, policyOf, type Statement } from "../../iam/policy.ts";
 import { READ_ACTIONS } from "../../readers/live/policy.ts";
 import { declaredIn } from "../../render/declared.ts";
@@ -99,14 +99,6 @@ function resourceStatements(design: Design, arn: ArnOf): Statement[][] {
     ),
     allow("Identities", writes("iam"), identityResources(design, arn)),
   ];
-}
-
-function rolesOf({ controlPlane, groups, identities }: Design): Role[] {
-  return [...(controlPlane ? [controlPlane.role] : []), ...[...groups, ...identities].map(({ role }) => role)];
-}
-
-function newRolesOf(design: Design): NewRole[] {
-  return rolesOf(design).filter((role) => !role.brought);
 }
 
 /** One pattern covers every name that Hawser makes up, so that the policy does not grow with the spec. */

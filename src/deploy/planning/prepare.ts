@@ -1,3 +1,4 @@
+import { isWaived } from "../../checks/index.ts";
 import type { AttributeChange } from "../../clients/engine/plan-details.ts";
 import type { Design } from "../../design/design.ts";
 import { CLUSTER } from "../../render/addresses.ts";
@@ -10,6 +11,7 @@ import { designProject } from "../project/design-project.ts";
 import { writeLock } from "../project/lock-file.ts";
 import { keepHealthyTainted } from "../recovery/taints.ts";
 import type { Run, RunOptions } from "../run.ts";
+import { waiversOf } from "../waivers.ts";
 import { type AwsPlan, dataNotes, describeAwsChanges, planAws, visible } from "./aws-half.ts";
 import { chargesOf } from "./charges.ts";
 import { destructiveFindings } from "./destructive.ts";
@@ -89,9 +91,9 @@ async function check(
     transitionFindings(run, design, situation),
     checkInProject(project, design, { ignore: options.ignore, aws: run.aws }),
   ]);
-  const waived = [...(options.ignore ?? []), ...(project.spec.ignore ?? [])];
+  const waived = waiversOf(project, options.ignore);
   const findings = [
-    ...transitions.filter(({ rule }) => rule === "version-skew" || !waived.includes(rule)),
+    ...transitions.filter((finding) => finding.rule === "version-skew" || !isWaived(finding, waived)),
     ...report.findings,
   ];
   stopOnError(findings);

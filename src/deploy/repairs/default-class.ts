@@ -1,6 +1,6 @@
 import type { Kube } from "../../clients/kube/index.ts";
 import { type Facts, itemsOf } from "../../facts/index.ts";
-import { MARKS } from "../../reconcile/default-class.ts";
+import { DEFAULT_CLASS_MARKS } from "../../values/kubernetes-names.ts";
 import { type Repair, withEach } from "./repair.ts";
 
 /** Leaves one default class: the wanted one, or else the newest, which is the one that Kubernetes already uses. */
@@ -10,7 +10,7 @@ export async function defaultClassRepairs(kube: Kube, facts: Facts, wanted: stri
     .map(({ metadata: { name, annotations, creationTimestamp = "" } }) => ({
       name,
       created: creationTimestamp,
-      marks: MARKS.filter((mark) => annotations?.[mark] === "true"),
+      marks: DEFAULT_CLASS_MARKS.filter((mark) => annotations?.[mark] === "true"),
     }))
     .filter(({ marks }) => marks.length > 0)
     .sort((a, b) => b.created.localeCompare(a.created) || a.name.localeCompare(b.name));

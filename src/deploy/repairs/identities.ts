@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Kube } from "../../clients/kube/index.ts";
-import { ROLE_ANNOTATION } from "../../eks/roles.ts";
 import {
   type Facts,
   itemsOf,
@@ -11,6 +10,7 @@ import {
   type Workload,
 } from "../../facts/index.ts";
 import { listOf } from "../../iam/policy.ts";
+import { ROLE_ANNOTATION } from "../../values/kubernetes-names.ts";
 import { type Repair, withEach } from "./repair.ts";
 
 const RESTART_ANNOTATION = "kubectl.kubernetes.io/restartedAt";

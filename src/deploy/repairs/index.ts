@@ -3,6 +3,7 @@ import type { Aws } from "../../clients/aws/session.ts";
 import { connectKube } from "../../clients/kube/index.ts";
 import { known } from "../../facts/index.ts";
 import type { Finding } from "../../values/finding.ts";
+import { findingKey } from "../../values/finding.ts";
 import type { Diagnosis } from "../doctor.ts";
 import { defaultClassRepairs } from "./default-class.ts";
 import { identityRepairs } from "./identities.ts";
@@ -35,12 +36,11 @@ export async function planRepairs(
     ...identityRepairs(kube, facts),
     ...(await defaultClassRepairs(kube, facts, defaultClass)),
   ];
-  const keyOf = ({ rule, subject }: Finding): string => `${rule} ${subject}`;
   return candidates.flatMap((repair) => {
     const remaining = new Set(
-      runChecks({ ...facts, ...repair.outcome }, { ignore, today: new Date() }).findings.map(keyOf),
+      runChecks({ ...facts, ...repair.outcome }, { ignore, today: new Date() }).findings.map(findingKey),
     );
-    const cures = findings.filter((finding) => !remaining.has(keyOf(finding)));
+    const cures = findings.filter((finding) => !remaining.has(findingKey(finding)));
     return cures.length > 0 ? [{ ...repair, cures }] : [];
   });
 }

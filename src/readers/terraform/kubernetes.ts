@@ -14,6 +14,7 @@ import {
   unknown,
   type WorkloadPatch,
 } from "../../facts/index.ts";
+import { ROLE_ANNOTATION } from "../../values/kubernetes-names.ts";
 import { readAwsAuthData } from "../aws-auth.ts";
 import { at, isRecord, type Json, recordOf, recordsOf } from "../json.ts";
 import { readKubernetesObjects, type SourcedObject } from "../kubernetes-objects.ts";
@@ -43,8 +44,6 @@ const KINDS: Readonly<Record<string, string>> = {
   kubernetes_mutating_webhook_configuration: "MutatingWebhookConfiguration",
   kubernetes_api_service: "APIService",
 };
-
-const ROLE_ANNOTATION = "eks.amazonaws.com/role-arn";
 
 export function isKubernetesType(type: string): boolean {
   return /^(kubernetes|kubectl|helm)_/.test(type);

@@ -63,6 +63,16 @@ function requireSize({ minSize = 1, maxSize = 2, desiredSize = 2 }: NodegroupSca
   return { minSize, maxSize, desiredSize };
 }
 
+function requireLabels(labels: Readonly<Record<string, string>> = {}): Record<string, string> {
+  for (const [key, value] of Object.entries(labels)) {
+    if (/^(kubernetes\.io|k8s\.io|eks\.amazonaws\.com)\//.test(key))
+      throw invalidParameter("Label cannot start with reserved prefixes [kubernetes.io/, k8s.io/, eks.amazonaws.com/]");
+    if (key.length > 63 || !/^([A-Za-z0-9][\w.-]{0,61})?[A-Za-z0-9]$/.test(value))
+      throw invalidParameter(`Invalid value: ${key}=${value}: field must have 1 to 63 characters`);
+  }
+  return labels;
+}
+
 function requireOneSource(input: CreateNodegroupRequest, source: TemplateVersion | undefined): void {
   if (source && (input.diskSize || input.remoteAccess))
     throw invalidParameter("Disk size and remote access must be specified within the launch template.");
@@ -97,7 +107,7 @@ function describeWanted(cluster: Cluster, network: RegionView, id: string, input
     scalingConfig: requireSize(input.scalingConfig),
     updateConfig: input.updateConfig ?? { maxUnavailable: 1 },
     diskSize: launchTemplate ? undefined : (input.diskSize ?? 20),
-    labels: input.labels ?? {},
+    labels: requireLabels(input.labels),
     taints: input.taints,
     tags: input.tags ?? {},
     health: { issues: [] },
@@ -228,7 +238,7 @@ export async function updateNodegroupConfig(request: EksRequest<UpdateNodegroupC
   const { addOrUpdateTaints = [], removeTaints = [] } = input.taints ?? {};
   for (const key of removeLabels) group.removed.labels.add(key);
   for (const { key = "" } of removeTaints) group.removed.taints.add(key);
-  const labels = Object.entries({ ...description.labels, ...addOrUpdateLabels }).filter(
+  const labels = Object.entries({ ...description.labels, ...requireLabels(addOrUpdateLabels) }).filter(
     ([key]) => !removeLabels.includes(key),
   );
   const kept = description.taints?.filter(

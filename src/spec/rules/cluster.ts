@@ -1,6 +1,8 @@
+import { isPrivateRange } from "../../eks/ranges.ts";
+import { parseCidr } from "../../values/cidr.ts";
 import { quote } from "../faults.ts";
 import type { ClusterSpec } from "../schema/cluster.ts";
-import { type Problems, unused } from "./problems.ts";
+import { type Problems, repeats, unused } from "./problems.ts";
 
 export function* controlPlaneProblems(spec: ClusterSpec): Problems {
   if (spec.existing) {
@@ -19,6 +21,7 @@ export function* controlPlaneProblems(spec: ClusterSpec): Problems {
   if (controlPlane?.endpoint === "private") {
     yield* unused(controlPlane, ["controlPlane"], ["publicCidrs"], "the endpoint is private. Use `allowFrom`.");
   }
+  if (controlPlane?.endpoint !== "private") yield* publicRangeProblems(controlPlane?.publicCidrs ?? []);
   if (controlPlane?.endpoint === "public") {
     yield* unused(controlPlane, ["controlPlane"], ["allowFrom"], "the endpoint is public. Use `publicCidrs`.");
   }
@@ -29,6 +32,27 @@ export function* controlPlaneProblems(spec: ClusterSpec): Problems {
       ["retentionDays", "key"],
       "`types` names no log. Remove it.",
     );
+  }
+}
+
+function* publicRangeProblems(ranges: readonly string[]): Problems {
+  for (const [index, text] of ranges.entries()) {
+    const range = parseCidr(text);
+    if (!range || !isPrivateRange(range)) continue;
+    const message = `${quote(text)} is private, and EKS refuses that for the public endpoint. List it under \`allowFrom\`.`;
+    yield { path: ["controlPlane", "publicCidrs", index], message };
+  }
+}
+
+/** IAM refuses a role with two tags whose keys differ only in case, and these tags reach every role. */
+export function* tagProblems({ tags = {} }: ClusterSpec): Problems {
+  const keys = Object.keys(tags);
+  for (const index of repeats(keys.map((key) => key.toLowerCase()))) {
+    const key = keys[index] ?? "";
+    yield {
+      path: ["tags", key],
+      message: `${quote(key)} differs from another tag only in case, which IAM refuses. Keep one.`,
+    };
   }
 }
 

@@ -1,9 +1,8 @@
-import { cidrContains, parseCidr } from "../../values/cidr.ts";
+import { isServiceRange, SERVICE_RANGE_CURE } from "../../eks/ranges.ts";
+import { parseCidr } from "../../values/cidr.ts";
 import { quote } from "../faults.ts";
 import type { ClusterSpec } from "../schema/cluster.ts";
 import { type Problems, unused } from "./problems.ts";
-
-const PRIVATE_RANGES = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"];
 
 export function* networkProblems(spec: ClusterSpec): Problems {
   const network = spec.network ?? {};
@@ -48,12 +47,10 @@ function* rangeProblems(vpcCidr: string | undefined, serviceCidr: string | undef
     };
   }
   const services = parseCidr(serviceCidr ?? "");
-  if (!services) return;
-  const isPrivate = PRIVATE_RANGES.flatMap((text) => parseCidr(text) ?? []).some((range) =>
-    cidrContains(range, services),
-  );
-  if (!isPrivate || services.prefix < 12 || services.prefix > 24) {
-    const cure = `Give a range from /12 to /24 within ${PRIVATE_RANGES.join(", ")}.`;
-    yield { path: ["network", "serviceCidr"], message: `EKS refuses ${quote(serviceCidr)} for Services. ${cure}` };
+  if (services && !isServiceRange(services)) {
+    yield {
+      path: ["network", "serviceCidr"],
+      message: `EKS refuses ${quote(serviceCidr)} for Services. ${SERVICE_RANGE_CURE}`,
+    };
   }
 }

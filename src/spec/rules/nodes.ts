@@ -1,10 +1,11 @@
 import { hardwareOf } from "../../eks/instance-types.ts";
-import { GROUP_LABEL, parseTaint } from "../../eks/labels.ts";
+import { GROUP_LABEL, managedKeyProblem, managedLabelProblem, parseTaint } from "../../eks/labels.ts";
 import { quote } from "../faults.ts";
-import { imageOf, instanceTypesOf, isManaged, sizeOf } from "../long-forms.ts";
+import { diskOf, imageOf, instanceTypesOf, isManaged, sizeOf } from "../long-forms.ts";
 import type { ClusterSpec, GroupSpec } from "../schema/cluster.ts";
 import type { Path } from "../source.ts";
 import { type Problems, repeats, unused } from "./problems.ts";
+import { volumeProblems } from "./volumes.ts";
 
 const MAX_MANAGED_TYPES = 20;
 const SELF_MANAGE = "Set `type: self-managed`, or remove it.";
@@ -23,8 +24,8 @@ export function* nodeProblems(spec: ClusterSpec): Problems {
     yield* roleProblems(group, path);
     yield* systemProblems(group, path);
     yield* schedulingProblems(group, path);
-    yield* diskSpeedProblems(group.disk, group.disk?.type, [...path, "disk"]);
-    if (isManaged(group)) yield* managedProblems(group, path);
+    yield* volumeProblems(diskOf(group), [...path, "disk"]);
+    if (isManaged(group)) yield* [...managedProblems(group, path), ...managedKeyProblems(group, path)];
   }
 }
 
@@ -85,6 +86,18 @@ function* managedProblems(group: GroupSpec, path: Path): Problems {
     ["instanceProfile"],
     "EKS makes a managed group's profile. Give `role`, or set `type: self-managed`.",
   );
+}
+
+function* managedKeyProblems({ labels = {}, taints = [] }: GroupSpec, path: Path): Problems {
+  for (const [key, value] of Object.entries(labels)) {
+    const problem = managedLabelProblem(key, value);
+    if (problem)
+      yield { path: [...path, "labels", key], message: `EKS refuses ${quote(`${key}=${value}`)}. ${problem}` };
+  }
+  for (const [index, text] of taints.entries()) {
+    const problem = managedKeyProblem(parseTaint(text)?.key ?? "");
+    if (problem) yield { path: [...path, "taints", index], message: `EKS refuses ${quote(text)}. ${problem}` };
+  }
 }
 
 function* subnetProblems(spec: ClusterSpec, group: GroupSpec, path: Path): Problems {
@@ -159,17 +172,4 @@ function* schedulingProblems(group: GroupSpec, path: Path): Problems {
       message: `${quote(taints[index])} repeats another taint's key and effect. Keep one.`,
     };
   }
-}
-
-export function* diskSpeedProblems(
-  disk: { readonly iops?: number; readonly throughput?: number } | undefined,
-  volumeType: string | undefined,
-  path: Path,
-): Problems {
-  const type = volumeType ?? "gp3";
-  if (type === "gp3") return;
-  yield* unused(disk, path, ["throughput"], `only gp3 has this setting, not ${type}. Remove it.`);
-  if (!type.startsWith("io")) yield* unused(disk, path, ["iops"], `${type} has no provisioned IOPS. Remove it.`);
-  else if (disk?.iops === undefined)
-    yield { path: [...path, "iops"], message: `A volume of type ${type} needs this. Give it.` };
 }

@@ -3,8 +3,8 @@ import { quote } from "../faults.ts";
 import { autoscalerOf } from "../long-forms.ts";
 import type { ClusterSpec, IdentitySpec } from "../schema/cluster.ts";
 import type { Path } from "../source.ts";
-import { diskSpeedProblems } from "./nodes.ts";
 import { type Problems, unused } from "./problems.ts";
+import { volumeProblems } from "./volumes.ts";
 
 export function* addonProblems(spec: ClusterSpec): Problems {
   for (const [name, addon] of Object.entries(spec.addons ?? {})) {
@@ -83,7 +83,7 @@ export function* storageProblems(spec: ClusterSpec): Problems {
         message: `${quote(firstName)} shares this driver. Give both classes the same setting.`,
       };
     }
-    if (storage.type === "ebs") yield* diskSpeedProblems(storage, storage.volumeType, path);
+    if (storage.type === "ebs") yield* volumeProblems({ ...storage, type: storage.volumeType ?? "gp3" }, path);
     else if (storage.fileSystem)
       yield* unused(storage, path, ["key", "throughput"], "Hawser never edits your file system. Remove it.");
   }
