@@ -2,12 +2,15 @@
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { execa } from "execa";
-import { beforeAll, describe, expect, it } from "vitest";
+import { beforeAll, describe, expect, it, vi } from "vitest";
 import { startSandbox, stopSandbox } from "../src/sandbox/index.ts";
 import { folderWith } from "./support/cli.ts";
 import { judge } from "./support/judges.ts";
 import { gitUrl, npm, packedTarball, ROOT } from "./support/package.ts";
 import { LONGEST_WAIT, takeTurn } from "./support/turns.ts";
+
+// A git install builds the package, with what little of the cores a sandbox beside it leaves.
+vi.setConfig({ testTimeout: 1_200_000, hookTimeout: 1_200_000 });
 
 const SPEC = "name: installed\nregion: us-west-2\n";
 
