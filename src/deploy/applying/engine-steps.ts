@@ -30,6 +30,7 @@ export async function applySavedPlan(
     const resource = named(hook.resource);
     if (type === "apply_start") steps.start(stepOf(resource));
     if (type === "apply_complete") steps.advance(stepOf(resource));
+    if (type === "apply_errored") steps.fail(stepOf(resource));
     if (type === "apply_start" || type === "apply_complete")
       hooks.onResource?.(resource, hook.action, type === "apply_start" ? "start" : "end");
   };
@@ -55,6 +56,7 @@ class Steps {
   private readonly run: Run;
   private readonly counts = new Map<string, { total: number; done: number }>();
   private readonly open = new Set<string>();
+  private readonly failed = new Set<string>();
 
   constructor(run: Run, changes: readonly PlannedChange[]) {
     this.run = run;
@@ -66,16 +68,23 @@ class Steps {
   }
 
   start(step: string): void {
-    if (this.open.has(step)) return;
+    if (this.open.has(step) || this.failed.has(step)) return;
     this.open.add(step);
     this.run.emit({ type: "step", step, status: "started" });
   }
 
   advance(step: string): void {
+    if (this.failed.has(step)) return;
     const count = this.counts.get(step) ?? { total: 0, done: 0 };
     count.done += 1;
     if (count.done < count.total) this.run.emit({ type: "progress", step, detail: `${count.done} of ${count.total}` });
     else if (this.open.delete(step)) this.run.emit({ type: "step", step, status: "done" });
+  }
+
+  /** The engine goes on with what does not depend on the failure, which may take many minutes. */
+  fail(step: string): void {
+    this.failed.add(step);
+    if (this.open.delete(step)) this.run.emit({ type: "step", step, status: "failed" });
   }
 
   end(status: "done" | "failed"): void {
