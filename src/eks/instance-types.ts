@@ -24,13 +24,6 @@ function acceleratorOf(series: string, rest: string): Accelerator {
   return ["g", "gr", "p"].includes(series) ? "nvidia" : "none";
 }
 
-export interface NetworkCapacity {
-  /** On the default network card. */
-  readonly interfaces: number;
-  readonly addressesPerInterface: number;
-  readonly vcpus: number;
-}
-
 /** The figures behind AWS's pod limit under prefix delegation. */
 export const PREFIX_DELEGATION = {
   addressesPerPrefix: 16,
@@ -39,10 +32,3 @@ export const PREFIX_DELEGATION = {
   largeCap: 250,
   largeVcpus: 30,
 } as const;
-
-export function podLimit(capacity: NetworkCapacity, prefixDelegation: boolean): number {
-  const { addressesPerPrefix, hostPods, cap, largeCap, largeVcpus } = PREFIX_DELEGATION;
-  const slots = capacity.interfaces * (capacity.addressesPerInterface - 1);
-  if (!prefixDelegation) return slots + hostPods;
-  return Math.min(slots * addressesPerPrefix + hostPods, capacity.vcpus > largeVcpus ? largeCap : cap);
-}

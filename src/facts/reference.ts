@@ -8,4 +8,6 @@ export interface Reference extends Thing {
   readonly exists: Fact<boolean>;
   /** The VPC that it lies in, if it is a subnet or a security group. */
   readonly vpc?: Id;
+  /** The zones that offer it, if it is an instance type. */
+  readonly zones?: readonly string[];
 }

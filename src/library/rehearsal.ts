@@ -1,8 +1,9 @@
 import { dirname, join, relative } from "node:path";
 import { designProject } from "../deploy/project/design-project.ts";
 import { LOCK_FILE, type Project } from "../deploy/project/project.ts";
-import type { Sandbox } from "../sandbox/index.ts";
+import { ACCOUNT, type Sandbox } from "../sandbox/index.ts";
 import type { ClusterSpec } from "../spec/schema/cluster.ts";
+import { accountOfThings, movedToAccount } from "./own-account.ts";
 import { standInsFor } from "./stand-ins.ts";
 
 /** The same spec with a state and a lock of the sandbox's own, so that a rehearsal never touches the real ones. */
@@ -19,6 +20,14 @@ export function projectInSandbox(project: Project, sandbox: Sandbox): Project {
     lockFile: join(home, LOCK_FILE),
     workDirectory: join(home, "specs", id),
   };
+}
+
+/** The sandbox has one account, which stands in for the one that the spec's roles and keys are in. */
+export function inSandboxAccount(project: Project, onNote: (message: string) => void): Project {
+  const own = accountOfThings(project.spec, designProject(project)) ?? ACCOUNT;
+  if (own === ACCOUNT) return project;
+  onNote(`The sandbox's account, ${ACCOUNT}, stands in for ${own}.`);
+  return { ...project, spec: movedToAccount(project.spec, own, ACCOUNT) };
 }
 
 /** The sandbox has an S3. Any other backend, or an endpoint or role given for S3, would be a real one. */

@@ -29,9 +29,9 @@ export async function enterSandbox(onProgress: (message: string) => void): Promi
 export async function aim(real: Project, options: TargetOptions, onNote: (message: string) => void): Promise<Target> {
   const { profile, engine } = options;
   if (!options.sandbox) return { project: real, options: { profile, engine } };
-  const { makeStandIns, projectInSandbox } = await import("./rehearsal.ts");
+  const { inSandboxAccount, makeStandIns, projectInSandbox } = await import("./rehearsal.ts");
   const sandbox = await enterSandbox(onNote);
-  const project = projectInSandbox(real, sandbox);
+  const project = inSandboxAccount(projectInSandbox(real, sandbox), onNote);
   const made = await makeStandIns(project, sandbox);
   if (made) onNote(made);
   return { project, options: { profile: undefined, engine: engine ?? sandbox.engine }, sandbox };

@@ -7,6 +7,7 @@ export type BroughtKind =
   | "security group"
   | "role"
   | "principal"
+  | "user"
   | "instance profile"
   | "policy"
   | "key"

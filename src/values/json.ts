@@ -12,3 +12,14 @@ export function mergeObjects(base: JsonObject, over: JsonObject): JsonObject {
   });
   return { ...base, ...Object.fromEntries(merged) };
 }
+
+/** A copy of a JSON value with each text, keys too, changed. */
+export function mapTexts<T>(value: T, change: (text: string) => string): T {
+  const map = (item: unknown): unknown => {
+    if (typeof item === "string") return change(item);
+    if (Array.isArray(item)) return item.map(map);
+    if (typeof item !== "object" || item === null) return item;
+    return Object.fromEntries(Object.entries(item).map(([key, inner]) => [change(key), map(inner)]));
+  };
+  return map(value) as T;
+}

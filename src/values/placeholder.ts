@@ -1,3 +1,5 @@
+import { mapTexts } from "./json.ts";
+
 /**
  * A value that exists only after an apply, such as a cluster's endpoint, travels inside strings as a placeholder. So the
  * functions that write policies and user data take plain strings, and serve CDK tokens as well.
@@ -37,14 +39,7 @@ export function splitPlaceholders(text: string): Array<string | Reference> {
 
 /** A copy of a JSON value with each placeholder, in keys too, replaced. */
 export function fillPlaceholders<T>(value: T, valueFor: (reference: Reference) => string): T {
-  const fillText = (text: string): string => text.replace(PLACEHOLDER, (_, body) => valueFor(referenceIn(body)));
-  const fill = (item: unknown): unknown => {
-    if (typeof item === "string") return fillText(item);
-    if (Array.isArray(item)) return item.map(fill);
-    if (typeof item !== "object" || item === null) return item;
-    return Object.fromEntries(Object.entries(item).map(([key, inner]) => [fillText(key), fill(inner)]));
-  };
-  return fill(value) as T;
+  return mapTexts(value, (text) => text.replace(PLACEHOLDER, (_, body) => valueFor(referenceIn(body))));
 }
 
 /** The distinct references in a JSON value. */

@@ -5,7 +5,7 @@ import { broughtBy } from "../../src/readers/design/index.ts";
 import { parseSpec } from "../../src/spec/parse.ts";
 import { readYaml } from "../../src/spec/yaml.ts";
 import { EXAMPLE_NAMES, exampleText } from "../support/examples.ts";
-import { fakeAws } from "./fake-account.ts";
+import { awsError, fakeAws } from "./fake-account.ts";
 
 const today = new Date("2026-12-25");
 
@@ -92,7 +92,52 @@ describe("what a spec brings", () => {
 
   it("costs no call when it is nothing", async () => {
     const { aws, calls } = fakeAws({});
-    await check(exampleText("autoscaler"), { aws });
+    await check(exampleText("no-nodes").replace(/^access:(\n .*)+/m, ""), { aws });
     expect(calls).toEqual([]);
+  });
+
+  const HEAD = 'name: shop\nregion: us-west-2\naccount: "123456789012"\n';
+  const OTHER = "arn:aws:iam::555555555555";
+
+  it.each([
+    `controlPlane: { role: "${OTHER}:role/a" }`,
+    `nodes: { a: { role: "${OTHER}:role/a" } }`,
+    `nodes: { a: { type: self-managed, instanceProfile: "${OTHER}:instance-profile/a" } }`,
+    `iam: { permissionsBoundary: "${OTHER}:policy/a" }`,
+    `identities: { a/b: { policies: ["${OTHER}:policy/a"] } }`,
+    `identities: { a/b: { via: pod-identity, role: "${OTHER}:role/a" } }`,
+    `identities: { kube-system/aws-node: { role: "${OTHER}:role/a" } }`,
+  ])("must be in the cluster's account: %s", async (line) => {
+    expect((await check(HEAD + line)).findings).toMatchObject([
+      { rule: "resource-missing", message: expect.stringContaining("account 555555555555"), location: { line: 4 } },
+    ]);
+  });
+
+  it.each([`access: { admins: ["${OTHER}:role/a"] }`, `identities: { a/b: { role: "${OTHER}:role/a" } }`])(
+    "may be in another account: %s",
+    async (line) => expect((await check(HEAD + line)).findings).toEqual([]),
+  );
+
+  it.each([
+    ["user/ann", () => ({ User: { Arn: "arn:aws:iam::123456789012:user/ann" } }), []],
+    ["user/ann", () => ({ User: { Arn: "arn:aws:iam::123456789012:user/staff/ann" } }), ["resource-missing"]],
+    ["user/anne", () => Promise.reject(awsError("NoSuchEntityException")), ["resource-missing"]],
+    ["user/ann", () => Promise.reject(awsError("AccessDenied")), []],
+  ])("includes the %s who gets an entry (%#)", async (user, getUser, rules) => {
+    const text = `${HEAD}nodes: {}\naccess: { admins: ["arn:aws:iam::123456789012:${user}"] }`;
+    expect((await check(text, fakeAws({ getUser }))).findings.map(({ rule }) => rule)).toEqual(rules);
+  });
+
+  it.each([
+    ["[g5.xlarge]", "abc", []],
+    ["[g5.xlarge]", "ac", [{ severity: "warning", message: expect.stringContaining("in us-west-2b, where") }]],
+    ["[g5.xlarge]", "c", [{ severity: "error", fix: expect.stringContaining("to us-west-2c") }]],
+    ["[g5.xlarge, g5.2xlarge]", "c", [{ severity: "warning", message: expect.stringContaining("g5.2xlarge") }]],
+    ["[g5.xlarg]", "", [{ severity: "error", message: expect.stringContaining("no such instance type") }]],
+  ])("includes the instance types %s, offered in the zones '%s'", async (types, zones, findings) => {
+    const InstanceTypeOfferings = [...zones].map((zone) => ({ Location: `us-west-2${zone}` }));
+    const text = `${HEAD}network: { zones: [us-west-2a, us-west-2b] }\nnodes: { gpu: { instanceTypes: ${types} } }`;
+    const account = fakeAws({ describeInstanceTypeOfferings: () => ({ InstanceTypeOfferings }) });
+    expect((await check(text, account)).findings).toMatchObject(findings);
   });
 });

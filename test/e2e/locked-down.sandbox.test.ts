@@ -47,6 +47,32 @@ describe.concurrent("an operator with only the policy that `permissions` prints"
   });
 });
 
+describe.concurrent("a spec for a real account", () => {
+  const spec = (more: string) => `name: real
+region: eu-west-2
+account: "555555555555"
+controlPlane: { role: "arn:aws:iam::555555555555:role/real-cluster" }
+${more}`;
+
+  test.sequential("is rehearsed in the sandbox's, where slips in what AWS offers are named", async () => {
+    box.write("real.yaml", spec("nodes: { a: { instanceTypes: [m6i.larg] } }"));
+    const typo = await box.hawser("check", "real.yaml", "--live");
+    expect(typo.all).toContain("stands in for 555555555555");
+    expect(typo.all).toContain("no such instance type");
+    expect(typo.all).toContain("1 failed");
+
+    box.write(
+      "real.yaml",
+      spec(`addons: { coredns: { config: { replicaCount: many } } }
+access: { principals: [{ arn: "arn:aws:iam::555555555555:user/ann", policies: [{ name: AmazonEKSViewerPolicy }] }] }`),
+    );
+    const plan = await box.hawser("plan", "real.yaml");
+    expect(plan.exitCode, plan.all).toBe(2);
+    expect(plan.all).toMatch(/real.yaml:5:.*replicaCount/);
+    expect(plan.all).toMatch(/real.yaml:6:.*policies/);
+  });
+});
+
 describe.concurrent("private clusters", () => {
   describe.concurrent("the enterprise example", () => {
     let kube: KubeTools;

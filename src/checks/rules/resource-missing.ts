@@ -1,6 +1,19 @@
-import { isKnown, itemsOf, type Reference, settled } from "../../facts/index.ts";
+import { isKnown, itemsOf, known, type Reference, settled } from "../../facts/index.ts";
+import { parseArn } from "../../values/arn.ts";
 import { bindingsOf } from "../derive/bindings.ts";
-import { error, lacking, passed, type Rule, subjectOf, undecided, type Verdict } from "../rule.ts";
+import { inWords } from "../derive/subjects.ts";
+import {
+  error,
+  lacking,
+  passed,
+  type Rule,
+  type Subject,
+  subjectOf,
+  undecided,
+  type Verdict,
+  warning,
+  worstOf,
+} from "../rule.ts";
 import type { Scene } from "../scene.ts";
 
 export const resourceMissing: Rule = {
@@ -8,7 +21,7 @@ export const resourceMissing: Rule = {
   summary: "Something that the input names does not exist, or lies in another VPC",
   symptom: "The apply fails part of the way through, or instances do not launch.",
   cause:
-    "An id or a name has a slip in it, belongs to another account or region, or names something that was deleted. AWS looks most of these up only when they are first used.",
+    "An id or a name has a slip in it, belongs to another account or region, or names something that was deleted. An instance type may be missing from some zones. AWS looks most of these up only when they are first used.",
   fix: "Correct the id or the name, or create the thing first.",
   hides: ["workload-identity-missing", "role-lacks-permission", "addon-cannot-schedule"],
   check: (scene) => itemsOf(scene.facts.references).map((reference) => judge(scene, reference)),
@@ -24,13 +37,34 @@ function judge(scene: Scene, reference: Reference): Verdict {
     users.map((user) => user.subject.name),
   );
   if (!isKnown(exists)) return undecided(subject, lacking(exists, "whether it exists"));
-  if (!exists) {
-    const place = name.includes(":iam::")
-      ? "this account"
-      : `this account in ${settled(facts.region) ?? "this region"}`;
-    return error(subject, `There is no such ${kind} for ${place}.`, `Correct it, or name another ${kind}.`);
-  }
+  if (!exists) return absent(scene, subject, reference);
+  if (reference.zones) return judgeOffer(scene, subject, name, reference.zones);
   const wanted = settled(facts.cluster?.vpc);
   if (!vpc || !wanted || vpc === wanted) return passed(subject);
   return error(subject, `It is in ${vpc}, but the cluster is in ${wanted}.`, `Use a ${kind} of ${wanted}.`);
+}
+
+function absent({ facts }: Scene, subject: Subject, { kind, name }: Reference): Verdict {
+  const [owner = "", account] = [parseArn(name)?.account, settled(facts.account)];
+  if (account && /^\d+$/.test(owner) && owner !== account) {
+    const message = `It is in the account ${owner}, and here AWS takes only one of the cluster's own, ${account}.`;
+    return error(subject, message, `Name a ${kind} of ${account}, or check that this is the account that you mean.`);
+  }
+  const place = name.includes(":iam::") ? "this account" : `this account in ${settled(facts.region) ?? "this region"}`;
+  return error(subject, `There is no such ${kind} for ${place}.`, `Correct it, or name another ${kind}.`);
+}
+
+/** A group still starts in its other zones, or on its other types, after launches that fail. */
+function judgeOffer(scene: Scene, subject: Subject, type: string, offered: readonly string[]): Verdict {
+  const fix = `Name another type, or keep the group to ${inWords(offered.toSorted())}.`;
+  const verdicts = itemsOf(scene.facts.nodeGroups).flatMap((group) => {
+    const types = (known(group.instanceTypes) ?? []).map((each) => each.type);
+    if (!types.includes(type)) return [];
+    const zones = (known(group.subnets) ?? []).map((id) => settled(scene.find(scene.facts.subnets, id)?.zone));
+    const without = zones.filter(isKnown).filter((zone) => !offered.includes(zone));
+    if (without.length === 0) return [];
+    const verdict = types.length === 1 && without.length === zones.length ? error : warning;
+    return verdict(subject, `EC2 does not offer it in ${inWords(without)}, where node group ${group.name} runs.`, fix);
+  });
+  return worstOf(subject, verdicts);
 }

@@ -29,6 +29,11 @@ export async function unlessNotFound<T>(call: Promise<T>): Promise<T | undefined
   }
 }
 
+/** The call's result, or undefined if the caller may not make it. */
+export function unlessDenied<T>(call: Promise<T>): Promise<T | undefined> {
+  return call.catch((error: unknown) => (isAccessDenied(error) ? undefined : Promise.reject(error)));
+}
+
 /** Turns a failure that no call could survive into one sentence with its cure. Any other is returned as it is. */
 export function explained(error: unknown): unknown {
   if (isNoAnswer(error)) return unreachable(error);

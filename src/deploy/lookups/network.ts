@@ -1,4 +1,5 @@
-import { isAccessDenied, unlessNotFound } from "../../clients/aws/errors.ts";
+import { unlessDenied, unlessNotFound } from "../../clients/aws/errors.ts";
+import { zonesOffering } from "../../clients/aws/offerings.ts";
 import { allPages } from "../../clients/aws/pages.ts";
 import type { Aws } from "../../clients/aws/session.ts";
 import type { State } from "../../clients/engine/state.ts";
@@ -8,6 +9,7 @@ import { REFUSED_ZONE_IDS } from "../../eks/zones.ts";
 import type { Lock } from "../../spec/lock.ts";
 import { refuse } from "../../spec/parse.ts";
 import { parseCidr } from "../../values/cidr.ts";
+import { designProject } from "../project/design-project.ts";
 import type { Project } from "../project/project.ts";
 
 /** The zones of the subnets that exist, in the order in which they were given their ranges. */
@@ -31,7 +33,10 @@ export async function lockZones(
   const usable = await usableZones(aws);
   const zones = Array.isArray(wanted)
     ? wanted
-    : [...new Set([...(known ?? []), ...usable])].slice(0, wanted ?? DEFAULT_ZONE_COUNT);
+    : [...new Set([...(known ?? []), ...(await bestFirst(aws, usable, project))])].slice(
+        0,
+        wanted ?? DEFAULT_ZONE_COUNT,
+      );
   const isEnough = Array.isArray(wanted) ? zones.every((zone) => usable.includes(zone)) : zones.length >= (wanted ?? 2);
   const message = `${JSON.stringify(wanted)} cannot be had: in this account EKS can use ${usable.join(", ")}. Choose among them.`;
   refuse(project, isEnough ? [] : [{ path: ["network", "zones"], message }]);
@@ -46,6 +51,14 @@ async function usableZones(aws: Aws): Promise<string[]> {
     .sort();
 }
 
+/** The zones that have the most of the spec's instance types come first. */
+async function bestFirst(aws: Aws, zones: readonly string[], project: Project): Promise<string[]> {
+  const types = new Set(designProject(project).groups.flatMap((group) => group.instanceTypes.map(({ type }) => type)));
+  const offers = await Promise.all([...types].map((type) => unlessDenied(zonesOffering(aws, type))));
+  const score = (zone: string): number => offers.filter((offer) => offer?.includes(zone)).length;
+  return zones.toSorted((a, b) => score(b) - score(a));
+}
+
 /** Undefined for a VPC that does not exist, which the checks report. */
 export async function readVpc(aws: Aws, id: string): Promise<Lock["vpc"]> {
   const ec2 = await aws.ec2();
@@ -53,11 +66,13 @@ export async function readVpc(aws: Aws, id: string): Promise<Lock["vpc"]> {
   if (!vpc) return undefined;
   const Filters = [{ Name: "vpc-id", Values: [id] }];
   // Through the proxy an AWS host works with or without an endpoint, so endpoints that may not be read count as none.
-  const endpoints = await allPages(
-    (NextToken) => ec2.describeVpcEndpoints({ Filters, NextToken }),
-    (page) => page.VpcEndpoints,
-  ).catch((error: unknown) => (isAccessDenied(error) ? [] : Promise.reject(error)));
-  const services = endpoints
+  const endpoints = await unlessDenied(
+    allPages(
+      (NextToken) => ec2.describeVpcEndpoints({ Filters, NextToken }),
+      (page) => page.VpcEndpoints,
+    ),
+  );
+  const services = (endpoints ?? [])
     .filter(
       ({ State, VpcEndpointType, PrivateDnsEnabled }) =>
         /^available$/i.test(State ?? "") && (VpcEndpointType === "Gateway" || PrivateDnsEnabled),

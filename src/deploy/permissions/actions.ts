@@ -13,7 +13,11 @@ const ec2 = (writes: string, reads?: string): Needs => ({
   writes: `${writes} CreateTags DeleteTags`,
   reads,
 });
-const eks = (writes: string): Needs => ({ service: "eks", writes: `${writes} TagResource UntagResource` });
+const eks = (writes: string, reads?: string): Needs => ({
+  service: "eks",
+  writes: `${writes} TagResource UntagResource`,
+  reads,
+});
 const iam = (writes: string): Needs => ({ service: "iam", writes });
 
 export const NEEDS: Readonly<Record<string, Needs>> = {
@@ -38,7 +42,7 @@ export const NEEDS: Readonly<Record<string, Needs>> = {
   // Whoever hands a template to EKS or to Auto Scaling must be allowed to launch from it.
   aws_launch_template: ec2(
     "CreateLaunchTemplate CreateLaunchTemplateVersion ModifyLaunchTemplate DeleteLaunchTemplate RunInstances",
-    "DescribeLaunchTemplates",
+    "DescribeInstanceTypes DescribeLaunchTemplates",
   ),
   aws_autoscaling_group: {
     service: "autoscaling",
@@ -54,9 +58,9 @@ export const NEEDS: Readonly<Record<string, Needs>> = {
   aws_eks_node_group: eks(
     "CreateNodegroup UpdateNodegroupConfig UpdateNodegroupVersion DescribeUpdate DeleteNodegroup DeleteAccessEntry",
   ),
-  aws_eks_addon: eks("CreateAddon UpdateAddon DescribeUpdate DeleteAddon"),
+  aws_eks_addon: eks("CreateAddon UpdateAddon DescribeUpdate DeleteAddon", "DescribeAddonConfiguration"),
   aws_eks_access_entry: eks("CreateAccessEntry UpdateAccessEntry DeleteAccessEntry"),
-  aws_eks_access_policy_association: eks("AssociateAccessPolicy DisassociateAccessPolicy"),
+  aws_eks_access_policy_association: eks("AssociateAccessPolicy DisassociateAccessPolicy", "ListAccessPolicies"),
   aws_eks_pod_identity_association: eks(
     "CreatePodIdentityAssociation UpdatePodIdentityAssociation DeletePodIdentityAssociation",
   ),

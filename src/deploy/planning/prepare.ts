@@ -6,6 +6,7 @@ import { stopOnError } from "../../values/check-error.ts";
 import type { Finding } from "../../values/finding.ts";
 import { checkInProject } from "../check-spec.ts";
 import { inStep } from "../events.ts";
+import { refuseWhatEksLacks } from "../lookups/offers.ts";
 import { refreshLock } from "../lookups/refresh-lock.ts";
 import { designProject } from "../project/design-project.ts";
 import { writeLock } from "../project/lock-file.ts";
@@ -90,6 +91,7 @@ async function check(
   const [transitions, report] = await Promise.all([
     transitionFindings(run, design, situation),
     checkInProject(project, design, { ignore: options.ignore, aws: run.aws }),
+    refuseWhatEksLacks(run.aws, project, design),
   ]);
   const waived = waiversOf(project, options.ignore);
   const findings = [

@@ -1,4 +1,5 @@
 import type { Design } from "../../design/design.ts";
+import type { Identity } from "../../design/identities.ts";
 import type { Subnets } from "../../design/network.ts";
 import type { NodeGroup } from "../../design/nodes.ts";
 import type { NewRole, Role } from "../../design/roles.ts";
@@ -13,6 +14,8 @@ import type { Brought, BroughtKind } from "../surroundings.ts";
 export interface Use extends Brought {
   /** The first place in the spec that names it. */
   readonly path: Path;
+  /** AWS takes it only from the cluster's own account. */
+  readonly local?: boolean;
 }
 
 const OWN_POLICIES = [...CLUSTER_POLICIES, ...NODE_POLICIES, CNI_POLICY];
@@ -23,15 +26,14 @@ export function broughtBy(design: Design): Use[] {
     ...one("cluster", design.controlPlane ? undefined : design.name, ["name"]),
     ...one("VPC", design.network.brought ? design.network.id : undefined, ["network", "vpc"]),
     ...ofControlPlane(design),
-    ...design.access.entries.flatMap(({ arn }) => (isRoleArn(arn) ? one("principal", arn, ["access"]) : [])),
+    ...design.access.entries.flatMap(({ arn }) => ofPrincipal(arn)),
     ...design.groups.flatMap(ofGroup),
-    ...design.identities.flatMap(({ role, origin }) => ofRole(role, origin)),
+    ...design.identities.flatMap(ofIdentity),
     ...ofStorage(design),
+    ...design.groups.flatMap(instanceTypesOf),
   ];
-  // Every group has instance types, so alone they are no reason to call AWS.
-  const all = things.length > 0 ? [...things, ...design.groups.flatMap(instanceTypesOf)] : [];
   const seen = new Set<string>();
-  return all.filter(({ kind, id }) => !seen.has(`${kind} ${id}`) && seen.add(`${kind} ${id}`));
+  return things.filter(({ kind, id }) => !seen.has(`${kind} ${id}`) && seen.add(`${kind} ${id}`));
 }
 
 function one(kind: BroughtKind, id: string | undefined, path: Path): Use[] {
@@ -40,6 +42,21 @@ function one(kind: BroughtKind, id: string | undefined, path: Path): Use[] {
 
 function each(kind: BroughtKind, ids: Subnets | { readonly name: string }, path: Path): Use[] {
   return Array.isArray(ids) ? ids.flatMap((id, index) => one(kind, id, [...path, index])) : [];
+}
+
+function asLocal(uses: readonly Use[]): Use[] {
+  return uses.map((use) => ({ ...use, local: true }));
+}
+
+function ofPrincipal(arn: string): Use[] {
+  if (isRoleArn(arn)) return one("principal", arn, ["access"]);
+  return arn.includes(":user/") ? one("user", arn, ["access"]) : [];
+}
+
+/** A pod may assume another account's role with its token, but a role that is passed to EKS must be local. */
+function ofIdentity({ role, origin, via, madeBy }: Identity): Use[] {
+  const isPassed = via === "pod-identity" || madeBy === "addon";
+  return role.brought && !isPassed ? one("role", role.arn, [...origin, "role"]) : ofRole(role, origin);
 }
 
 function ofControlPlane({ controlPlane }: Design): Use[] {
@@ -60,7 +77,7 @@ function ofGroup(group: NodeGroup): Use[] {
     ...each("subnet", group.subnets, at("subnets")),
     ...each("security group", group.securityGroups, at("securityGroups")),
     ...ofRole(group.role, at()),
-    ...one("instance profile", profile, at("instanceProfile")),
+    ...asLocal(one("instance profile", profile, at("instanceProfile"))),
     ...one("AMI", group.image.parameters ? undefined : group.image.id, at("image", "id")),
     ...one("key pair", group.sshKey, at("sshKey")),
     ...group.disks.flatMap(({ key }) => one("key", key, at("disk", "key"))),
@@ -73,9 +90,12 @@ function instanceTypesOf({ name, instanceTypes }: NodeGroup): Use[] {
 }
 
 function ofRole(role: Role, origin: Path): Use[] {
-  if (role.brought) return one("role", role.arn, [...origin, "role"]);
+  if (role.brought) return asLocal(one("role", role.arn, [...origin, "role"]));
   const policies = role.policies.filter((arn) => !isOwnPolicy(arn));
-  return [...each("policy", policies, [...origin, "policies"]), ...one("policy", role.boundary, boundaryPath(role))];
+  return asLocal([
+    ...each("policy", policies, [...origin, "policies"]),
+    ...one("policy", role.boundary, boundaryPath(role)),
+  ]);
 }
 
 export function isOwnPolicy(arn: string): boolean {

@@ -1,4 +1,5 @@
 import { type Facts, itemsOf, type Listing, some, type Thing } from "../../facts/index.ts";
+import { parseArn } from "../../values/arn.ts";
 import type { Location } from "../../values/finding.ts";
 import { type BroughtKind, referenceTo } from "../surroundings.ts";
 import type { Use } from "./brought.ts";
@@ -18,7 +19,10 @@ export function broughtFacts(reading: Reading, uses: readonly Use[]): Facts {
   // Keys and file systems have rules of their own.
   const references = uses
     .filter(({ kind }) => kind !== "key" && kind !== "file system")
-    .map((use) => ({ ...referenceTo(use, NOT_READ), location: placeOf(reading, use) }))
+    .map((use) => ({
+      ...referenceTo(use, isForeign(reading, use) ? false : NOT_READ),
+      location: placeOf(reading, use),
+    }))
     .filter(({ id, kind }) => kind !== "instance type" || read.has(id));
   const named = uses.filter(({ id, kind }) => id.startsWith("arn:") && kind !== "role");
   return {
@@ -33,6 +37,11 @@ export function broughtFacts(reading: Reading, uses: readonly Use[]): Facts {
       NOT_READ.reason,
     ),
   };
+}
+
+function isForeign(reading: Reading, { id, local }: Use): boolean {
+  const accounts = [parseArn(id)?.account ?? "", reading.later("account")];
+  return local === true && accounts.every((account) => /^\d+$/.test(account)) && accounts[0] !== accounts[1];
 }
 
 function isHeldByNoFact({ kind, path }: Use): boolean {

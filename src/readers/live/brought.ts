@@ -1,16 +1,6 @@
-import { allPages } from "../../clients/aws/pages.ts";
+import { zonesOffering } from "../../clients/aws/offerings.ts";
 import type { Aws } from "../../clients/aws/session.ts";
-import {
-  type Fact,
-  type Facts,
-  itemsOf,
-  known,
-  mapFact,
-  mergeFacts,
-  type Reference,
-  some,
-  Unknown,
-} from "../../facts/index.ts";
+import { type Fact, type Facts, itemsOf, known, mapFact, mergeFacts, type Reference, some } from "../../facts/index.ts";
 import { type Brought, type BroughtKind, referenceTo, type Surroundings } from "../surroundings.ts";
 import { type Answer, type Calls, distinct, startCalls } from "./calls.ts";
 import { readCluster } from "./cluster.ts";
@@ -18,7 +8,7 @@ import { describeImage } from "./ec2-launch.ts";
 import { readNetwork } from "./ec2-network.ts";
 import { readFileSystem } from "./efs.ts";
 import { describeCluster } from "./eks.ts";
-import { describeRole, readPolicy, readProfile, readRole, trustOnly } from "./iam.ts";
+import { describeRole, findUser, readPolicy, readProfile, readRole, trustOnly } from "./iam.ts";
 import { readKey } from "./kms.ts";
 
 const ONLY_NAMED = "Only what the spec names was read.";
@@ -75,6 +65,7 @@ async function find(calls: Calls, facts: Facts, thing: Brought): Promise<Referen
   const { kind, id } = thing;
   // Their own facts say whether these exist.
   if (kind === "key" || kind === "file system") return [];
+  if (kind === "instance type") return [await findInstanceType(calls, thing)];
   if (kind !== "subnet" && kind !== "security group") {
     return [
       referenceTo(
@@ -97,13 +88,28 @@ async function find(calls: Calls, facts: Facts, thing: Brought): Promise<Referen
   ];
 }
 
+async function findInstanceType(calls: Calls, thing: Brought): Promise<Reference> {
+  const zones = await calls.ask("ec2:DescribeInstanceTypeOfferings", () => zonesOffering(calls.aws, thing.id));
+  return {
+    ...referenceTo(
+      thing,
+      mapFact(zones, ({ length }) => length > 0),
+    ),
+    zones: known(zones),
+  };
+}
+
 type LookUp = (calls: Calls, id: string, facts: Facts) => Promise<Fact<unknown>>;
 
 /** Those that were read already cost no further call. */
-const LOOK_UPS: Record<Exclude<BroughtKind, "key" | "file system" | "subnet" | "security group">, LookUp> = {
+const LOOK_UPS: Record<
+  Exclude<BroughtKind, "key" | "file system" | "subnet" | "security group" | "instance type">,
+  LookUp
+> = {
   cluster: describeOnce,
   role: describeRole,
   principal: describeRole,
+  user: findUser,
   "instance profile": readProfile,
   policy: readPolicy,
   AMI: describeImage,
@@ -117,18 +123,6 @@ const LOOK_UPS: Record<Exclude<BroughtKind, "key" | "file system" | "subnet" | "
       "ec2:DescribeKeyPairs",
       async () => (await ec2.describeKeyPairs({ KeyNames: [id] })).KeyPairs?.[0],
     );
-  },
-  "instance type": async (calls, id) => {
-    const ec2 = await calls.aws.ec2();
-    // Asked for by name, an unknown type would be an error like any other. A filter just matches nothing.
-    const Filters = [{ Name: "instance-type", Values: [id] }];
-    const types = await calls.ask("ec2:DescribeInstanceTypes", () =>
-      allPages(
-        (NextToken) => ec2.describeInstanceTypes({ Filters, NextToken }),
-        (page) => page.InstanceTypes,
-      ),
-    );
-    return types instanceof Unknown ? types : (types[0] ?? null);
   },
 };
 

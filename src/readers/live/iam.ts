@@ -44,6 +44,16 @@ export function describeRole(calls: Calls, arn: string): Promise<Answer<IamRole 
   });
 }
 
+/** IAM finds a user by name alone, but an access entry needs the path to be right too. */
+export async function findUser(calls: Calls, arn: string): Promise<Answer<string | null>> {
+  const iam = await calls.aws.iam();
+  const lookUp = async (): Promise<string | undefined> => {
+    const found = (await iam.getUser({ UserName: nameInArn(arn) })).User?.Arn;
+    return found?.toLowerCase() === arn.toLowerCase() ? found : undefined;
+  };
+  return elsewhere(calls, arn) ?? calls.lookUp("iam:GetUser", lookUp);
+}
+
 /** A role with its trust, its policies and its boundary. */
 export async function readRole(calls: Calls, arn: string): Promise<Role> {
   const role = await describeRole(calls, arn);

@@ -12,6 +12,8 @@ export const ACCESS_POLICIES: Readonly<Record<string, string | PolicyRule[]>> = 
   AmazonEKSAdminPolicy: "admin",
   AmazonEKSEditPolicy: "edit",
   AmazonEKSViewPolicy: "view",
+  AmazonEKSSecretAdminPolicy: [{ apiGroups: [""], resources: ["secrets"], verbs: ["*"] }],
+  AmazonEKSSecretReaderPolicy: [{ apiGroups: [""], resources: ["secrets"], verbs: ["get", "list", "watch"] }],
 };
 
 /** Whether an access policy allows what RBAC did not. */

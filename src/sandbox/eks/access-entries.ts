@@ -143,6 +143,15 @@ export function deleteAccessEntry(request: EksRequest<ByPrincipal>): object {
   return {};
 }
 
+export function listAccessPolicies({ region, input }: EksRequest<object>): object {
+  const prefix = `arn:${partitionOf(region).name}:eks::aws:cluster-access-policy/`;
+  return page(
+    "accessPolicies",
+    Object.keys(ACCESS_POLICIES).map((name) => ({ name, arn: prefix + name })),
+    input,
+  );
+}
+
 export function associateAccessPolicy(request: EksRequest<AssociateAccessPolicyRequest>): object {
   const { description, policies } = entryOf(request);
   const { policyArn = "", accessScope: { type, namespaces = [] } = {} } = request.input;

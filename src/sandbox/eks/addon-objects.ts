@@ -22,6 +22,10 @@ const Config = Placement.extend({
 
 type Config = z.infer<typeof Config>;
 
+export function configSchema(): string {
+  return JSON.stringify(z.toJSONSchema(Config));
+}
+
 export function readConfig(text: string | undefined): Config {
   try {
     return Config.parse(parse(text ?? "") ?? {});

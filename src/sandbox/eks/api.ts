@@ -4,6 +4,7 @@ import { type Call, onlyReads } from "../gateway/call.ts";
 import { AwsError, jsonAnswer, notModelled } from "../gateway/errors.ts";
 import * as entries from "./access-entries.ts";
 import { describeAddonVersions } from "./addon-catalogue.ts";
+import { configSchema } from "./addon-objects.ts";
 import * as addons from "./addons.ts";
 import { type Cluster, clusterNamed } from "./cluster.ts";
 import * as clusters from "./clusters.ts";
@@ -42,11 +43,13 @@ const HANDLERS: Readonly<Record<keyof typeof EKS_ROUTES, Handler>> = {
   UpdateNodegroupConfig: groups.updateNodegroupConfig,
   UpdateNodegroupVersion: groups.updateNodegroupVersion,
   DescribeAddonVersions: describeAddonVersions,
+  DescribeAddonConfiguration: ({ input }: EksRequest<object>) => ({ ...input, configurationSchema: configSchema() }),
   CreateAddon: addons.createAddon,
   ListAddons: ({ cluster, input }) => page("addons", [...cluster.addons.keys()], input),
   DescribeAddon: addons.describeAddon,
   DeleteAddon: addons.deleteAddon,
   UpdateAddon: addons.updateAddon,
+  ListAccessPolicies: entries.listAccessPolicies,
   CreateAccessEntry: entries.createAccessEntry,
   ListAccessEntries: entries.listAccessEntries,
   DescribeAccessEntry: entries.describeAccessEntry,

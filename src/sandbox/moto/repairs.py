@@ -2,6 +2,7 @@
 
 from moto.core.responses import ActionResult
 from moto.ec2.exceptions import EC2ClientError
+from moto.ec2.models.instance_types import INSTANCE_TYPE_OFFERINGS, INSTANCE_TYPES, InstanceTypeOfferingBackend
 from moto.ec2.models.launch_templates import LaunchTemplate
 from moto.ec2.models.nat_gateways import NatGatewayBackend
 from moto.ec2.models.security_groups import SecurityGroupBackend, SecurityGroupRule
@@ -26,6 +27,7 @@ def apply():
     refuse_deleting_what_is_in_use()
     accept_key_arns()
     describe_nat_gateways_as_zonal()
+    offer_instance_types_everywhere()
     Settings.get_ebs_default_kms_key_id = lambda _: ActionResult({"KmsKeyId": "alias/aws/ebs"})
 
 
@@ -65,6 +67,20 @@ def describe_nat_gateways_as_zonal():
     nat_gateways.DESCRIBE_NAT_GATEWAYS_RESPONSE = nat_gateways.DESCRIBE_NAT_GATEWAYS_RESPONSE.replace(
         "<state>", "<availabilityMode>zonal</availabilityMode><state>"
     )
+
+
+def offer_instance_types_everywhere():
+    @replaces(InstanceTypeOfferingBackend, "describe_instance_type_offerings")
+    def _(original, ec2, location_type=None, filters=None):
+        # moto has no list for GovCloud, China and the newest regions. Every zone of those offers every type.
+        by_region = INSTANCE_TYPE_OFFERINGS["availability-zone"]
+        if ec2.region_name not in by_region:
+            by_region[ec2.region_name] = [
+                {"InstanceType": name, "Location": zone.name, "LocationType": "availability-zone"}
+                for name in INSTANCE_TYPES
+                for zone in ec2.describe_availability_zones()
+            ]
+        return original(ec2, location_type, filters)
 
 
 def repair_rule_descriptions():
