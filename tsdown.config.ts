@@ -1,5 +1,6 @@
 // The package has no dependencies: each is bundled. Commands start sooner for it, and only so can npm install a git
 // URL globally (see scripts/prepare.mjs).
+import { fileURLToPath } from "node:url";
 import license from "rollup-plugin-license";
 import { defineConfig, type Rolldown, type UserConfig } from "tsdown";
 import { specType } from "./scripts/spec-type.ts";
@@ -34,6 +35,8 @@ export default defineConfig([
       "engine-keeper": "src/clients/engine/keeper.ts",
       "sandbox-daemon": "src/sandbox/daemon/daemon.ts",
     },
+    // The same code as ES modules, which start sooner. Its CommonJS build also reads the environment for each token.
+    alias: { yaml: fileURLToPath(new URL("node_modules/yaml/browser/index.js", import.meta.url)) },
     copy: [{ from: "src/sandbox/moto/*.py", to: "dist/moto" }],
     plugins: [licences("dist/THIRD-PARTY-LICENSES.txt"), schemaFile],
   },

@@ -21,7 +21,8 @@ const keys = {
   AWS_ENDPOINT_URL: "http://127.0.0.1:9",
   AWS_EC2_METADATA_DISABLED: "true",
 };
-const offline = { cwd, env: keys };
+// Where this is set, every start of Node parses the system's certificates, which is no work of either contender.
+const offline = { cwd, env: { ...keys, NODE_EXTRA_CA_CERTS: undefined } };
 const hawser = (...args: string[]): Command => [process.execPath, CLI, ...args];
 const faster = (work: string, ours: Sample, peer: string, theirs: Sample) =>
   row(work, show(ours), peer, show(theirs), `${times(theirs.seconds, ours.seconds)} faster`);
