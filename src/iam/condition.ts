@@ -13,11 +13,6 @@ export interface ConditionTest {
 
 const OPERATOR_NAME = /^(?:(ForAllValues|ForAnyValue):)?(\w+?)(IfExists)?$/;
 
-export function isConditionOperator(name: string): boolean {
-  const [, , base = ""] = OPERATOR_NAME.exec(name) ?? [];
-  return base === "Null" || OPERATORS.has(base);
-}
-
 /** Tests each key of a condition. The condition holds when all of them do. */
 export function testCondition(condition: Condition, scope: Scope): ConditionTest[] {
   return Object.entries(condition).flatMap(([operator, keys]) =>

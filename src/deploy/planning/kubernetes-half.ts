@@ -1,7 +1,6 @@
 import { hasCode, KubeUnreachable } from "../../clients/kube/index.ts";
 import type { Design } from "../../design/design.ts";
 import { type Change, planState } from "../../reconcile/index.ts";
-import type { WantedState } from "../../values/wanted-state.ts";
 import type { Run } from "../run.ts";
 import type { PlanChange } from "./plan-model.ts";
 import { filled, type Situation } from "./situation.ts";
@@ -11,10 +10,6 @@ export interface KubernetesPlan {
   readonly changes: readonly PlanChange[];
   /** Why the cluster could not be read, if it could not. */
   readonly unread?: string;
-}
-
-export function hasKubernetesWork({ objects, awsAuth, patches = [] }: WantedState): boolean {
-  return objects.length + patches.length + Object.values(awsAuth ?? {}).flat().length > 0;
 }
 
 export function describeKubernetesChanges(changes: readonly Change[]): PlanChange[] {
