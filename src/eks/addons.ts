@@ -12,6 +12,8 @@ export interface AddonTraits {
   readonly order?: "before" | "after";
   /** Its controller runs on nodes that are tainted `CriticalAddonsOnly`. */
   readonly critical?: boolean;
+  /** It has a DaemonSet. */
+  readonly onEveryNode?: boolean;
   /** `namespace/name` of the ServiceAccount that gets a role through the add-on. */
   readonly serviceAccount?: string;
   /** Its workload in kube-system that calls AWS or the API's host, and so needs the proxy settings. */
@@ -19,21 +21,36 @@ export interface AddonTraits {
 }
 
 const TRAITS: ReadonlyMap<string, AddonTraits> = new Map<string, AddonTraits>([
-  [CNI, { order: "before", serviceAccount: "kube-system/aws-node", proxied: { kind: "DaemonSet", name: "aws-node" } }],
-  [KUBE_PROXY, { order: "before", proxied: { kind: "DaemonSet", name: "kube-proxy" } }],
-  [POD_IDENTITY_AGENT, { order: "before", proxied: { kind: "DaemonSet", name: POD_IDENTITY_AGENT } }],
+  [
+    CNI,
+    {
+      order: "before",
+      onEveryNode: true,
+      serviceAccount: "kube-system/aws-node",
+      proxied: { kind: "DaemonSet", name: "aws-node" },
+    },
+  ],
+  [KUBE_PROXY, { order: "before", onEveryNode: true, proxied: { kind: "DaemonSet", name: "kube-proxy" } }],
+  [
+    POD_IDENTITY_AGENT,
+    { order: "before", onEveryNode: true, proxied: { kind: "DaemonSet", name: POD_IDENTITY_AGENT } },
+  ],
   [COREDNS, { order: "after", critical: true }],
   [
     EFS_DRIVER,
     {
       order: "after",
       critical: true,
+      onEveryNode: true,
       serviceAccount: "kube-system/efs-csi-controller-sa",
       proxied: { kind: "Deployment", name: "efs-csi-controller" },
     },
   ],
   // Its health check calls EC2, so it gets the proxy through its own configuration: a later patch would come too late.
-  [EBS_DRIVER, { order: "after", critical: true, serviceAccount: "kube-system/ebs-csi-controller-sa" }],
+  [
+    EBS_DRIVER,
+    { order: "after", critical: true, onEveryNode: true, serviceAccount: "kube-system/ebs-csi-controller-sa" },
+  ],
   ["metrics-server", { order: "after" }],
   ["snapshot-controller", { order: "after" }],
   ["kube-state-metrics", { order: "after" }],

@@ -32,3 +32,8 @@ export const PREFIX_DELEGATION = {
   largeCap: 250,
   largeVcpus: 30,
 } as const;
+
+/** A pod takes an address, and each interface keeps its first. Two more pods are allowed for, on the host's network. */
+export function podLimitOf(interfaces: number, addressesPerInterface: number): number {
+  return interfaces * (addressesPerInterface - 1) + PREFIX_DELEGATION.hostPods;
+}

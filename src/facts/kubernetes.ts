@@ -68,6 +68,8 @@ export interface Pod extends Namespaced {
   /** What EKS injected when the pod was created: the ARN in AWS_ROLE_ARN, and Pod Identity's variables. */
   readonly injectedRole: string | null;
   readonly injectedPodIdentity: boolean;
+  /** What the scheduler found the nodes short of, such as `Too many pods`, if that keeps it Pending. */
+  readonly shortage?: string;
 }
 
 export interface Node extends Thing {

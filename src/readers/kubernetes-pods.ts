@@ -63,5 +63,11 @@ export function readPod(object: Json, namespace: string): Omit<Pod, "id" | "name
     ...(owner && { owner: `${kind} ${namespace}/${name}` }),
     injectedRole: variables.AWS_ROLE_ARN ?? null,
     injectedPodIdentity: "AWS_CONTAINER_CREDENTIALS_FULL_URI" in variables,
+    shortage: shortageOf(object),
   };
+}
+
+function shortageOf(pod: Json): string | undefined {
+  const refusal = recordsOf(at(pod, "status", "conditions")).find(({ reason }) => reason === "Unschedulable");
+  return /Too many pods|Insufficient (cpu|memory)/.exec(textOf(refusal?.message) ?? "")?.[0];
 }

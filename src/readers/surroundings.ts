@@ -1,4 +1,4 @@
-import type { Fact, Facts, Id, Image, Policy, Reference } from "../facts/index.ts";
+import { type Fact, type Facts, type Id, type Image, mapFact, type Policy, type Reference } from "../facts/index.ts";
 
 export type BroughtKind =
   | "cluster"
@@ -29,10 +29,18 @@ export interface Surroundings {
   /** By the instance profile's ARN. */
   readonly profiles: ReadonlyMap<Id, Fact<{ readonly role: Id | null } | null>>;
   readonly policies: ReadonlyMap<Id, Fact<Policy | null>>;
+  /** By the instance type. */
+  readonly podLimits: ReadonlyMap<string, number | undefined>;
 }
 
 export function referenceTo({ kind, id }: Brought, exists: Fact<boolean>): Reference {
   return { id: `${kind} ${id}`, kind, name: id, exists };
+}
+
+/** From the answer to a look-up, in which `null` means that there is no such thing. */
+export function foundAs(thing: Brought, answer: Fact<unknown>): Reference {
+  const exists = mapFact(answer, (found) => found !== null);
+  return referenceTo(thing, exists);
 }
 
 /** Ids that the design and live readers share, so that a design replaces what its own last apply made. */

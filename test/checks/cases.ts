@@ -28,6 +28,12 @@ const proxy = (p: Parts, more = {}) =>
   set(p.batch.userData, {
     proxy: { services: ["nodeadm", "containerd", "kubelet"], noProxy: EXEMPT, byScript: false, ...more },
   });
+const crowdOut = (p: Parts, count: number) => {
+  const node = (_, index) => ({ id: `Node ${index}`, name: `${index}`, labels: {}, taints: [], ready: true });
+  const pod = { id: "pod", namespace: "kube-system", name: "coredns-1", serviceAccount: "coredns", labels: {} };
+  const pods = all([{ ...pod, owner: "Deployment kube-system/coredns", shortage: "Too many pods" }]);
+  set(p.facts, { nodes: all(Array.from({ length: count }, node)), pods });
+};
 const trust = (p: Parts, Condition: object) => set(p.role("scaler").trust.Statement[0], { Condition });
 const subject = (name: string) => ({ [`${ISSUER}:sub`]: `system:serviceaccount:${name}` });
 const onlyFromCluster = (p: Parts, ...ranges: [number, number][]) => {
@@ -97,6 +103,11 @@ export const CASES: Record<string, Cases> = {
         "waits for it",
       ],
       ["tainted nodes", (p) => taintAll(p, "gpu"), "the taint gpu"],
+      ["full nodes", (p) => [crowdOut(p, 4), p.remove("workloads", p.scaler.id)], "Too many pods"],
+    ],
+    warnings: [
+      ["full nodes that the autoscaler may add to", (p) => crowdOut(p, 4), "Too many pods"],
+      ["full nodes, with more to come", (p) => [crowdOut(p, 1), p.remove("workloads", p.scaler.id)], "Too many pods"],
     ],
     passes: [
       ["a taint that it tolerates", (p) => taintAll(p, "CriticalAddonsOnly")],

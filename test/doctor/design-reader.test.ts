@@ -129,6 +129,24 @@ describe("what a spec brings", () => {
   });
 
   it.each([
+    ["nodes: { a: { size: 1 } }", []],
+    ["nodes: { a: { size: 2 } }\nstorage: { disk: { type: ebs } }", ["error"]],
+    ["nodes: { a: { size: { min: 2, max: 4 } } }\nstorage: { disk: { type: ebs } }", ["warning"]],
+    ["nodes: { a: { size: 4 } }\nstorage: { disk: { type: ebs } }", []],
+    ["nodes: { a: { size: 1 } }\naddons: { coredns: { config: { replicaCount: 3 } } }", ["error"]],
+    ["nodes: { a: { size: 1, kubelet: { config: { maxPods: 3 } } } }", ["error"]],
+    ["storage: { a: { type: ebs } }\naddons: { vpc-cni: { config: { env: { ENABLE_PREFIX_DELEGATION: true } } } }", []],
+  ])("includes how many pods a node holds, here 4: %j", async (lines, severities) => {
+    const NetworkInfo = { MaximumNetworkInterfaces: 2, Ipv4AddressesPerInterface: 2 };
+    const account = fakeAws({
+      describeInstanceTypeOfferings: () => ({ InstanceTypeOfferings: [{ Location: "us-west-2a" }] }),
+      describeInstanceTypes: () => ({ InstanceTypes: [{ NetworkInfo }] }),
+    });
+    const { findings } = await check(HEAD + lines, account);
+    expect(findings).toMatchObject(severities.map((severity) => ({ rule: "addon-cannot-schedule", severity })));
+  });
+
+  it.each([
     ["[g5.xlarge]", "abc", []],
     ["[g5.xlarge]", "ac", [{ severity: "warning", message: expect.stringContaining("in us-west-2b, where") }]],
     ["[g5.xlarge]", "c", [{ severity: "error", fix: expect.stringContaining("to us-west-2c") }]],

@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { itemsOf, Unknown, unknown } from "../../src/facts/index.ts";
+import { readPod } from "../../src/readers/kubernetes-pods.ts";
 import { factsOfLiveCluster } from "../../src/readers/live/index.ts";
 import { awsError, describedCluster, fakeAws, type Handlers, ISSUER, page, roleArn } from "./fake-account.ts";
 
@@ -173,4 +174,13 @@ describe.concurrent("what belongs to the cluster", () => {
     const kinds = facts.routeTables?.items[0]?.routes.items.map(({ via }) => via);
     expect(kinds).toEqual(["transit", "transit", "gateway-endpoint", "egress-only", "blackhole"]);
   });
+});
+
+it.each([
+  ["0/2 nodes are available: 2 Too many pods. preemption: 0/2 nodes are available", "Too many pods"],
+  ["0/3 nodes are available: 1 Insufficient memory, 2 node(s) had untolerated taint(s).", "Insufficient memory"],
+  ["0/1 nodes are available: 1 node(s) had untolerated taint(s).", undefined],
+])("reads a pod's shortage from %j", (message, shortage) => {
+  const conditions = [{ type: "PodScheduled", status: "False", reason: "Unschedulable", message }];
+  expect(readPod({ status: { conditions } }, "kube-system").shortage).toBe(shortage);
 });

@@ -10,9 +10,21 @@ import {
   type Toleration,
 } from "../../facts/index.ts";
 import { isJsonObject } from "../../values/json.ts";
-import { programsOf } from "../derive/components.ts";
+import { findComponent, programsOf } from "../derive/components.ts";
+import { controllerSettings, podRoom } from "../derive/pod-room.ts";
 import { clusterSubject, groupSubject, inWords } from "../derive/subjects.ts";
-import { error, gapIn, lacking, passed, type Rule, subjectOf, undecided, type Verdict } from "../rule.ts";
+import {
+  error,
+  gapIn,
+  lacking,
+  passed,
+  type Rule,
+  type Subject,
+  subjectOf,
+  undecided,
+  type Verdict,
+  warning,
+} from "../rule.ts";
 import type { Scene } from "../scene.ts";
 
 export const addonCannotSchedule: Rule = {
@@ -20,7 +32,7 @@ export const addonCannotSchedule: Rule = {
   summary: "CoreDNS or a CSI controller has no node to run on",
   symptom: "The add-on stays DEGRADED, and the apply times out after 20 minutes.",
   cause:
-    "An add-on with a Deployment is not active until its pods run. There is no node, every node has a taint that it does not tolerate, or the nodes wait for the add-on.",
+    "An add-on with a Deployment is not active until its pods run. There is no node, every node has a taint that it does not tolerate, the nodes wait for the add-on, or they are too small to hold its pods.",
   fix: "Create the add-on after a group that has nodes, and no taint but CriticalAddonsOnly.",
   check: (scene) =>
     itemsOf(scene.facts.addons)
@@ -29,7 +41,7 @@ export const addonCannotSchedule: Rule = {
 };
 
 function judge(scene: Scene, addon: Addon): Verdict {
-  const { cluster, nodeGroups, fargateProfiles, workloads, nodes } = scene.facts;
+  const { cluster, nodeGroups, fargateProfiles, nodes } = scene.facts;
   const groups = itemsOf(nodeGroups);
   const concerns = [...(cluster ? [clusterSubject(cluster)] : []), ...groups.map((group) => groupSubject(group))];
   const subject = subjectOf(
@@ -43,14 +55,15 @@ function judge(scene: Scene, addon: Addon): Verdict {
   );
   const hasNode = itemsOf(nodes).some((node) => !untolerated(node.taints, tolerations));
   const obstacles = groups.map((group) => obstacleOf(group, addon, tolerations));
-  if (cluster?.autoMode === true || hasFargate || hasNode || obstacles.includes(undefined)) return passed(subject);
+  if (cluster?.autoMode === true || hasFargate) return passed(subject);
+  if (hasNode) return judgeRunning(scene, subject, addon);
+  const fitting = groups.filter((_, index) => obstacles[index] === undefined);
+  if (fitting.length > 0) return judgeRoom(scene, subject, fitting);
 
   if (!isComplete(nodeGroups)) return undecided(subject, gapIn(nodeGroups, "every node group"));
   if (addon.configuration !== undefined && !isKnown(addon.configuration))
     return undecided(subject, lacking(addon.configuration, ""));
-  if (itemsOf(workloads).some((workload) => [workload.name, ...programsOf(workload)].includes("karpenter"))) {
-    return undecided(subject, "Karpenter may make a node for an add-on.");
-  }
+  if (hasKarpenter(scene)) return undecided(subject, "Karpenter may make a node for an add-on.");
   const waits = obstacles.some((obstacle) => obstacle?.endsWith(WAITS));
   return error(
     subject,
@@ -58,6 +71,39 @@ function judge(scene: Scene, addon: Addon): Verdict {
     waits
       ? "Make the add-on depend on the nodes, not the other way round."
       : "Add a group with nodes that it tolerates, or add the toleration to its configuration.",
+  );
+}
+
+const MORE_ROOM = "Use a larger instance type or more nodes, or lower the add-ons' replicaCount.";
+
+function judgeRunning(scene: Scene, subject: Subject, addon: Addon): Verdict {
+  const { pods, nodes, nodeGroups } = scene.facts;
+  const crowded = itemsOf(pods).find(({ owner, shortage }) => shortage && owner === deploymentOf(addon));
+  if (!crowded) return passed(subject);
+  const wanted = itemsOf(nodeGroups).reduce((sum, { size }) => sum + (known(size)?.desired ?? 0), 0);
+  const isGrowing = itemsOf(nodes).filter(({ ready }) => ready).length < wanted;
+  const mayGrow = isGrowing || hasKarpenter(scene) || findComponent(scene, "cluster-autoscaler");
+  const message = `The nodes have no room for its pod ${crowded.name}: the scheduler says "${crowded.shortage}".`;
+  return (mayGrow ? warning : error)(subject, message, MORE_ROOM);
+}
+
+function hasKarpenter({ facts }: Scene): boolean {
+  return itemsOf(facts.workloads).some((workload) => [workload.name, ...programsOf(workload)].includes("karpenter"));
+}
+
+function deploymentOf({ name }: Addon): string {
+  return `Deployment kube-system/${name === COREDNS ? COREDNS : `${name.split("-")[1]}-csi-controller`}`;
+}
+
+function judgeRoom(scene: Scene, subject: Subject, groups: readonly NodeGroup[]): Verdict {
+  const room = podRoom(scene, groups);
+  if (!room || room.needed <= room.atFirst) return passed(subject);
+  const names = inWords(groups.map(({ name }) => name));
+  // A group that may grow may have been scaled up already.
+  return (room.needed > room.atMost ? error : warning)(
+    { ...subject, location: groups[0]?.location },
+    `The add-ons need room for ${room.needed} pods, and beside their DaemonSets node group ${names} starts with room for ${room.atFirst}.`,
+    MORE_ROOM,
   );
 }
 
@@ -74,10 +120,8 @@ function obstacleOf(group: NodeGroup, addon: Addon, tolerations: readonly Tolera
 }
 
 function tolerationsOf(scene: Scene, addon: Addon): readonly Toleration[] {
-  const name = addon.name === COREDNS ? COREDNS : `${addon.name.split("-")[1]}-csi-controller`;
-  const running = known(scene.find(scene.facts.workloads, `Deployment kube-system/${name}`)?.tolerations) ?? [];
-  const configuration = known(addon.configuration) ?? {};
-  const section = isJsonObject(configuration.controller) ? configuration.controller : configuration;
+  const running = known(scene.find(scene.facts.workloads, deploymentOf(addon))?.tolerations) ?? [];
+  const section = controllerSettings(addon);
   const configured = Array.isArray(section.tolerations) ? section.tolerations.filter(isJsonObject) : [];
   return [{ key: "CriticalAddonsOnly", operator: "Exists" }, ...running, ...configured];
 }

@@ -22,10 +22,15 @@ const NO_CAUSE_OF_DELAY: ReadonlySet<string> = new Set([
   "ip-exhaustion",
   "no-admin-access",
   "storage-class-broken",
-  "addon-cannot-schedule",
 ]);
 
 const NEEDED_BY_NODES = ["kube-system/aws-auth", "kube-system/aws-node"];
+
+function isCause({ rule, subject }: Finding, late: readonly string[]): boolean {
+  // While nodes are awaited, an add-on with nowhere to run is only their echo.
+  if (rule === "addon-cannot-schedule") return late.some((name) => subject === `add-on ${name}`);
+  return !NO_CAUSE_OF_DELAY.has(rule);
+}
 
 /** Runs the live checks while something is late, so that the user reads the cause and not a time-out. */
 export class Diagnostician {
@@ -51,7 +56,7 @@ export class Diagnostician {
     if (this.nextLook === undefined || Date.now() < this.nextLook) return;
     // Only a diagnosis may stop an apply, never a read that failed.
     const errors = await this.errors(this.concerning(late)).catch(() => []);
-    const causes = errors.filter(({ rule }) => !NO_CAUSE_OF_DELAY.has(rule));
+    const causes = errors.filter((finding) => isCause(finding, late));
     this.tell(causes);
     const confirmed = causes.find((finding) => this.suspects.has(findingKey(finding)));
     this.suspects = new Set(causes.map(findingKey));

@@ -42,7 +42,7 @@ export const NEEDS: Readonly<Record<string, Needs>> = {
   // Whoever hands a template to EKS or to Auto Scaling must be allowed to launch from it.
   aws_launch_template: ec2(
     "CreateLaunchTemplate CreateLaunchTemplateVersion ModifyLaunchTemplate DeleteLaunchTemplate RunInstances",
-    "DescribeInstanceTypes DescribeLaunchTemplates",
+    "DescribeLaunchTemplates",
   ),
   aws_autoscaling_group: {
     service: "autoscaling",

@@ -7,6 +7,7 @@ import {
   type Facts,
   type Id,
   type Image,
+  isKnown,
   known,
   mapFact,
   type NodeGroup,
@@ -43,6 +44,7 @@ function beforeNodes({ design }: Reading): Id[] {
 
 function groupOf(reading: Reading, group: GroupDesign): NodeGroup {
   const { name, managed } = group;
+  const userData = group.userData === undefined ? null : userDataOf(group.userData);
   const keys = new Set(group.disks.flatMap(({ key }) => key ?? []));
   return {
     id: groupId(group),
@@ -59,15 +61,26 @@ function groupOf(reading: Reading, group: GroupDesign): NodeGroup {
     securityGroups: group.securityGroups,
     size: group.size,
     instanceTypes: group.instanceTypes,
+    podLimit: podLimitOf(reading, group, userData),
     namesImage: !managed || !group.image.parameters,
     image: imageOf(reading, group),
-    userData: group.userData === undefined ? null : userDataOf(group.userData),
+    userData,
     labels: managed ? group.labels : {},
     taints: managed ? group.taints : [],
     hopLimit: group.metadataHopLimit,
     volumeKeys: [...keys].map((key) => ({ key, location: reading.locate(["nodes", name, "disk", "key"]) })),
     ...(!managed && { scalingGroupName: group.awsName, scalingGroupTags: group.groupTags }),
   };
+}
+
+/** That of the roomiest type, since any may be launched. */
+function podLimitOf(
+  { surroundings }: Reading,
+  { instanceTypes }: GroupDesign,
+  data: UserData | null,
+): number | undefined {
+  const limits = instanceTypes.map(({ type }) => surroundings?.podLimits.get(type));
+  return data?.maxPods ?? (limits.every(isKnown) ? Math.max(...limits) : undefined);
 }
 
 /** The role of an instance profile that was not read keeps its mark, which its entry or row holds too. */

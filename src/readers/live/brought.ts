@@ -1,7 +1,6 @@
-import { zonesOffering } from "../../clients/aws/offerings.ts";
 import type { Aws } from "../../clients/aws/session.ts";
-import { type Fact, type Facts, itemsOf, known, mapFact, mergeFacts, type Reference, some } from "../../facts/index.ts";
-import { type Brought, type BroughtKind, referenceTo, type Surroundings } from "../surroundings.ts";
+import { type Fact, type Facts, itemsOf, known, mergeFacts, type Reference, some } from "../../facts/index.ts";
+import { type Brought, type BroughtKind, foundAs, referenceTo, type Surroundings } from "../surroundings.ts";
 import { type Answer, type Calls, distinct, startCalls } from "./calls.ts";
 import { readCluster } from "./cluster.ts";
 import { describeImage } from "./ec2-launch.ts";
@@ -9,6 +8,7 @@ import { readNetwork } from "./ec2-network.ts";
 import { readFileSystem } from "./efs.ts";
 import { describeCluster } from "./eks.ts";
 import { describeRole, findUser, readPolicy, readProfile, readRole, trustOnly } from "./iam.ts";
+import { findInstanceType, readPodLimit } from "./instance-types.ts";
 import { readKey } from "./kms.ts";
 
 const ONLY_NAMED = "Only what the spec names was read.";
@@ -23,6 +23,7 @@ export async function readSurroundings(aws: Aws, brought: readonly Brought[]): P
     const ids = brought.filter((thing) => thing.kind === kind).map(({ id }) => id);
     return new Map(await Promise.all(ids.map(async (id) => [id, await read(calls, id)] as const)));
   };
+  const podLimits = each("instance type", readPodLimit);
   const profiles = each("instance profile", readProfile);
   const profileRoles = profiles.then((found) => distinct([...found.values()].map((profile) => known(profile)?.role)));
   const [clusters, networks, roles, nodeRoles, principals, keys, fileSystems, images, policies] = await Promise.all([
@@ -49,6 +50,7 @@ export async function readSurroundings(aws: Aws, brought: readonly Brought[]): P
     images,
     policies,
     profiles: await profiles,
+    podLimits: await podLimits,
   };
 }
 
@@ -65,38 +67,12 @@ async function find(calls: Calls, facts: Facts, thing: Brought): Promise<Referen
   const { kind, id } = thing;
   // Their own facts say whether these exist.
   if (kind === "key" || kind === "file system") return [];
-  if (kind === "instance type") return [await findInstanceType(calls, thing)];
-  if (kind !== "subnet" && kind !== "security group") {
-    return [
-      referenceTo(
-        thing,
-        mapFact(await LOOK_UPS[kind](calls, id, facts), (found) => found !== null),
-      ),
-    ];
-  }
+  if (kind === "instance type") return [await findInstanceType(calls, id)];
+  if (kind !== "subnet" && kind !== "security group") return [foundAs(thing, await LOOK_UPS[kind](calls, id, facts))];
   const listing = kind === "subnet" ? facts.subnets : facts.securityGroups;
   if (listing?.items.some((item) => item.id === id)) return [referenceTo(thing, true)];
   const vpc = await vpcOf(calls, thing);
-  return [
-    {
-      ...referenceTo(
-        thing,
-        mapFact(vpc, (found) => found !== null),
-      ),
-      vpc: known(vpc) ?? undefined,
-    },
-  ];
-}
-
-async function findInstanceType(calls: Calls, thing: Brought): Promise<Reference> {
-  const zones = await calls.ask("ec2:DescribeInstanceTypeOfferings", () => zonesOffering(calls.aws, thing.id));
-  return {
-    ...referenceTo(
-      thing,
-      mapFact(zones, ({ length }) => length > 0),
-    ),
-    zones: known(zones),
-  };
+  return [{ ...foundAs(thing, vpc), vpc: known(vpc) ?? undefined }];
 }
 
 type LookUp = (calls: Calls, id: string, facts: Facts) => Promise<Fact<unknown>>;

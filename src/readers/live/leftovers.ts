@@ -1,4 +1,4 @@
-import { allPages } from "../../clients/aws/pages.ts";
+import { allPages, batchesOf } from "../../clients/aws/pages.ts";
 import {
   type Cluster,
   type Fact,
@@ -113,9 +113,7 @@ async function withTags(
   describe: (ids: string[]) => Promise<Tagged[]>,
 ): Promise<Listing<Tagged>> {
   if (ids instanceof Unknown) return unread(ids);
-  const batches = Array.from({ length: Math.ceil(ids.length / TAGS_AT_ONCE) }, (_, index) =>
-    ids.slice(index * TAGS_AT_ONCE, (index + 1) * TAGS_AT_ONCE),
-  );
+  const batches = batchesOf(ids, TAGS_AT_ONCE);
   const answers = batches.map((batch) => calls.ask("elasticloadbalancing:DescribeTags", () => describe(batch)));
   const { items, complete } = gather(await Promise.all(answers));
   return { items: items.flat(), complete };

@@ -7,6 +7,7 @@ export const READ_ACTIONS = [
   "autoscaling:DescribeLaunchConfigurations",
   "ec2:DescribeImages",
   "ec2:DescribeInstanceTypeOfferings",
+  "ec2:DescribeInstanceTypes",
   "ec2:DescribeInstances",
   "ec2:DescribeKeyPairs",
   "ec2:DescribeLaunchTemplateVersions",
