@@ -17,6 +17,7 @@ import { ipExhaustion } from "./rules/ip-exhaustion.ts";
 import { irsaTrustMismatch } from "./rules/irsa-trust-mismatch.ts";
 import { k8sProviderWiring } from "./rules/k8s-provider-wiring.ts";
 import { kmsKeyUnusable } from "./rules/kms-key-unusable.ts";
+import { launchRefused } from "./rules/launch-refused.ts";
 import { noAdminAccess } from "./rules/no-admin-access.ts";
 import { noEgressPath } from "./rules/no-egress-path.ts";
 import { nodeBootstrapMismatch } from "./rules/node-bootstrap-mismatch.ts";
@@ -54,6 +55,7 @@ export const RULES: readonly Rule[] = [
   irsaTrustMismatch,
   k8sProviderWiring,
   kmsKeyUnusable,
+  launchRefused,
   noAdminAccess,
   noEgressPath,
   nodeBootstrapMismatch,

@@ -136,6 +136,8 @@ export interface NodeGroup extends Ordered {
   readonly scalingGroupTags?: Fact<Tags>;
   /** Its nodes are about to be drained and replaced. */
   readonly rolling?: boolean;
+  /** Why its last launch failed, if it is short of instances. Leave it out of a group that was not read live. */
+  readonly launchFailure?: Fact<string | null>;
   /** Those running now. */
   readonly instanceIds?: readonly string[];
 }

@@ -397,6 +397,15 @@ export const CASES: Record<string, Cases> = {
     passes: [["AWS's own key", (p) => set(p.batch.volumeKeys[0], { key: "alias/aws/ebs" })]],
     undecided: [["an unread policy", (p) => set(p.first("keys"), { policy: DENIED }), "denied"]],
   },
+  "launch-refused": {
+    errors: [
+      ["a quota", (p) => set(p.batch, { launchFailure: "more vCPU capacity than your current vCPU limit" }), "vCPU"],
+      ["a spot quota", (p) => set(p.batch, { launchFailure: "Max spot instance count exceeded." }), "Max spot"],
+    ],
+    warnings: [["no capacity", (p) => set(p.batch, { launchFailure: "UnfulfillableCapacity" }), "Unfulfillable"]],
+    passes: [["a group with all its instances", (p) => set(p.batch, { launchFailure: null })]],
+    undecided: [["a denied look-up", (p) => set(p.batch, { launchFailure: DENIED }), "denied"]],
+  },
   "no-admin-access": {
     errors: [
       ["no entry", (p) => p.remove("accessEntries", "admin"), "nobody else"],

@@ -397,6 +397,17 @@ const NODES: Fault[] = [
     symptom: [launchFailures, /The security group 'sg-\w+' does not exist/],
   },
   {
+    rule: "launch-refused",
+    what: "the template names a key pair that is gone",
+    says: /last launch failed: "The key pair 'gone' does not exist/,
+    async inflict({ retemplate, resize }) {
+      const restore = await retemplate({ KeyName: "gone" });
+      await resize(2);
+      return () => resize(1).then(restore);
+    },
+    symptom: [launchFailures, /The key pair 'gone' does not exist/],
+  },
+  {
     rule: "cni-not-before-nodes",
     what: "the CNI was deleted",
     says: /has nodes, but no CNI/,

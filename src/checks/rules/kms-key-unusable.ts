@@ -28,7 +28,7 @@ export const kmsKeyUnusable: Rule = {
   cause:
     "A key works only in its own region, and only for those whom its policy admits. Node disks need Auto Scaling's service-linked role, volumes need the EBS driver's role, and logs need CloudWatch Logs.",
   fix: "Use an enabled key of the cluster's region, and name that principal in the key's policy.",
-  hides: ["region-mismatch", "wrong-partition", "addon-cannot-schedule"],
+  hides: ["region-mismatch", "wrong-partition", "addon-cannot-schedule", "launch-refused"],
   *check(scene) {
     const { cluster, nodeGroups, storageClasses } = scene.facts;
     for (const group of itemsOf(nodeGroups)) {

@@ -25,7 +25,7 @@ export const nodeBootstrapMismatch: Rule = {
   cause:
     "Once a launch template names an AMI, EKS adds no bootstrap, and each system wants its own: NodeConfig on AL2023, bootstrap.sh on AL2, TOML on Bottlerocket. Without an AMI, EKS merges in its own, and yours must not start the kubelet. A wrong cluster detail, a label that the kubelet may not set, or an image of the wrong architecture stops a node too.",
   fix: "Write the bootstrap in the image's format, with the cluster's name, endpoint, certificate authority and service range.",
-  hides: ["addon-cannot-schedule"],
+  hides: ["addon-cannot-schedule", "launch-refused"],
   check: (scene) => itemsOf(scene.facts.nodeGroups).map((group) => judge(scene, group)),
 };
 

@@ -26,7 +26,8 @@ const NO_CAUSE_OF_DELAY: ReadonlySet<string> = new Set([
 
 const NEEDED_BY_NODES = ["kube-system/aws-auth", "kube-system/aws-node"];
 
-function isCause({ rule, subject }: Finding, late: readonly string[]): boolean {
+function isCause({ rule, subject, severity }: Finding, late: readonly string[]): boolean {
+  if (severity !== "error") return false;
   // While nodes are awaited, an add-on with nowhere to run is only their echo.
   if (rule === "addon-cannot-schedule") return late.some((name) => subject === `add-on ${name}`);
   return !NO_CAUSE_OF_DELAY.has(rule);
@@ -55,9 +56,10 @@ export class Diagnostician {
     this.nextLook = late.length === 0 ? undefined : (this.nextLook ?? Date.now() + FIRST_LOOK_MS);
     if (this.nextLook === undefined || Date.now() < this.nextLook) return;
     // Only a diagnosis may stop an apply, never a read that failed.
-    const errors = await this.errors(this.concerning(late)).catch(() => []);
-    const causes = errors.filter((finding) => isCause(finding, late));
-    this.tell(causes);
+    const findings = await this.findings(this.concerning(late)).catch(() => []);
+    const causes = findings.filter((finding) => isCause(finding, late));
+    // A lack of capacity may pass, so it stops nothing. It is still why the user waits.
+    this.tell([...causes, ...findings.filter(({ rule }) => rule === "launch-refused")]);
     const confirmed = causes.find((finding) => this.suspects.has(findingKey(finding)));
     this.suspects = new Set(causes.map(findingKey));
     this.nextLook = Date.now() + (causes.length > 0 ? SECOND_LOOK_MS : LATER_LOOKS_MS);
@@ -70,13 +72,18 @@ export class Diagnostician {
   }
 
   async errors(isAbout: (subject: string) => boolean): Promise<Finding[]> {
+    return (await this.findings(isAbout)).filter(({ severity }) => severity === "error");
+  }
+
+  private async findings(isAbout: (subject: string) => boolean): Promise<readonly Finding[]> {
     const { diagnose } = await import("../doctor.ts");
     const { findings } = await diagnose(this.run.aws, this.design.name, { ignore: this.ignore, isAbout });
-    return findings.filter(({ severity }) => severity === "error");
+    return findings;
   }
 
   tell(findings: readonly Finding[]): void {
-    for (const finding of findings.filter((one) => !this.told.has(findingKey(one)))) {
+    for (const finding of findings) {
+      if (this.told.has(findingKey(finding))) continue;
       this.told.add(findingKey(finding));
       this.run.emit({ type: "finding", finding });
     }

@@ -48,7 +48,6 @@ export const NEEDS: Readonly<Record<string, Needs>> = {
     service: "autoscaling",
     writes:
       "CreateAutoScalingGroup UpdateAutoScalingGroup DeleteAutoScalingGroup SuspendProcesses ResumeProcesses CreateOrUpdateTags DeleteTags EnterStandby TerminateInstanceInAutoScalingGroup SetInstanceProtection",
-    reads: "DescribeScalingActivities",
   },
   aws_autoscaling_group_tag: { service: "autoscaling", writes: "CreateOrUpdateTags DeleteTags", reads: "DescribeTags" },
   aws_eks_cluster: {

@@ -34,6 +34,20 @@ export function instanceTypesOf(group: AutoScalingGroup, fallback: Fact<string>)
   return typeof fallback === "string" ? [{ type: fallback }] : fallback;
 }
 
+/** A group that has all its instances costs no call. */
+export async function readLaunchFailure(calls: Calls, group: AutoScalingGroup): Promise<Answer<string | null>> {
+  const { AutoScalingGroupName, DesiredCapacity = 0, Instances = [] } = group;
+  const serving = Instances.filter(({ LifecycleState }) => LifecycleState === "InService");
+  if (serving.reduce((sum, it) => sum + Number(it.WeightedCapacity ?? 1), 0) >= DesiredCapacity) return null;
+  const autoScaling = await calls.aws.autoScaling();
+  return calls.ask("autoscaling:DescribeScalingActivities", async () => {
+    // The newest come first, and those that are still under way before them.
+    const { Activities = [] } = await autoScaling.describeScalingActivities({ AutoScalingGroupName, MaxRecords: 20 });
+    const last = Activities.find(({ Description, EndTime }) => EndTime && Description?.startsWith("Launching"));
+    return last?.StatusCode === "Successful" ? null : (last?.StatusMessage ?? null);
+  });
+}
+
 export async function readLaunch(calls: Calls, group: AutoScalingGroup): Promise<Answer<Launch>> {
   const template = group.LaunchTemplate ?? group.MixedInstancesPolicy?.LaunchTemplate?.LaunchTemplateSpecification;
   if (template) {

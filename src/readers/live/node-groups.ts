@@ -20,7 +20,14 @@ import {
   unknown,
 } from "../../facts/index.ts";
 import { readImage } from "../image.ts";
-import { describeScalingGroups, instanceIdsOf, instanceTypesOf, readLaunch, subnetsOf } from "./auto-scaling.ts";
+import {
+  describeScalingGroups,
+  instanceIdsOf,
+  instanceTypesOf,
+  readLaunch,
+  readLaunchFailure,
+  subnetsOf,
+} from "./auto-scaling.ts";
 import { type Answer, type Calls, distinct, gather, joined, tagsOf, unread } from "./calls.ts";
 import {
   defaultDiskKey,
@@ -100,6 +107,7 @@ async function managedGroup(fleet: Fleet, group: Nodegroup): Promise<NodeGroup> 
       ) ?? [],
     scalingGroupName,
     scalingGroupTags: mapFact(scaling, ({ Tags }) => tagsOf(Tags)),
+    launchFailure: isKnown(scaling) ? await readLaunchFailure(calls, scaling) : scaling,
     rolling: group.status === "UPDATING",
   };
 }
@@ -155,6 +163,7 @@ async function selfManagedGroup(fleet: Fleet, group: AutoScalingGroup, launch: A
     taints: [],
     scalingGroupName: name,
     scalingGroupTags: tagsOf(group.Tags),
+    launchFailure: await readLaunchFailure(calls, group),
   };
 }
 

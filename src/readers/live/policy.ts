@@ -5,6 +5,7 @@ import type { KubeObject } from "../../values/wanted-state.ts";
 export const READ_ACTIONS = [
   "autoscaling:DescribeAutoScalingGroups",
   "autoscaling:DescribeLaunchConfigurations",
+  "autoscaling:DescribeScalingActivities",
   "ec2:DescribeImages",
   "ec2:DescribeInstanceTypeOfferings",
   "ec2:DescribeInstanceTypes",
