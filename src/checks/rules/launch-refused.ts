@@ -35,7 +35,8 @@ function judge(group: NodeGroup): Verdict {
   ]);
   if (failure instanceof Unknown) return undecided(subject, failure);
   if (!failure) return passed(subject);
-  const message = `It is short of instances, and its last launch failed: "${failure.slice(0, LONGEST_QUOTE)}"`;
+  const quoted = failure.slice(0, LONGEST_QUOTE).replace(/\.$/, "");
+  const message = `It is short of instances, and its last launch failed: "${quoted}".`;
   const fix = LASTING.find(([words]) => words.test(failure))?.[1];
   return fix
     ? error(subject, message, fix)
