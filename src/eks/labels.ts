@@ -60,6 +60,11 @@ export function apiTaintEffect(taint: Taint): string {
   return taint.effect.replace(/\B[A-Z]/g, "_$&").toUpperCase();
 }
 
+/** Kubernetes' spelling of an effect of the EKS API. */
+export function taintEffectOf(apiEffect: string): string {
+  return apiEffect.toLowerCase().replaceAll(/(?:^|_)(.)/g, (_, letter: string) => letter.toUpperCase());
+}
+
 const RESERVED_BY_EKS = ["kubernetes.io/", "k8s.io/", "eks.amazonaws.com/"];
 
 /** The EKS API counts a key's prefix too, which Kubernetes does not. */

@@ -1,8 +1,8 @@
 import type { Cluster } from "../../facts/index.ts";
-import { isRecord, recordOf, textOf } from "../json.ts";
+import { isRecord, recordOf, recordsOf, textOf } from "../json.ts";
 import { LEGACY_CLUSTER } from "./attributes.ts";
 import { type Item, type Model, NOT_IN_TEMPLATES } from "./model.ts";
-import { FROM_OUTSIDE, field, flag, isFromOutside, records, sureText, text, texts } from "./values.ts";
+import { FROM_OUTSIDE, field, flag, isFromOutside, sureText, text, texts } from "./values.ts";
 
 /** One cluster, and the resources that belong to it. */
 export class Scope {
@@ -54,7 +54,7 @@ function clusterOf(model: Model, item: Item): Cluster {
   const isLegacy = item.resource.type === LEGACY_CLUSTER;
   const properties = isLegacy ? recordOf(capitalized(item.properties.Config)) : item.properties;
   const { ResourcesVpcConfig: vpc, AccessConfig: access, KubernetesNetworkConfig: network } = properties;
-  const secretsKey = textOf(field(records(properties.EncryptionConfig)[0], "Provider", "KeyArn"));
+  const secretsKey = textOf(field(recordsOf(properties.EncryptionConfig)[0], "Provider", "KeyArn"));
   const publicCidrs = field(vpc, "PublicAccessCidrs") ?? ["0.0.0.0/0"];
   const { location } = item.resource;
   return {

@@ -1,3 +1,4 @@
+import { taintEffectOf } from "../../eks/labels.ts";
 import {
   type Addon,
   type Cluster,
@@ -11,11 +12,11 @@ import {
   Unknown,
 } from "../../facts/index.ts";
 import { readImage } from "../image.ts";
-import { isRecord, type Json, recordOf, textOf } from "../json.ts";
+import { isRecord, type Json, recordOf, recordsOf, textOf } from "../json.ts";
 import { capitalized, type Scope } from "./clusters.ts";
 import { type Launch, launchOfConfiguration, launchOfTemplate } from "./launches.ts";
 import type { Item, Model } from "./model.ts";
-import { count, FROM_OUTSIDE, field, isFromOutside, json, records, sureText, tags, text, texts } from "./values.ts";
+import { count, FROM_OUTSIDE, field, isFromOutside, json, sureText, tags, text, texts } from "./values.ts";
 
 const MANAGED_GROUP = "AWS::EKS::Nodegroup";
 const ADDON = "AWS::EKS::Addon";
@@ -74,13 +75,12 @@ function managedGroupOf({ model, cluster }: Scope, item: Item): NodeGroup {
     instanceTypes: typesOf(InstanceTypes ?? [instanceType ?? "t3.medium"]),
     image: launch.namesImage === false ? { ...readImage(textOf(AmiType) ?? ""), version } : launch.image,
     labels: tags(Labels),
-    taints: isFromOutside(Taints) ? FROM_OUTSIDE : records(Taints).map(taintOf),
+    taints: isFromOutside(Taints) ? FROM_OUTSIDE : recordsOf(Taints).map(taintOf),
   };
 }
 
 function taintOf({ Key, Value, Effect }: Json): Taint {
-  const effect = (textOf(Effect) ?? "").toLowerCase().replace(/(?:^|_)(\w)/g, (_, letter) => letter.toUpperCase());
-  return { key: textOf(Key) ?? "", value: textOf(Value), effect };
+  return { key: textOf(Key) ?? "", value: textOf(Value), effect: taintEffectOf(textOf(Effect) ?? "") };
 }
 
 function sizeOf(...sizes: readonly unknown[]): NodeGroup["size"] {
@@ -115,7 +115,10 @@ export function scalingGroupsIn(model: Model): ScalingGroup[] {
       scalingGroupName: item.ref,
       scalingGroupTags: tags(properties.Tags),
     };
-    const keys = [...records(properties.Tags).map(({ Key }) => textOf(Key) ?? ""), ...Object.keys(instanceTags ?? {})];
+    const keys = [
+      ...recordsOf(properties.Tags).map(({ Key }) => textOf(Key) ?? ""),
+      ...Object.keys(instanceTags ?? {}),
+    ];
     const tagged = keys.flatMap((key) => /^kubernetes\.io\/cluster\/(.+)/.exec(key)?.[1] ?? []);
     const told = known(group.userData)?.bootstraps.flatMap(({ clusterName }) => clusterName ?? []) ?? [];
     return { group, clusterNames: [...tagged, ...told] };
@@ -124,7 +127,7 @@ export function scalingGroupsIn(model: Model): ScalingGroup[] {
 
 function overridesOf(overrides: unknown): NodeGroup["instanceTypes"] {
   if (overrides === undefined) return undefined;
-  const types = records(overrides).map((each) => ({
+  const types = recordsOf(overrides).map((each) => ({
     type: textOf(each.InstanceType) ?? "",
     weight: known(count(each.WeightedCapacity)),
   }));
@@ -150,7 +153,7 @@ export function clusterOfGroup(
 
 function profileOf(model: Model, item: Item): FargateProfile {
   const properties = item.properties.Config ? recordOf(capitalized(item.properties.Config)) : item.properties;
-  const namespaces = records(properties.Selectors).map(({ Namespace }) => Namespace);
+  const namespaces = recordsOf(properties.Selectors).map(({ Namespace }) => Namespace);
   return {
     ...model.ordered(item),
     name: known(sureText(properties.FargateProfileName)) ?? item.resource.logicalId,

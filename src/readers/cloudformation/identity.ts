@@ -13,11 +13,11 @@ import {
 import { parsePolicy } from "../../iam/parse.ts";
 import type { PolicyDocument } from "../../iam/policy.ts";
 import { messageOf } from "../../values/failure.ts";
-import { type Json, textOf } from "../json.ts";
+import { type Json, recordsOf, textOf } from "../json.ts";
 import { LEGACY_PROVIDER } from "./attributes.ts";
 import type { Scope } from "./clusters.ts";
 import { type Item, type Model, NOT_IN_TEMPLATES } from "./model.ts";
-import { FROM_OUTSIDE, field, flag, isFromOutside, json, records, text, texts } from "./values.ts";
+import { FROM_OUTSIDE, field, flag, isFromOutside, json, text, texts } from "./values.ts";
 
 const ENTRY = "AWS::EKS::AccessEntry";
 const ASSOCIATION = "AWS::EKS::PodIdentityAssociation";
@@ -40,7 +40,7 @@ export function identityFacts(scope: Scope): Facts {
   const { model } = scope;
   const entries = scope.members(ENTRY).map((item) => entryOf(model, item));
   const ofAddons = scope.members("AWS::EKS::Addon").flatMap((item) =>
-    records(item.properties.PodIdentityAssociations).map((each) => ({
+    recordsOf(item.properties.PodIdentityAssociations).map((each) => ({
       item,
       fields: { Namespace: "kube-system", ...each },
     })),
@@ -73,7 +73,7 @@ export function identityFacts(scope: Scope): Facts {
 
 function entryOf(model: Model, item: Item): AccessEntry {
   const { PrincipalArn, Type, KubernetesGroups, AccessPolicies } = item.properties;
-  const policies = records(AccessPolicies).map((policy) => ({
+  const policies = recordsOf(AccessPolicies).map((policy) => ({
     name: textOf(policy.PolicyArn) ?? "",
     scope: field(policy, "AccessScope", "Type") === "namespace" ? ("namespace" as const) : ("cluster" as const),
   }));
@@ -95,7 +95,7 @@ function roleOf(model: Model, item: Item): Role {
   ];
   const policies = [
     ...(known(texts(ManagedPolicyArns)) ?? []).map((arn) => managedPolicy(model, item, arn)),
-    ...records(Policies).map((policy) => policyOf(item, policy)),
+    ...recordsOf(Policies).map((policy) => policyOf(item, policy)),
     ...attached.flatMap(({ items }) => items).map((policy) => policyOf(policy, policy.properties)),
   ];
   const boundary = textOf(PermissionsBoundary);

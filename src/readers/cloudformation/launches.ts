@@ -1,9 +1,9 @@
 import { type Fact, known, mapFact, type NodeGroup, Unknown, type UserData, unknown } from "../../facts/index.ts";
 import { readImage } from "../image.ts";
-import { type Json, recordOf, textOf } from "../json.ts";
+import { type Json, recordOf, recordsOf, textOf } from "../json.ts";
 import { readEncodedUserData, readUserData } from "../user-data.ts";
 import type { Item, Model } from "./model.ts";
-import { count, Encoded, FROM_OUTSIDE, field, flag, records, sureText, tags, texts } from "./values.ts";
+import { count, Encoded, FROM_OUTSIDE, field, flag, sureText, tags, texts } from "./values.ts";
 
 type FromTemplate =
   "role" | "securityGroups" | "publicIps" | "namesImage" | "image" | "userData" | "hopLimit" | "volumeKeys";
@@ -33,10 +33,10 @@ export function launchOfTemplate(model: Model, id: unknown, name: unknown): Laun
   const data = template?.properties.LaunchTemplateData;
   if (!template || data instanceof Unknown) return UNSEEN;
   const { NetworkInterfaces, SecurityGroupIds, IamInstanceProfile, TagSpecifications } = recordOf(data);
-  const primary = records(NetworkInterfaces).find(
+  const primary = recordsOf(NetworkInterfaces).find(
     ({ DeviceIndex = "0", NetworkCardIndex = "0" }) => DeviceIndex === "0" && NetworkCardIndex === "0",
   );
-  const onInstances = records(TagSpecifications).find(({ ResourceType }) => ResourceType === "instance");
+  const onInstances = recordsOf(TagSpecifications).find(({ ResourceType }) => ResourceType === "instance");
   return {
     ...launchOf(template, recordOf(data), primary?.AssociatePublicIpAddress),
     role: roleOfProfile(model, field(IamInstanceProfile, "Arn") ?? field(IamInstanceProfile, "Name")),
@@ -60,7 +60,7 @@ export function launchOfConfiguration(model: Model, name: unknown): Launch {
 }
 
 function launchOf({ resource: { location } }: Item, data: Json, publicIps: unknown): Launch {
-  const keys = records(data.BlockDeviceMappings).flatMap((disk) => textOf(field(disk, "Ebs", "KmsKeyId")) ?? []);
+  const keys = recordsOf(data.BlockDeviceMappings).flatMap((disk) => textOf(field(disk, "Ebs", "KmsKeyId")) ?? []);
   const metadataIsOff = field(data.MetadataOptions, "HttpEndpoint") === "disabled";
   return {
     instanceType: sureText(data.InstanceType),

@@ -7,9 +7,9 @@ import {
   Unknown,
   unknown,
 } from "../../facts/index.ts";
-import { type Json, textOf } from "../json.ts";
+import { type Json, recordsOf, textOf } from "../json.ts";
 import type { Item, Model } from "./model.ts";
-import { count, FROM_OUTSIDE, isFromOutside, records, tags } from "./values.ts";
+import { count, FROM_OUTSIDE, isFromOutside, tags } from "./values.ts";
 
 type Direction = "Ingress" | "Egress";
 
@@ -52,7 +52,7 @@ function declaredRules(model: Model, { ref, properties }: Item, direction: Direc
   const inline = properties[`SecurityGroup${direction}`];
   const separate = separateRules(model, ref, direction);
   return {
-    items: [...records(inline), ...separate.items],
+    items: [...recordsOf(inline), ...separate.items],
     complete: inline instanceof Unknown ? inline : separate.complete,
   };
 }

@@ -1,7 +1,7 @@
 // An evaluated value is JSON whose scalars are text. Text may hold marks, and any part may be `Unknown` or `Encoded`.
 import { createHash } from "node:crypto";
 import { type Fact, isKnown, pending, type Tags, Unknown, unknown } from "../../facts/index.ts";
-import { isRecord, type Json, textOf } from "../json.ts";
+import { isRecord, recordsOf, textOf } from "../json.ts";
 
 /** The argument of `Fn::Base64`, kept readable since it may hold marks. */
 export class Encoded {
@@ -59,14 +59,10 @@ export function texts(value: unknown): Fact<string[]> {
   return items.every(isKnown) ? items : FROM_OUTSIDE;
 }
 
-export function records(value: unknown): Json[] {
-  return Array.isArray(value) ? value.filter(isRecord) : [];
-}
-
 /** Reads a list of `Key` and `Value`, or a map. */
 export function tags(value: unknown): Fact<Tags> {
   if (value instanceof Unknown) return value;
-  const pairs = isRecord(value) ? Object.entries(value) : records(value).map((tag) => [tag.Key, tag.Value]);
+  const pairs = isRecord(value) ? Object.entries(value) : recordsOf(value).map((tag) => [tag.Key, tag.Value]);
   if (pairs.some(([key]) => isFromOutside(key))) return FROM_OUTSIDE;
   return Object.fromEntries(pairs.map(([key, item]) => [textOf(key) ?? "", textOf(item) ?? ""]));
 }

@@ -1,7 +1,7 @@
 import type { AutoScalingGroup } from "@aws-sdk/client-auto-scaling";
 import type { Instance } from "@aws-sdk/client-ec2";
 import type { Nodegroup } from "@aws-sdk/client-eks";
-import { GROUP_LABEL } from "../../eks/labels.ts";
+import { GROUP_LABEL, taintEffectOf } from "../../eks/labels.ts";
 import {
   type Cluster,
   type Fact,
@@ -53,7 +53,6 @@ interface Clues {
   readonly nodes?: Listing<Node>;
 }
 
-const EFFECTS = { NO_SCHEDULE: "NoSchedule", NO_EXECUTE: "NoExecute", PREFER_NO_SCHEDULE: "PreferNoSchedule" };
 const NO_TEMPLATE: Launch = { securityGroups: [], userData: null, disks: [], instanceTags: {} };
 
 export async function readNodeGroups(
@@ -103,7 +102,7 @@ async function managedGroup(fleet: Fleet, group: Nodegroup): Promise<NodeGroup> 
     labels: group.labels ?? {},
     taints:
       group.taints?.map(
-        ({ key = "", value, effect = "NO_SCHEDULE" }): Taint => ({ key, value, effect: EFFECTS[effect] }),
+        ({ key = "", value, effect = "NO_SCHEDULE" }): Taint => ({ key, value, effect: taintEffectOf(effect) }),
       ) ?? [],
     scalingGroupName,
     scalingGroupTags: mapFact(scaling, ({ Tags }) => tagsOf(Tags)),

@@ -1,3 +1,4 @@
+import { taintEffectOf } from "../../eks/labels.ts";
 import {
   type Fact,
   isKnown,
@@ -71,9 +72,7 @@ export function readManagedGroup(stack: Stack, group: Resource, cluster: Resourc
     (path): Taint => ({
       key: attributeOf(group, ...path, "key"),
       value: known(group.text(...path, "value")),
-      effect: attributeOf(group, ...path, "effect")
-        .toLowerCase()
-        .replaceAll(/(?:^|_)(.)/g, (_, letter: string) => letter.toUpperCase()),
+      effect: taintEffectOf(attributeOf(group, ...path, "effect")),
     }),
   );
   return {
