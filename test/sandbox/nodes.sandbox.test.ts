@@ -94,6 +94,18 @@ test("a node is NotReady with no CNI, Ready with one, and cut off when its role 
   await eventually(async () => expect(await readinessOf(id)).toBe("True"));
 });
 
+test("a pod that is bound to a node as it goes is removed too", async () => {
+  const id = await launch("brief");
+  await eventually(async () => expect(await readinessOf(id)).toBe("True"));
+  const nodeName = (await box.get("nodes")).items.find(({ spec }) => spec.providerID.endsWith(id)).metadata.name;
+  await box.aws().autoScaling.deleteAutoScalingGroup({ AutoScalingGroupName: "brief", ForceDelete: true });
+  await eventually(async () => expect(await readinessOf(id)).toBeUndefined());
+  const spec = { nodeName, containers: [{ name: "app", image: "nginx" }] };
+  await box.create({ apiVersion: "v1", kind: "Pod", metadata: { name: "late" }, spec });
+  // Kubernetes itself would leave it for at least 40 seconds.
+  await eventually(async () => expect((await box.get("pods")).items).toEqual([]), 35_000);
+});
+
 describe.concurrent("an instance never becomes a node", () => {
   test.for<[string, Launch, RegExp]>([
     ["unmapped-role", { profile: "stranger" }, /Unauthorized/],

@@ -4,7 +4,7 @@ import { tendLoadBalancers } from "../controllers/load-balancers.ts";
 import { watchAddons } from "../eks/addons.ts";
 import type { Cluster } from "../eks/cluster.ts";
 import { tendGroups } from "../eks/group-lifecycle.ts";
-import { reportNodes, tendMachines } from "../machines/fleet.ts";
+import { collectOrphans, reportNodes, tendMachines } from "../machines/fleet.ts";
 import { tendPods } from "../pods/kubelet.ts";
 import type { World } from "./world.ts";
 
@@ -26,7 +26,8 @@ export async function playRound(world: World): Promise<void> {
       Boolean(world.conditions.outside) && !cluster.description.resourcesVpcConfig?.endpointPublicAccess,
     );
     const round = { world, view, network: regionIn(view, cluster.region), cluster };
-    for (const step of [tendPods, reportNodes, tendGroups, tendLoadBalancers]) await step(round).catch(world.log);
+    for (const step of [collectOrphans, tendPods, reportNodes, tendGroups, tendLoadBalancers])
+      await step(round).catch(world.log);
     watchAddons(world, cluster);
   }
 }

@@ -44,6 +44,8 @@ export class Cluster {
   readonly updates = new Map<string, Update>();
   /** By the pod's uid. */
   readonly runs = new Map<string, Run>();
+  /** The names of nodes whose instances have ended. */
+  readonly retiredNodes = new Set<string>();
   interfaceIds: readonly string[] = [];
   /** Counts the calls that changed it, so that nodes know when to try again. */
   revision = 0;

@@ -29,16 +29,26 @@ export async function tendMachines(world: World, view: View): Promise<void> {
   }
 }
 
-/** The cloud controller removes the node of an instance that has ended. Its pods go with it. */
+/** The cloud controller removes the node of an instance that has ended. */
 async function retire(world: World, { id, cluster, nodeName }: Machine): Promise<void> {
   world.machines.delete(id);
   if (!cluster?.serving || cluster.plane.failure) return;
-  const { admin, pods } = cluster.plane;
-  await admin.request("DELETE", `/api/v1/nodes/${nodeName}`).catch(tolerate(404));
-  for (const { metadata } of pods.all().filter(({ spec }) => spec?.nodeName === nodeName)) {
-    await admin
-      .request("DELETE", `/api/v1/namespaces/${metadata?.namespace}/pods/${metadata?.name}?gracePeriodSeconds=0`)
-      .catch(tolerate(404));
+  cluster.retiredNodes.add(nodeName);
+  await cluster.plane.admin.request("DELETE", `/api/v1/nodes/${nodeName}`).catch(tolerate(404));
+}
+
+/**
+ * The pods of such a node go with it, where Kubernetes would take a minute. This runs in every round, since the
+ * scheduler may bind a pod to a node in the moment that it goes.
+ */
+export async function collectOrphans({ cluster: { plane, retiredNodes } }: Round): Promise<void> {
+  for (const { metadata } of plane.pods.all().filter(({ spec }) => retiredNodes.has(spec?.nodeName ?? ""))) {
+    await plane.admin
+      .request("DELETE", `/api/v1/namespaces/${metadata?.namespace}/pods/${metadata?.name}`, {
+        gracePeriodSeconds: 0,
+        preconditions: { uid: metadata?.uid },
+      })
+      .catch(tolerate(404, 409));
   }
 }
 
@@ -80,6 +90,8 @@ async function join(world: World, view: View, machine: Machine, settings: NodeSe
     );
   });
   machine.cluster = cluster;
+  // A new instance may get the address, and so the name, of an old one.
+  cluster.retiredNodes.delete(machine.nodeName);
   return kube;
 }
 
