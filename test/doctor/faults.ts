@@ -1,5 +1,6 @@
 import { ADMIN_POLICY } from "../../src/eks/access.ts";
 import { OPERATOR } from "../../src/sandbox/protocol.ts";
+import { failureOf } from "../support/sandbox.ts";
 import * as ward from "./patient.ts";
 import { budget, efsClass, KEY, mounting, NAME, type Patient, pod, roleName, SYSTEM, WORKERS } from "./patient.ts";
 
@@ -22,7 +23,6 @@ const consoles = (patient: Patient) => patient.consoles();
 const autoscalerLog = (patient: Patient) => patient.autoscalerLog();
 const launchFailures = (patient: Patient) => patient.launchFailures();
 const eventsOf = (name: string) => (patient: Patient) => patient.events(name);
-const failureOf = (call: Promise<unknown>) => call.then(() => "It worked.", String);
 const UNAUTHORIZED = [consoles, /Unable to register node .* Unauthorized/] as const;
 
 /** Narrows the rule by which nodes and control plane admit each other to all but one port. */

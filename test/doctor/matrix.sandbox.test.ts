@@ -3,7 +3,7 @@ import { RULES } from "../../src/checks/index.ts";
 import { Scene } from "../../src/checks/scene.ts";
 import type { Diagnosis } from "../../src/deploy/doctor.ts";
 import { hawser } from "../support/cli.ts";
-import { useSandbox } from "../support/sandbox.ts";
+import { failureOf, useSandbox, WORKED } from "../support/sandbox.ts";
 import { readingsOf, statementsOf } from "./contract.ts";
 import { FAULTS, type Fault, fileSystemOf, LOCK_OUT, removeAnnotation } from "./faults.ts";
 import { budget, efsClass, NAME, patientIn, pod, roleName, SPEC, soon, WORKER_ROLE } from "./patient.ts";
@@ -216,7 +216,9 @@ describe("with less access", () => {
       soon(() => box.aws().eks.updateClusterConfig({ name: NAME, resourcesVpcConfig: { endpointPublicAccess } }));
     await setPublic(false);
     await box.sandbox.setConditions({ outside: true });
-    await soon(() => expect(box.kubectl("get", "nodes", "--request-timeout=1s")).rejects.toThrow());
+    await soon(async () =>
+      expect(await failureOf(box.kubectl("get", "nodes", "--request-timeout=1s"))).not.toBe(WORKED),
+    );
     const { unseen, undecided } = await diagnoseUnder({ outside: true }).finally(() => setPublic(true));
     expect(unseen).toEqual([expect.stringContaining("Cannot reach the API server of cluster ward")]);
     expect(undecided).toEqual(["node-role-unmapped", "role-lacks-permission", "workload-identity-missing"]);

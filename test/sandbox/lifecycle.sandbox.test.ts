@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { sandboxStatus, stopSandbox } from "../../src/sandbox/index.ts";
 import { folderWith, hawser } from "../support/cli.ts";
-import { eventually } from "../support/sandbox.ts";
+import { eventually, failureOf, WORKED } from "../support/sandbox.ts";
 import { LONGEST_WAIT, takeTurn } from "../support/turns.ts";
 
 const [first, second] = [folderWith(), folderWith()];
@@ -38,7 +38,7 @@ test("a sandbox ends when it is taken down, or when its folder is deleted", asyn
   expect(existsSync(join(first, ".hawser/sandbox"))).toBe(false);
   const { endpoint } = (await sandboxStatus(second)) as { endpoint: string };
   rmSync(second, { recursive: true });
-  await eventually(() => expect(fetch(endpoint)).rejects.toThrow());
+  await eventually(async () => expect(await failureOf(fetch(endpoint))).not.toBe(WORKED));
 });
 
 test("with no conda, it says how to get one", async () => {

@@ -22,6 +22,16 @@ export function eventually<T>(assertions: () => T | Promise<T>, timeout = 60_000
   return vi.waitFor(assertions, { timeout, interval: 300 });
 }
 
+/**
+ * Use this in place of `rejects` inside `eventually`. Vitest charges a pending `rejects` to whichever test started last,
+ * so one that is only being retried could fail a test beside it.
+ */
+export function failureOf(call: Promise<unknown>) {
+  return call.then(() => WORKED, String);
+}
+
+export const WORKED = "It worked.";
+
 function kubeTools(start: (args: string[], options?: object) => Promise<{ stdout: unknown }>) {
   const kubectl = async (...args: string[]) => String((await start(args)).stdout);
   return {

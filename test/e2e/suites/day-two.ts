@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { stringify } from "yaml";
 import { thingsIn } from "../../support/account.ts";
 import { deployment } from "../../support/objects.ts";
-import { eventually, type KubeTools, readyNodes } from "../../support/sandbox.ts";
+import { eventually, failureOf, type KubeTools, readyNodes } from "../../support/sandbox.ts";
 import { box } from "./box.ts";
 
 const ACCOUNT = "arn:aws:iam::123456789012";
@@ -123,7 +123,8 @@ export function lifeOfCluster() {
     // A person's own group is named and spared, though it has the cluster's tag.
     const { GroupId } = await groupNamed("database");
     const destroying = box.succeed("destroy", edit(), "--yes");
-    await eventually(() => expect(eks.describeCluster({ name: "shop" })).rejects.toThrow("No cluster found"), 300_000);
+    const lookUp = () => failureOf(eks.describeCluster({ name: "shop" }));
+    await eventually(async () => expect(await lookUp()).toContain("No cluster found"), 300_000);
     expect((await ec2.describeSecurityGroups({ GroupIds: [GroupId!] })).SecurityGroups).toHaveLength(1);
     await ec2.deleteSecurityGroup({ GroupId });
     expect((await destroying).match(/security group \S+\s+\(\S+\)/g)).toEqual([`security group ${GroupId} (database)`]);
