@@ -2,8 +2,7 @@ import { type CheckOptions, runChecks } from "../checks/index.ts";
 import type { Aws } from "../clients/aws/session.ts";
 import type { Design } from "../design/design.ts";
 import { broughtBy, type DesignOptions, factsOfDesign } from "../readers/design/index.ts";
-import type { Finding, Report } from "../values/finding.ts";
-import { findingKey } from "../values/finding.ts";
+import { type Finding, findingKey, type Report } from "../values/finding.ts";
 
 export interface DesignCheckOptions extends CheckOptions, Pick<DesignOptions, "locate"> {
   /** With it, the things that the spec brings are read from the account. Without it they are undecided. */

@@ -1,8 +1,7 @@
 import type { Design } from "../../design/design.ts";
 import { nameInArn } from "../../values/arn.ts";
 import { HawserError } from "../../values/failure.ts";
-import type { Finding } from "../../values/finding.ts";
-import { findingKey } from "../../values/finding.ts";
+import { type Finding, findingKey } from "../../values/finding.ts";
 import type { Run } from "../run.ts";
 import { waiversOf } from "../waivers.ts";
 

@@ -1,5 +1,6 @@
 import { isAccessDenied, isNotFound } from "../../clients/aws/errors.ts";
 import type { Aws } from "../../clients/aws/session.ts";
+import { userArnInIam } from "../../clients/aws/users.ts";
 import { isRoleArn } from "../../eks/access.ts";
 import { nameInArn, parseArn, principalOfCaller } from "../../values/arn.ts";
 import { HawserError } from "../../values/failure.ts";
@@ -26,9 +27,7 @@ export async function arnInIam(aws: Aws, arn: string): Promise<string | undefine
   const iam = await aws.iam();
   try {
     if (isRoleArn(arn)) return (await iam.getRole({ RoleName: nameInArn(arn) })).Role?.Arn;
-    const found = (await iam.getUser({ UserName: nameInArn(arn) })).User?.Arn;
-    // A user's path is part of what aws-auth matches, so one on another path is someone else.
-    return found?.toLowerCase() === arn.toLowerCase() ? found : undefined;
+    return await userArnInIam(aws, arn);
   } catch (error) {
     if (isNotFound(error)) return undefined;
     if (isAccessDenied(error)) return arn;

@@ -1,5 +1,6 @@
 import type { Role as IamRole } from "@aws-sdk/client-iam";
 import { allPages } from "../../clients/aws/pages.ts";
+import { userArnInIam } from "../../clients/aws/users.ts";
 import {
   all,
   type Fact,
@@ -44,14 +45,8 @@ export function describeRole(calls: Calls, arn: string): Promise<Answer<IamRole 
   });
 }
 
-/** IAM finds a user by name alone, but an access entry needs the path to be right too. */
 export async function findUser(calls: Calls, arn: string): Promise<Answer<string | null>> {
-  const iam = await calls.aws.iam();
-  const lookUp = async (): Promise<string | undefined> => {
-    const found = (await iam.getUser({ UserName: nameInArn(arn) })).User?.Arn;
-    return found?.toLowerCase() === arn.toLowerCase() ? found : undefined;
-  };
-  return elsewhere(calls, arn) ?? calls.lookUp("iam:GetUser", lookUp);
+  return elsewhere(calls, arn) ?? calls.lookUp("iam:GetUser", () => userArnInIam(calls.aws, arn));
 }
 
 /** A role with its trust, its policies and its boundary. */

@@ -81,9 +81,13 @@ function hasEntry(cluster: Cluster, principalArn: string): boolean {
   return [...cluster.entries.keys()].some((other) => samePrincipal(other, principalArn));
 }
 
+function policyPrefix(region: string): string {
+  return `arn:${partitionOf(region).name}:eks::aws:cluster-access-policy/`;
+}
+
 export function admitCreator(cluster: Cluster): void {
   if (!cluster.creator || cluster.mode === "CONFIG_MAP") return;
-  const policyArn = `arn:${partitionOf(cluster.region).name}:eks::aws:cluster-access-policy/AmazonEKSClusterAdminPolicy`;
+  const policyArn = `${policyPrefix(cluster.region)}AmazonEKSClusterAdminPolicy`;
   const { policies } = addEntry(cluster, cluster.creator.principalArn, cluster.creator.principalId, {});
   policies.set(policyArn, {
     policyArn,
@@ -144,10 +148,9 @@ export function deleteAccessEntry(request: EksRequest<ByPrincipal>): object {
 }
 
 export function listAccessPolicies({ region, input }: EksRequest<object>): object {
-  const prefix = `arn:${partitionOf(region).name}:eks::aws:cluster-access-policy/`;
   return page(
     "accessPolicies",
-    Object.keys(ACCESS_POLICIES).map((name) => ({ name, arn: prefix + name })),
+    Object.keys(ACCESS_POLICIES).map((name) => ({ name, arn: policyPrefix(region) + name })),
     input,
   );
 }
@@ -157,7 +160,7 @@ export function associateAccessPolicy(request: EksRequest<AssociateAccessPolicyR
   const { policyArn = "", accessScope: { type, namespaces = [] } = {} } = request.input;
   if (description.type !== "STANDARD")
     throw invalidParameter('This operation can only be performed on Access Entries with a type of "STANDARD".');
-  if (!policyArn.startsWith(`arn:${partitionOf(request.region).name}:eks::aws:cluster-access-policy/`))
+  if (!policyArn.startsWith(policyPrefix(request.region)))
     throw invalidParameter("The policyArn parameter format is not valid");
   if (!(nameInArn(policyArn) in ACCESS_POLICIES)) throw notModelled(`the access policy ${nameInArn(policyArn)}`);
   if ((type === "namespace") !== namespaces.length > 0)

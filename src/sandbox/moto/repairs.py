@@ -77,8 +77,8 @@ def offer_instance_types_everywhere():
         if ec2.region_name not in by_region:
             by_region[ec2.region_name] = [
                 {"InstanceType": name, "Location": zone.name, "LocationType": "availability-zone"}
-                for name in INSTANCE_TYPES
                 for zone in ec2.describe_availability_zones()
+                for name in INSTANCE_TYPES
             ]
         return original(ec2, location_type, filters)
 
