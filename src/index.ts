@@ -1,13 +1,13 @@
 export type { ApplyOptions, ApplyResult } from "./deploy/apply.ts";
-export type { BuildResult } from "./deploy/build.ts";
-export type { CheckOptions } from "./deploy/check-spec.ts";
 export type { DestroyOptions, DestroyResult } from "./deploy/destroy.ts";
-export type { DeployEvent } from "./deploy/events.ts";
 export type { Plan, PlanChange } from "./deploy/planning/plan-model.ts";
 export type { PlanOptions } from "./deploy/planning/prepare.ts";
+export type { CheckOptions } from "./doctor/check-spec.ts";
 export { apply, build, check, defineCluster, destroy, kubeconfig, plan } from "./library/operations.ts";
+export type { BuildResult } from "./project/build.ts";
 export { SpecError } from "./spec/faults.ts";
 export type { ClusterSpec } from "./spec/schema/cluster.ts";
 export { CheckError } from "./values/check-error.ts";
+export type { DeployEvent } from "./values/events.ts";
 export { HawserError } from "./values/failure.ts";
 export type { Finding, Report } from "./values/finding.ts";

@@ -4,7 +4,8 @@ import ts from "typescript";
 import { expect, test } from "vitest";
 
 const PURE = ["values", "iam", "eks", "spec", "design", "eksctl", "render", "facts", "checks", "readers"];
-const BELOW_DEPLOY = [...PURE, "clients", "reconcile"];
+const BELOW_PROJECT = [...PURE, "clients", "reconcile"];
+const BELOW_DEPLOY = [...BELOW_PROJECT, "project", "lookups", "auth", "doctor", "permissions"];
 
 /** What each folder may import, besides itself and `values`. The first row that fits a file counts. */
 const MAY_IMPORT: Record<string, string[]> = {
@@ -21,13 +22,18 @@ const MAY_IMPORT: Record<string, string[]> = {
   checks: ["facts", "eks", "iam"],
   clients: [],
   reconcile: ["clients"],
+  project: ["spec", "design", "render", "checks", "clients"],
+  lookups: ["project", "spec", "design", "render", "eks", "clients"],
+  auth: ["eks", "clients", "reconcile"],
+  doctor: [...BELOW_PROJECT, "project"],
+  permissions: ["design", "render", "readers", "eks", "iam", "clients"],
   deploy: BELOW_DEPLOY,
   "cdk/handler": ["eks", "iam", "reconcile", "clients"],
   cdk: ["eks", "iam"],
   sandbox: ["iam"],
   library: [...BELOW_DEPLOY, "deploy", "sandbox"],
   cli: [...BELOW_DEPLOY, "deploy", "sandbox", "library"],
-  "index.ts": ["library", "deploy", "spec"],
+  "index.ts": ["library", "deploy", "doctor", "project", "spec"],
 };
 
 const files = readdirSync("src", { recursive: true, encoding: "utf8" }).filter((file) => file.endsWith(".ts"));

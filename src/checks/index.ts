@@ -1,9 +1,9 @@
 import type { Facts } from "../facts/index.ts";
 import type { Finding, Report, Undecided } from "../values/finding.ts";
+import { CheckContext } from "./context.ts";
 import { groupBy, inWords } from "./derive/subjects.ts";
 import type { Rule, Subject, Verdict } from "./rule.ts";
 import { RULES } from "./rules.ts";
-import { Scene } from "./scene.ts";
 
 export type { Rule } from "./rule.ts";
 export { RULES } from "./rules.ts";
@@ -24,7 +24,7 @@ interface Result {
 
 /** Runs every rule on the facts of one cluster, or of several. Errors come first. */
 export function runChecks(facts: Facts | readonly Facts[], options: CheckOptions = {}): Report {
-  const results = [facts].flat().flatMap((one) => withoutEchoes(judge(new Scene(one, options.today))));
+  const results = [facts].flat().flatMap((one) => withoutEchoes(judge(new CheckContext(one, options.today))));
   const kept = results
     .filter(({ verdict }) => options.isAbout?.(verdict.subject.name) ?? true)
     .filter(
@@ -50,7 +50,7 @@ export function findRule(id: string): Rule | undefined {
   return RULES.find((rule) => rule.id === id);
 }
 
-function judge(scene: Scene): Result[] {
+function judge(scene: CheckContext): Result[] {
   return RULES.flatMap((rule) => [...rule.check(scene)].map((verdict) => ({ rule, verdict })));
 }
 

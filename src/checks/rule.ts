@@ -1,6 +1,6 @@
 import { type Fact, type Listing, type Thing, Unknown } from "../facts/index.ts";
 import type { Location, Severity } from "../values/finding.ts";
-import type { Scene } from "./scene.ts";
+import type { CheckContext } from "./context.ts";
 
 export interface Rule {
   readonly id: string;
@@ -13,7 +13,7 @@ export interface Rule {
   /** Rules whose findings are only echoes of this one's errors, where both concern the same thing. */
   readonly hides?: readonly string[];
   /** One verdict for each thing that the rule applies to. */
-  check(scene: Scene): Iterable<Verdict>;
+  check(scene: CheckContext): Iterable<Verdict>;
 }
 
 export interface Subject {

@@ -1,7 +1,7 @@
 import { joinReports, runChecks } from "../checks/index.ts";
-import { factsOfInputs, type Input, readInputs } from "../deploy/check-inputs.ts";
-import { requireKnownWaivers } from "../deploy/waivers.ts";
+import { factsOfInputs, type Input, readInputs } from "../doctor/check-inputs.ts";
 import { known } from "../facts/index.ts";
+import { requireKnownWaivers } from "../project/waivers.ts";
 import { HawserError } from "../values/failure.ts";
 import { hasError, type Report } from "../values/finding.ts";
 import type { CheckCommandOptions } from "./commands/check.ts";
@@ -40,7 +40,7 @@ async function checkOthers(inputs: readonly Input[], options: CheckCommandOption
 async function checkSpec(file: string, options: CheckCommandOptions): Promise<Report> {
   const [{ openTarget }, { checkProject }] = await Promise.all([
     import("./open-project.ts"),
-    import("../deploy/check-spec.ts"),
+    import("../doctor/check-spec.ts"),
   ]);
   const target = await openTarget(file, options);
   const live = options.live || options.sandbox;

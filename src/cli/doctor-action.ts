@@ -1,9 +1,9 @@
 import { stringify } from "yaml";
 import type { Aws } from "../clients/aws/session.ts";
-import { connectAccount } from "../deploy/account.ts";
-import { type Diagnosis, diagnose } from "../deploy/doctor.ts";
-import { planRepairs, type Repair, type RepairOptions } from "../deploy/repairs/index.ts";
-import { requireKnownWaivers, waiversOf } from "../deploy/waivers.ts";
+import { type Diagnosis, diagnose } from "../doctor/diagnose.ts";
+import { planRepairs, type Repair, type RepairOptions } from "../doctor/repairs/index.ts";
+import { connectAccount } from "../project/account.ts";
+import { requireKnownWaivers, waiversOf } from "../project/waivers.ts";
 import { readOnlyPolicy, readOnlyRole } from "../readers/live/policy.ts";
 import { HawserError } from "../values/failure.ts";
 import { hasError } from "../values/finding.ts";

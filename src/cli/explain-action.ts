@@ -1,5 +1,5 @@
 import { RULES, type Rule } from "../checks/index.ts";
-import { requireRule } from "../deploy/waivers.ts";
+import { requireRule } from "../project/waivers.ts";
 import { paragraphs } from "./paragraphs.ts";
 import { print } from "./terminal.ts";
 

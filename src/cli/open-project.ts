@@ -1,5 +1,5 @@
-import { DEFAULT_SPEC, openProject, projectOfObject } from "../deploy/project/project.ts";
-import { aim, enterSandbox, type Target } from "../library/target.ts";
+import { enterSandbox, resolveTarget, type Target } from "../library/target.ts";
+import { DEFAULT_SPEC, openProject, projectOfObject } from "../project/project.ts";
 import { formatPlace } from "../spec/faults.ts";
 import { HawserError } from "../values/failure.ts";
 import type { AwsOptions } from "./aws-options.ts";
@@ -19,7 +19,7 @@ export async function openTarget(
       `${place}: The spec is for ${region}, but --region says ${options.region}. Leave the flag out.`,
     );
   }
-  return aim(project, options, note);
+  return resolveTarget(project, options, note);
 }
 
 /** As `openTarget`, for commands that also take `--cluster` in place of a spec. */
@@ -35,5 +35,5 @@ export async function openClusterTarget(
     region: options.region,
     profile: options.sandbox ? undefined : options.profile,
   });
-  return aim(projectOfObject({ name: options.cluster, region, existing: true }, "."), options, note);
+  return resolveTarget(projectOfObject({ name: options.cluster, region, existing: true }, "."), options, note);
 }

@@ -1,5 +1,6 @@
 import { addressOf, connectKube } from "../clients/kube/index.ts";
 import { notesOn } from "../design/notes.ts";
+import type { Project } from "../project/project.ts";
 import { applyState } from "../reconcile/index.ts";
 import { stopOnError } from "../values/check-error.ts";
 import { Diagnostician } from "./applying/diagnostician.ts";
@@ -9,10 +10,9 @@ import { type Proof, prove } from "./applying/proof.ts";
 import { Stages } from "./applying/stages.ts";
 import { awaitAccess } from "./gate.ts";
 import { checkOffline } from "./plan.ts";
+import { filled, observe } from "./planning/observed.ts";
 import type { Plan } from "./planning/plan-model.ts";
 import { type PlanOptions, type Prepared, prepare } from "./planning/prepare.ts";
-import { filled, readSituation } from "./planning/situation.ts";
-import type { Project } from "./project/project.ts";
 import { type Run, withRun } from "./run.ts";
 
 export interface ApplyOptions extends PlanOptions {
@@ -44,24 +44,24 @@ export async function applyProject(project: Project, options: ApplyOptions): Pro
     const diagnostician = new Diagnostician(run, design, options.ignore ?? []);
     if (!only) await mendGate(run, prepared);
     await new Stages(run, prepared, diagnostician, options.deleteData ?? false).apply();
-    const situation = await readSituation(run);
-    const notes = await filled(notesOn(design), run, design, situation);
+    const observed = await observe(run);
+    const notes = await filled(notesOn(design), run, design, observed);
     if (only) return { plan, applied: true, notes };
-    const kube = connectKube(run.aws, addressOf(situation.cluster ?? {})).until(run.signal);
+    const kube = connectKube(run.aws, addressOf(observed.cluster ?? {})).until(run.signal);
     await awaitAccess(kube, run.signal);
-    const left = await applyKubernetes(kube, await filled(design.kubernetes, run, design, situation), run.emit);
+    const left = await applyKubernetes(kube, await filled(design.kubernetes, run, design, observed), run.emit);
     return {
       plan,
       applied: true,
-      proof: await prove(run, design, situation, kube, diagnostician),
+      proof: await prove(run, design, observed, kube, diagnostician),
       notes: [...notes, ...left],
     };
   });
 }
 
 /** A gate that has not changed does not run, yet nodes that this apply starts need what may have drifted since. */
-async function mendGate(run: Run, { design, situation, kubernetes, aws }: Prepared): Promise<void> {
+async function mendGate(run: Run, { design, observed, kubernetes, aws }: Prepared): Promise<void> {
   const gateRuns = aws.changes.some(({ type }) => type === "terraform_data");
-  if (!design.gate || !situation.kube || kubernetes.changes.length === 0 || gateRuns) return;
-  await applyState(situation.kube, await filled(design.gate, run, design, situation), { prune: false });
+  if (!design.gate || !observed.kube || kubernetes.changes.length === 0 || gateRuns) return;
+  await applyState(observed.kube, await filled(design.gate, run, design, observed), { prune: false });
 }

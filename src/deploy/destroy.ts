@@ -2,9 +2,13 @@ import { unlessNotFound } from "../clients/aws/errors.ts";
 import { instanceAddress } from "../clients/engine/state.ts";
 import { hasCode, type Kube, KubeUnreachable, type ObjectRef, subjectOf } from "../clients/kube/index.ts";
 import { type Design, design as designOf } from "../design/design.ts";
+import { groupsInState } from "../lookups/live-groups.ts";
+import { clusterKey, readLock } from "../project/lock-file.ts";
+import type { Project } from "../project/project.ts";
 import { planState } from "../reconcile/index.ts";
 import { CLUSTER, OIDC_PROVIDER, VPC } from "../render/addresses.ts";
 import { renderEmptyRoot, renderRoot } from "../render/root.ts";
+import { inStep } from "../values/events.ts";
 import { HawserError } from "../values/failure.ts";
 import { applySavedPlan } from "./applying/engine-steps.ts";
 import { applyKubernetes } from "./applying/kubernetes-pass.ts";
@@ -13,20 +17,16 @@ import { claimVolumes } from "./destroying/ec2-leftovers.ts";
 import { balancedObjects, deleteBalancedObjects } from "./destroying/load-balancers.ts";
 import { isProviderShared } from "./destroying/shared-provider.ts";
 import { Sweeper } from "./destroying/sweep.ts";
-import { inStep } from "./events.ts";
-import { groupsInState } from "./live-groups.ts";
+import { ownerInState } from "./placeholders.ts";
 import { fileSystemsLeft } from "./planning/adoptions.ts";
 import { type AwsPlan, dataNotes, describeAwsChanges, keptNote } from "./planning/aws-half.ts";
 import { chargesOf } from "./planning/charges.ts";
 import { describeKubernetesChanges } from "./planning/kubernetes-half.ts";
+import { clusterOfState, type Observed, observe } from "./planning/observed.ts";
 import { gravestFirst, type Plan, type PlanChange } from "./planning/plan-model.ts";
 import { openState } from "./planning/prepare.ts";
-import { clusterOfState, readSituation, type Situation } from "./planning/situation.ts";
-import { clusterKey, readLock } from "./project/lock-file.ts";
-import type { Project } from "./project/project.ts";
 import { findOrphans } from "./recovery/orphans.ts";
 import { type Run, type RunOptions, withRun } from "./run.ts";
-import { ownerInState } from "./values.ts";
 
 export interface DestroyOptions extends RunOptions {
   /** Given the plan, says whether to go ahead. */
@@ -45,7 +45,7 @@ export interface DestroyResult {
 
 interface Teardown {
   readonly plan: Plan;
-  readonly situation: Situation;
+  readonly observed: Observed;
   readonly aws: AwsPlan;
   readonly sweeper: Sweeper | undefined;
   readonly balanced: readonly ObjectRef[];
@@ -69,9 +69,9 @@ export function destroyProject(project: Project, options: DestroyOptions): Promi
 }
 
 async function planTeardown(run: Run, design: Design, deleteData: boolean): Promise<Teardown> {
-  const situation = await withOrphansAdopted(run, design, await openState(run, design));
-  const { state, kube } = situation;
-  refuseOtherCluster(design, situation);
+  const observed = await withOrphansAdopted(run, design, await openState(run, design));
+  const { state, kube } = observed;
+  refuseOtherCluster(design, observed);
   const forget = [
     ...(deleteData ? [] : fileSystemsLeft(state, undefined)),
     ...((await isProviderShared(run.aws, design, state)) ? [OIDC_PROVIDER] : []),
@@ -84,7 +84,7 @@ async function planTeardown(run: Run, design: Design, deleteData: boolean): Prom
   };
   const ownsCluster = state.get(CLUSTER) !== undefined;
   const owner = ownerInState(state);
-  const sweeper = Sweeper.of(run, design, situation, design.name);
+  const sweeper = Sweeper.of(run, design, observed, design.name);
   const [balanced, leftovers, obstacles, volumes, objects] = await Promise.all([
     ownsCluster && kube ? unlessOutOfReach(run, kube) : [],
     sweeper?.find() ?? [],
@@ -115,10 +115,10 @@ async function planTeardown(run: Run, design: Design, deleteData: boolean): Prom
     findings: [],
     notes: [...dataNotes(changes), ...obstacles],
   };
-  return { plan, situation, aws, sweeper, balanced, volumes };
+  return { plan, observed, aws, sweeper, balanced, volumes };
 }
 
-function refuseOtherCluster(design: Design, { state, cluster }: Situation): void {
+function refuseOtherCluster(design: Design, { state, cluster }: Observed): void {
   const applied = clusterOfState(state);
   if (applied && applied !== clusterKey(design)) {
     throw new HawserError(
@@ -141,9 +141,9 @@ function refuseOtherCluster(design: Design, { state, cluster }: Situation): void
 }
 
 /** What an interrupted apply made outside the state would stay behind, and hold the VPC. */
-async function withOrphansAdopted(run: Run, design: Design, situation: Situation): Promise<Situation> {
-  const adopt = await findOrphans(run, design, situation.state, situation.cluster);
-  if (adopt.length === 0) return situation;
+async function withOrphansAdopted(run: Run, design: Design, observed: Observed): Promise<Observed> {
+  const adopt = await findOrphans(run, design, observed.state, observed.cluster);
+  if (adopt.length === 0) return observed;
   run.workspace.write(renderRoot(design));
   for (const { address, key, id } of adopt) {
     await run.workspace.engine.adopt(instanceAddress(address, key), id, run.signal);
@@ -152,7 +152,7 @@ async function withOrphansAdopted(run: Run, design: Design, situation: Situation
       message: `Adopted ${instanceAddress(address, key)} (${id}), which the last run left outside the state.`,
     });
   }
-  return readSituation(run);
+  return observe(run);
 }
 
 async function unlessOutOfReach({ emit }: Run, kube: Kube): Promise<ObjectRef[]> {
@@ -170,10 +170,10 @@ async function unlessOutOfReach({ emit }: Run, kube: Kube): Promise<ObjectRef[]>
 
 async function destroyCluster(
   run: Run,
-  { situation, aws, sweeper, balanced, volumes }: Teardown,
+  { observed, aws, sweeper, balanced, volumes }: Teardown,
   options: DestroyOptions,
 ): Promise<string[]> {
-  const { kube } = situation;
+  const { kube } = observed;
   if (kube && balanced.length > 0)
     await inStep(run.emit, "Load balancers", () => deleteBalancedObjects(kube, balanced, run.signal));
   const destroy = async (): Promise<void> => (aws.needsApply ? applySavedPlan(run, aws.changes) : undefined);
@@ -184,17 +184,17 @@ async function destroyCluster(
 }
 
 /** Kubernetes goes first, since only the state knows which objects are this spec's. */
-async function leaveCluster(run: Run, { situation, aws }: Teardown): Promise<string[]> {
-  const { state, kube } = situation;
+async function leaveCluster(run: Run, { observed, aws }: Teardown): Promise<string[]> {
+  const { state, kube } = observed;
   const owner = ownerInState(state);
   if (kube)
     await drainGroups(
       run,
-      situation,
+      observed,
       groupsInState(state).filter(({ eksName }) => !eksName),
     );
   const notes = kube && owner ? await applyKubernetes(kube, { owner, objects: [] }, run.emit) : [];
   if (aws.needsApply) await applySavedPlan(run, aws.changes);
-  await removeStaleEntries(run, situation, aws.changes);
+  await removeStaleEntries(run, observed, aws.changes);
   return notes;
 }

@@ -1,10 +1,10 @@
 import { openAws } from "../clients/aws/session.ts";
 import { connectKube, hasCode, type Kube, KubeUnreachable } from "../clients/kube/index.ts";
+import { waitFor } from "../clients/wait.ts";
 import { applyState } from "../reconcile/index.ts";
 import { HawserError } from "../values/failure.ts";
 import { GATE_FORMAT, type GateOrder } from "../values/gate-order.ts";
 import type { WantedState } from "../values/wanted-state.ts";
-import { waitFor } from "./wait.ts";
 
 export const APPLY_FROM_INSIDE = "Apply again from inside the network to finish.";
 

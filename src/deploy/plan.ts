@@ -1,9 +1,9 @@
+import { checkInProject } from "../doctor/check-spec.ts";
+import { designProject } from "../project/design-project.ts";
+import type { Project } from "../project/project.ts";
 import { stopOnError } from "../values/check-error.ts";
-import { checkInProject } from "./check-spec.ts";
 import type { Plan } from "./planning/plan-model.ts";
 import { type PlanOptions, prepare } from "./planning/prepare.ts";
-import { designProject } from "./project/design-project.ts";
-import type { Project } from "./project/project.ts";
 import { withRun } from "./run.ts";
 
 /** What is wrong with the spec itself is said before an engine or credentials are asked for. */

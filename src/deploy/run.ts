@@ -1,14 +1,14 @@
 import { join } from "node:path";
 import type { Aws } from "../clients/aws/session.ts";
 import { Engine, findEngine } from "../clients/engine/engine.ts";
+import { ownCommand } from "../clients/own-command.ts";
+import { connectAccount } from "../project/account.ts";
+import type { Project } from "../project/project.ts";
+import { takeRunLock } from "../project/run-lock.ts";
+import { Workspace } from "../project/workspace.ts";
+import { writeIfChanged } from "../project/write-files.ts";
+import type { DeployEvent, Emit } from "../values/events.ts";
 import { HawserError } from "../values/failure.ts";
-import { connectAccount } from "./account.ts";
-import type { DeployEvent, Emit } from "./events.ts";
-import { ownCommand } from "./own-command.ts";
-import type { Project } from "./project/project.ts";
-import { takeRunLock } from "./project/run-lock.ts";
-import { Workspace } from "./project/workspace.ts";
-import { writeIfChanged } from "./project/write-files.ts";
 import { Journal } from "./recovery/journal.ts";
 
 export interface RunOptions {

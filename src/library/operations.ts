@@ -1,10 +1,10 @@
 import type { ApplyOptions, ApplyResult } from "../deploy/apply.ts";
-import type { BuildResult } from "../deploy/build.ts";
-import type { CheckOptions } from "../deploy/check-spec.ts";
 import type { DestroyOptions, DestroyResult } from "../deploy/destroy.ts";
 import type { Plan } from "../deploy/planning/plan-model.ts";
 import type { PlanOptions } from "../deploy/planning/prepare.ts";
-import type { Project } from "../deploy/project/project.ts";
+import type { CheckOptions } from "../doctor/check-spec.ts";
+import type { BuildResult } from "../project/build.ts";
+import type { Project } from "../project/project.ts";
 import type { ClusterSpec } from "../spec/schema/cluster.ts";
 import type { Report } from "../values/finding.ts";
 
@@ -27,7 +27,7 @@ export function defineCluster(spec: ClusterSpec): ClusterSpec {
 }
 
 async function open(input: SpecInput): Promise<Project> {
-  const { openProject, projectOfObject } = await import("../deploy/project/project.ts");
+  const { openProject, projectOfObject } = await import("../project/project.ts");
   return typeof input === "string" ? openProject(input) : projectOfObject(input, process.cwd());
 }
 
@@ -35,20 +35,22 @@ async function target<Options extends SandboxOption & PlanOptions>(
   input: SpecInput,
   options: Options,
 ): Promise<[Project, Options]> {
-  const { aim } = await import("./target.ts");
-  const aimed = await aim(await open(input), options, (message) => options.onEvent?.({ type: "note", message }));
+  const { resolveTarget } = await import("./target.ts");
+  const aimed = await resolveTarget(await open(input), options, (message) =>
+    options.onEvent?.({ type: "note", message }),
+  );
   return [aimed.project, { ...options, ...aimed.options }];
 }
 
 /** Runs the checks on a spec. Throws a SpecError if it does not fit the schema. */
 export async function check(spec: SpecInput, options: CheckOptions & SandboxOption = {}): Promise<Report> {
-  const { checkProject } = await import("../deploy/check-spec.ts");
+  const { checkProject } = await import("../doctor/check-spec.ts");
   return checkProject(...(await target(spec, options)));
 }
 
 /** Writes a Terraform root to `out/terraform`, and manifests to `out/kubernetes`. Needs no credentials. */
 export async function build(spec: SpecInput, options: { readonly out: string }): Promise<BuildResult> {
-  const { buildProject } = await import("../deploy/build.ts");
+  const { buildProject } = await import("../project/build.ts");
   return buildProject(await open(spec), options.out);
 }
 
@@ -75,9 +77,9 @@ export async function kubeconfig(
   spec: SpecInput,
   options: { readonly profile?: string } & SandboxOption = {},
 ): Promise<string> {
-  const [{ aim, kubeconfigOf }, { kubeconfigText }] = await Promise.all([
+  const [{ resolveTarget, kubeconfigOf }, { kubeconfigText }] = await Promise.all([
     import("./target.ts"),
-    import("../deploy/kubeconfig.ts"),
+    import("../auth/kubeconfig.ts"),
   ]);
-  return kubeconfigText(await kubeconfigOf(await aim(await open(spec), options, () => {})));
+  return kubeconfigText(await kubeconfigOf(await resolveTarget(await open(spec), options, () => {})));
 }

@@ -1,6 +1,6 @@
 import { dirname, join, relative } from "node:path";
-import { designProject } from "../deploy/project/design-project.ts";
-import { LOCK_FILE, type Project } from "../deploy/project/project.ts";
+import { designProject } from "../project/design-project.ts";
+import { LOCK_FILE, type Project } from "../project/project.ts";
 import { ACCOUNT, type Sandbox } from "../sandbox/index.ts";
 import type { ClusterSpec } from "../spec/schema/cluster.ts";
 import { accountOfThings, movedToAccount } from "./own-account.ts";

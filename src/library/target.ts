@@ -1,5 +1,5 @@
-import type { Kubeconfig } from "../deploy/kubeconfig.ts";
-import type { Project } from "../deploy/project/project.ts";
+import type { Kubeconfig } from "../auth/kubeconfig.ts";
+import type { Project } from "../project/project.ts";
 import type { Sandbox } from "../sandbox/index.ts";
 
 export interface TargetOptions {
@@ -26,7 +26,11 @@ export async function enterSandbox(onProgress: (message: string) => void): Promi
   return sandbox;
 }
 
-export async function aim(real: Project, options: TargetOptions, onNote: (message: string) => void): Promise<Target> {
+export async function resolveTarget(
+  real: Project,
+  options: TargetOptions,
+  onNote: (message: string) => void,
+): Promise<Target> {
   const { profile, engine } = options;
   if (!options.sandbox) return { project: real, options: { profile, engine } };
   const { inSandboxAccount, makeStandIns, projectInSandbox } = await import("./rehearsal.ts");
@@ -38,10 +42,11 @@ export async function aim(real: Project, options: TargetOptions, onNote: (messag
 }
 
 export async function kubeconfigOf({ project, options, sandbox }: Target): Promise<Kubeconfig> {
-  const [{ connectAccount, requireCluster }, { kubeconfigFor }, { ownCommand }, { addressOf }] = await Promise.all([
-    import("../deploy/account.ts"),
-    import("../deploy/kubeconfig.ts"),
-    import("../deploy/own-command.ts"),
+  const [{ connectAccount }, { requireCluster }, { kubeconfigFor }, { ownCommand }, { addressOf }] = await Promise.all([
+    import("../project/account.ts"),
+    import("../clients/aws/cluster.ts"),
+    import("../auth/kubeconfig.ts"),
+    import("../clients/own-command.ts"),
     import("../clients/kube/cluster.ts"),
   ]);
   const { name, region } = project.spec;

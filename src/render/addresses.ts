@@ -1,6 +1,7 @@
 import type { Identity } from "../design/identities.ts";
 import type { NodeGroup } from "../design/nodes.ts";
 import type { FileSystem } from "../design/storage.ts";
+import type { Address } from "./resource-types.ts";
 
 // Users' states hold these addresses. To change one replaces a user's resource, unless a `moved` block goes with it.
 
@@ -25,11 +26,11 @@ export function nameOfLabel(text: string): string {
   return text.replace(/^_/, "");
 }
 
-export function groupAddress({ name, managed }: Pick<NodeGroup, "name" | "managed">): string {
+export function groupAddress({ name, managed }: Pick<NodeGroup, "name" | "managed">): Address {
   return `${managed ? "aws_eks_node_group" : "aws_autoscaling_group"}.${label(name)}`;
 }
 
-export function templateAddress(group: string): string {
+export function templateAddress(group: string): Address {
   return `aws_launch_template.${label(group)}`;
 }
 
@@ -42,11 +43,11 @@ export function identityLabel({ namespace, name }: Identity): string {
   return `identity_${namespace}_${name.replaceAll(".", "_")}`;
 }
 
-export function addonAddress(name: string): string {
+export function addonAddress(name: string): Address {
   return `aws_eks_addon.${label(name)}`;
 }
 
-export function fileSystemAddress({ name }: Pick<FileSystem, "name">): string {
+export function fileSystemAddress({ name }: Pick<FileSystem, "name">): Address {
   return `aws_efs_file_system.${label(name)}`;
 }
 

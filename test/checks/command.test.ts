@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
 import { RULES, runChecks } from "../../src/checks/index.ts";
-import { factsOfInputs, readInputs } from "../../src/deploy/check-inputs.ts";
+import { factsOfInputs, readInputs } from "../../src/doctor/check-inputs.ts";
 import { fixture, PLAN_TEXT } from "../readers/terraform-plans.ts";
 import { folderWith, hawser } from "../support/cli.ts";
 import { exampleText } from "../support/examples.ts";

@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
+import { CheckContext } from "../../src/checks/context.ts";
 import { RULES } from "../../src/checks/index.ts";
-import { Scene } from "../../src/checks/scene.ts";
-import { designProject } from "../../src/deploy/project/design-project.ts";
-import { openProject } from "../../src/deploy/project/project.ts";
 import type { Facts } from "../../src/facts/index.ts";
+import { designProject } from "../../src/project/design-project.ts";
+import { openProject } from "../../src/project/project.ts";
 import { factsOfDesign } from "../../src/readers/design/index.ts";
 import { readTerraform } from "../../src/readers/terraform/index.ts";
 import { fixture } from "../readers/terraform-plans.ts";
@@ -11,7 +11,7 @@ import { EXAMPLE_NAMES, examplePath } from "../support/examples.ts";
 
 /** The rules that give each outcome, so that "undecided" is no place for a broken rule to hide. */
 function outcomesOf(facts: Facts) {
-  const scene = new Scene(facts);
+  const scene = new CheckContext(facts);
   const verdicts = RULES.map(
     (rule) => [rule.id, [...rule.check(scene)].map(({ outcome }) => outcome as string)] as const,
   );

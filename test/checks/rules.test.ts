@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { CheckContext } from "../../src/checks/context.ts";
 import { RULES, runChecks } from "../../src/checks/index.ts";
-import { Scene } from "../../src/checks/scene.ts";
 import { all } from "../../src/facts/index.ts";
 import { CASES } from "./cases.ts";
 import { type Change, factsAfter, IAM, reportAfter } from "./healthy.ts";
@@ -30,7 +30,7 @@ describe.each(RULES.map((rule) => [rule.id, rule] as const))("%s", (id, rule) =>
 
   test.each(passes)("passes: %s", (_, change) => {
     expect(reportAfter(change).findings).toEqual([]);
-    const outcomes = [...rule.check(new Scene(factsAfter(change)))].map(({ outcome }) => outcome);
+    const outcomes = [...rule.check(new CheckContext(factsAfter(change)))].map(({ outcome }) => outcome);
     expect(new Set(outcomes)).toEqual(new Set(["passed"]));
   });
 
@@ -111,7 +111,7 @@ describe("one cause gives one finding", () => {
     ],
   ];
   test.each(echoes)("%s hides %s", (cause, echo, change) => {
-    const alone = RULES.find(({ id }) => id === echo)!.check(new Scene(factsAfter(change)));
+    const alone = RULES.find(({ id }) => id === echo)!.check(new CheckContext(factsAfter(change)));
     expect([...alone].some((verdict) => "message" in verdict)).toBe(true);
     expect(reportAfter(change).findings.map(({ rule }) => rule)).toEqual([cause]);
   });

@@ -2,7 +2,7 @@ import { lstatSync, readdirSync, readFileSync, statSync, symlinkSync } from "nod
 import { delimiter, join } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { defaultKubeconfigPath, kubeconfigFor, mergeKubeconfig } from "../../src/deploy/kubeconfig.ts";
+import { defaultKubeconfigPath, kubeconfigFor, mergeKubeconfig } from "../../src/auth/kubeconfig.ts";
 import { folderWith } from "../support/cli.ts";
 
 const arn = "arn:aws:eks:eu-west-1:111122223333:cluster/no";

@@ -1,9 +1,9 @@
 import { describe, expect, test } from "vitest";
-import { lockZones } from "../../src/deploy/lookups/network.ts";
-import { refuseWhatEksLacks } from "../../src/deploy/lookups/offers.ts";
-import { designProject } from "../../src/deploy/project/design-project.ts";
-import { projectOfObject } from "../../src/deploy/project/project.ts";
 import { inSandboxAccount } from "../../src/library/rehearsal.ts";
+import { lockZones } from "../../src/lookups/network.ts";
+import { refuseWhatEksLacks } from "../../src/lookups/offers.ts";
+import { designProject } from "../../src/project/design-project.ts";
+import { projectOfObject } from "../../src/project/project.ts";
 import { awsError, fakeAws, page } from "../doctor/fake-account.ts";
 
 const projectOf = (spec) => projectOfObject({ name: "shop", region: "us-west-2", ...spec }, "/nowhere");

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { operatorPolicy } from "../../src/deploy/permissions/operator-policy.ts";
 import { design } from "../../src/design/design.ts";
 import { evaluate } from "../../src/iam/evaluate.ts";
+import { operatorPolicy } from "../../src/permissions/operator-policy.ts";
 import { arbitrarySpec } from "../support/arbitrary-spec.ts";
 import { designOf, EXAMPLE_NAMES, exampleSpec } from "../support/examples.ts";
 

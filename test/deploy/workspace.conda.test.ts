@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Engine } from "../../src/clients/engine/engine.ts";
-import { Workspace } from "../../src/deploy/project/workspace.ts";
+import { Workspace } from "../../src/project/workspace.ts";
 import { installPrograms } from "../../src/sandbox/index.ts";
 import { folderWith } from "../support/cli.ts";
 import { designOf } from "../support/examples.ts";

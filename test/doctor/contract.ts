@@ -1,10 +1,10 @@
 // Each reader has ids of its own for what does not exist yet. So facts are compared as statements that name things as
 // a person would: a role by its name, a subnet by its range, a group by its role.
 import { join } from "node:path";
-import { designProject } from "../../src/deploy/project/design-project.ts";
-import { openProject } from "../../src/deploy/project/project.ts";
 import { type Facts, isComplete, isPending, itemsOf, known, Unknown } from "../../src/facts/index.ts";
 import { projectInSandbox } from "../../src/library/rehearsal.ts";
+import { designProject } from "../../src/project/design-project.ts";
+import { openProject } from "../../src/project/project.ts";
 import { factsOfDesign } from "../../src/readers/design/index.ts";
 import { readTerraform } from "../../src/readers/terraform/index.ts";
 import type { TestSandbox } from "../support/sandbox.ts";

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { checkDesign } from "../../src/deploy/check.ts";
 import { design } from "../../src/design/design.ts";
+import { checkDesign } from "../../src/doctor/check-design.ts";
 import { broughtBy } from "../../src/readers/design/index.ts";
 import { parseSpec } from "../../src/spec/parse.ts";
 import { readYaml } from "../../src/spec/yaml.ts";

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, it, vi } from "vitest";
+import { CheckContext } from "../../src/checks/context.ts";
 import { RULES } from "../../src/checks/index.ts";
-import { Scene } from "../../src/checks/scene.ts";
-import type { Diagnosis } from "../../src/deploy/doctor.ts";
+import type { Diagnosis } from "../../src/doctor/diagnose.ts";
 import { hawser } from "../support/cli.ts";
 import { failureOf, useSandbox, WORKED } from "../support/sandbox.ts";
 import { readingsOf, statementsOf } from "./contract.ts";
@@ -57,7 +57,7 @@ async function tryFault({ rule, severity = "error", says, inflict, symptom }: Fa
 describe("a healthy cluster", () => {
   it("draws no finding, with every rule that applies decided", () => {
     expect(healthy).toMatchObject({ findings: [], undecided: [], unseen: [] });
-    const idle = RULES.filter((rule) => [...rule.check(new Scene(healthy.facts))].length === 0);
+    const idle = RULES.filter((rule) => [...rule.check(new CheckContext(healthy.facts))].length === 0);
     expect(idle.map(({ id }) => id).sort()).toEqual([
       // Three judge a plan, and the cluster has no budget, no proxy and nothing that is gone.
       ...["aws-auth-ownership", "destructive-replace", "drain-blocked"],

@@ -1,7 +1,7 @@
 import { expect, vi } from "vitest";
 import { parse, stringify } from "yaml";
 import { openAws } from "../../src/clients/aws/session.ts";
-import { diagnose } from "../../src/deploy/doctor.ts";
+import { diagnose } from "../../src/doctor/diagnose.ts";
 import { eventually, type TestSandbox } from "../support/sandbox.ts";
 
 export const NAME = "ward";

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parseAllDocuments } from "yaml";
-import { checkDesign } from "../../src/deploy/check.ts";
 import { design, newRolesOf } from "../../src/design/design.ts";
 import { designProblems } from "../../src/design/limits.ts";
+import { checkDesign } from "../../src/doctor/check-design.ts";
 import { renderManifests } from "../../src/render/manifests.ts";
 import { renderRoot, resourceFiles } from "../../src/render/root.ts";
 import { sourceOfObject } from "../../src/spec/object-source.ts";

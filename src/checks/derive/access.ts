@@ -12,19 +12,19 @@ import {
   Unknown,
 } from "../../facts/index.ts";
 import { nameInArn, parseArn, withoutRolePath } from "../../values/arn.ts";
+import { type CheckContext, derived } from "../context.ts";
 import { gapIn, type Subject, subjectOf } from "../rule.ts";
-import { derived, type Scene } from "../scene.ts";
 import { groupBy } from "./subjects.ts";
 
 /** What a broken row concerns when there is no telling whose it was. */
 export const ANY_NODE_ROW = "a node's row";
 export const ANY_ADMIN = "an administrator";
 
-export function honoursEntries(scene: Scene): boolean {
+export function honoursEntries(scene: CheckContext): boolean {
   return scene.facts.cluster?.authenticationMode !== "CONFIG_MAP";
 }
 
-export function honoursAwsAuth(scene: Scene): boolean {
+export function honoursAwsAuth(scene: CheckContext): boolean {
   return scene.facts.cluster?.authenticationMode !== "API";
 }
 
@@ -83,7 +83,7 @@ export const accessGap = derived((scene): Unknown | undefined => {
 });
 
 /** Whether an ARN could turn out to be anyone's. */
-export function isAnyone(scene: Scene, arn: Fact<string>): boolean {
+export function isAnyone(scene: CheckContext, arn: Fact<string>): boolean {
   return (
     !isKnown(arn) || (isPending(nameInArn(arn)) && !arn.includes(":instance-profile/") && !roleNamed(scene)(arn)[0])
   );

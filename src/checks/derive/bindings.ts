@@ -1,7 +1,7 @@
 import { traitsOf } from "../../eks/addons.ts";
 import { type Fact, type Id, isComplete, isKnown, itemsOf, type Thing, type Unknown } from "../../facts/index.ts";
+import { type CheckContext, derived } from "../context.ts";
 import { gapIn, lacking, type Subject, subjectOf } from "../rule.ts";
-import { derived, type Scene } from "../scene.ts";
 import type { Component } from "./components.ts";
 
 /** A ServiceAccount that is given a role. */
@@ -41,16 +41,16 @@ const bindings = derived(({ facts }): Map<string, Binding> => {
   return found;
 });
 
-export function bindingsOf(scene: Scene): Binding[] {
+export function bindingsOf(scene: CheckContext): Binding[] {
   return [...bindings(scene).values()];
 }
 
-export function bindingOf(scene: Scene, namespace: string, name: string): Binding | undefined {
+export function bindingOf(scene: CheckContext, namespace: string, name: string): Binding | undefined {
   return bindings(scene).get(accountName(namespace, name));
 }
 
 /** Where a component's credentials come from. `own` means that its variables hold keys or a role. */
-export function identityOf(scene: Scene, component: Component): Binding | "node" | "own" | Unknown {
+export function identityOf(scene: CheckContext, component: Component): Binding | "node" | "own" | Unknown {
   const { serviceAccounts, podIdentities } = scene.facts;
   const { namespace, serviceAccount, addon, workload, env } = component;
   if (isKnown(env) && ("AWS_ACCESS_KEY_ID" in env || "AWS_WEB_IDENTITY_TOKEN_FILE" in env)) return "own";

@@ -14,8 +14,8 @@ import {
   type Workload,
 } from "../../facts/index.ts";
 import { isJsonObject } from "../../values/json.ts";
+import { type CheckContext, derived } from "../context.ts";
 import { gapIn, lacking, type Subject, subjectOf } from "../rule.ts";
-import { derived, type Scene } from "../scene.ts";
 import { groupBy } from "./subjects.ts";
 
 interface Traits {
@@ -99,12 +99,12 @@ export const componentsOf = derived((scene): Component[] =>
   }),
 );
 
-export function findComponent(scene: Scene, kind: ComponentKind): Component | undefined {
+export function findComponent(scene: CheckContext, kind: ComponentKind): Component | undefined {
   return componentsOf(scene).find((component) => component.kind === kind);
 }
 
 /** Why a component that the facts do not show may be installed all the same. */
-export function installGap({ facts: { addons, workloads } }: Scene): Unknown | undefined {
+export function installGap({ facts: { addons, workloads } }: CheckContext): Unknown | undefined {
   if (!isComplete(addons)) return gapIn(addons, "every add-on");
   return isComplete(workloads) ? undefined : gapIn(workloads, "all that runs in the cluster");
 }
@@ -123,7 +123,7 @@ export const otherCnis = derived((scene): Workload[] =>
   ),
 );
 
-function hasOtherCni(scene: Scene): boolean {
+function hasOtherCni(scene: CheckContext): boolean {
   return otherCnis(scene).length > 0;
 }
 
@@ -134,7 +134,7 @@ function runs(workload: Workload, traits: Traits): boolean {
 }
 
 function componentOf(
-  scene: Scene,
+  scene: CheckContext,
   kind: ComponentKind,
   addon: Addon | undefined,
   workload: Workload | undefined,
@@ -162,7 +162,13 @@ const patchesOf = derived((scene) =>
   groupBy(itemsOf(scene.facts.workloadPatches), ({ kind, namespace, name }) => `${kind} ${namespace}/${name}`),
 );
 
-function environmentOf(scene: Scene, id: string, namespace: string, workload?: Workload, addon?: Addon): Fact<Tags> {
+function environmentOf(
+  scene: CheckContext,
+  id: string,
+  namespace: string,
+  workload?: Workload,
+  addon?: Addon,
+): Fact<Tags> {
   const { workloadPatches, proxyConfigMaps } = scene.facts;
   const layers: Environment[] = [
     workload ?? { env: configuredEnvironment(addon) },

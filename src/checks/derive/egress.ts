@@ -9,8 +9,8 @@ import {
   Unknown,
   type VpcEndpoint,
 } from "../../facts/index.ts";
+import type { CheckContext } from "../context.ts";
 import { gapIn, lacking } from "../rule.ts";
-import type { Scene } from "../scene.ts";
 import { allows, clusterVpc, isClosed, passage, tcp, whyClosed } from "./traffic.ts";
 
 /** How the nodes of one subnet reach the internet without a proxy. `why` is a clause for a message. */
@@ -19,7 +19,7 @@ export type Exit =
   | { readonly via: "internet" | "transit" }
   | { readonly via: "nothing"; readonly why: string; readonly subnet: Id };
 
-export function exitsOf(scene: Scene, group: NodeGroup): Array<Exit | Unknown> {
+export function exitsOf(scene: CheckContext, group: NodeGroup): Array<Exit | Unknown> {
   if (!isKnown(group.subnets)) return [lacking(group.subnets, "the nodes' subnets")];
   const outbound = allows(scene, group, "egress", "internet", tcp(443));
   return group.subnets.map((subnet) => {
@@ -33,7 +33,7 @@ export function isShut(exit: Exit | Unknown): exit is Extract<Exit, { via: "noth
   return isKnown(exit) && exit.via === "nothing";
 }
 
-function exitOf(scene: Scene, group: NodeGroup, subnet: Id): Exit | Unknown {
+function exitOf(scene: CheckContext, group: NodeGroup, subnet: Id): Exit | Unknown {
   const nothing = (why: string): Exit => ({ via: "nothing", why, subnet });
   const route = defaultRoute(scene, subnet);
   if (route instanceof Unknown) return route;
@@ -54,7 +54,7 @@ function exitOf(scene: Scene, group: NodeGroup, subnet: Id): Exit | Unknown {
   return nothing(`the NAT gateway of subnet ${subnet} stands in a subnet with no route to an internet gateway`);
 }
 
-function defaultRoute(scene: Scene, id: Id): Route | Unknown | undefined {
+function defaultRoute(scene: CheckContext, id: Id): Route | Unknown | undefined {
   const subnet = scene.find(scene.facts.subnets, id);
   const routes = scene.find(scene.facts.routeTables, subnet?.routeTable)?.routes;
   const outward = itemsOf(routes).filter((route) => route.via !== "gateway-endpoint");
@@ -70,7 +70,12 @@ function defaultRoute(scene: Scene, id: Id): Route | Unknown | undefined {
 }
 
 /** Whether nodes in a subnet can use a service's VPC endpoint. If not, a phrase that names the service and the cause. */
-export function endpointFor(scene: Scene, group: NodeGroup, subnet: Id, service: string): true | string | Unknown {
+export function endpointFor(
+  scene: CheckContext,
+  group: NodeGroup,
+  subnet: Id,
+  service: string,
+): true | string | Unknown {
   const endpoints = clusterVpc(scene)?.endpoints;
   const offers = itemsOf(endpoints)
     .filter((endpoint) => endpoint.service.replace(/^.*?amazonaws\.[^.]+\./, "") === service)
@@ -80,7 +85,7 @@ export function endpointFor(scene: Scene, group: NodeGroup, subnet: Id, service:
   return offers.find((offer) => offer instanceof Unknown) ?? (offers[0] ? `${service} (${offers[0]})` : service);
 }
 
-function usable(scene: Scene, group: NodeGroup, subnet: Id, endpoint: VpcEndpoint): true | string | Unknown {
+function usable(scene: CheckContext, group: NodeGroup, subnet: Id, endpoint: VpcEndpoint): true | string | Unknown {
   if (endpoint.type === "gateway") {
     const table = scene.find(scene.facts.subnets, subnet)?.routeTable;
     if (!isKnown(endpoint.routeTables) || !isKnown(table))
@@ -94,7 +99,7 @@ function usable(scene: Scene, group: NodeGroup, subnet: Id, endpoint: VpcEndpoin
 }
 
 /** Whether a group's nodes reach these AWS services with no proxy: by a route out, or through endpoints. */
-export function reachesDirectly(scene: Scene, group: NodeGroup, services: readonly string[]): boolean | Unknown {
+export function reachesDirectly(scene: CheckContext, group: NodeGroup, services: readonly string[]): boolean | Unknown {
   const ways = exitsOf(scene, group).flatMap((exit) => {
     if (isShut(exit)) return services.map((service) => endpointFor(scene, group, exit.subnet, service));
     return exit instanceof Unknown ? exit : true;

@@ -1,12 +1,12 @@
 import { type Call, type CallingComponent, callsOf } from "../../eks/controller-calls.ts";
 import { type Fact, type Id, isComplete, itemsOf, type Unknown, unknown } from "../../facts/index.ts";
+import { type CheckContext, derived } from "../context.ts";
 import { gapIn, lacking } from "../rule.ts";
-import { derived, type Scene } from "../scene.ts";
 import type { Component } from "./components.ts";
 import { doubtOf, findRole, mayCall, placeOf } from "./rights.ts";
 
 /** The calls that a role must allow for one of its users. */
-export function needsOf(scene: Scene, user: CallingComponent): Call[] {
+export function needsOf(scene: CheckContext, user: CallingComponent): Call[] {
   const { cluster: clusterName, ...place } = placeOf(scene);
   const isIpv6 = user === "vpc-cni" && scene.facts.cluster?.ipFamily === "ipv6";
   return callsOf(isIpv6 ? "vpc-cni-ipv6" : user, { ...place, clusterName });
@@ -26,7 +26,7 @@ export const nodeRoles = derived((scene): Array<Fact<Id>> => {
 });
 
 /** Whether the role of some node allows every call that a component cannot do without. */
-export function nodeRolesServe(scene: Scene, component: Caller): boolean | Unknown {
+export function nodeRolesServe(scene: CheckContext, component: Caller): boolean | Unknown {
   const needs = needsOf(scene, component.kind).filter((need) => !need.optional);
   const answers = nodeRoles(scene).map((arn) => allowsAll(scene, arn, needs));
   if (answers.includes(true)) return true;
@@ -36,7 +36,7 @@ export function nodeRolesServe(scene: Scene, component: Caller): boolean | Unkno
   return answers.find((answer) => answer !== false) ?? false;
 }
 
-function allowsAll(scene: Scene, arn: Fact<Id>, needs: readonly Call[]): boolean | Unknown {
+function allowsAll(scene: CheckContext, arn: Fact<Id>, needs: readonly Call[]): boolean | Unknown {
   const role = findRole(scene, arn);
   if (!role) return lacking(arn, "the nodes' role");
   const rulings = needs.map((need) => mayCall(role, need));

@@ -1,7 +1,7 @@
 import { isPending, known, settled } from "../../facts/index.ts";
 import { type Cidr, cidrContains, formatCidr, parseCidr } from "../../values/cidr.ts";
+import type { CheckContext } from "../context.ts";
 import { error, passed, type Subject, undecided, type Verdict, warning } from "../rule.ts";
-import type { Scene } from "../scene.ts";
 import { inWords } from "./subjects.ts";
 import { vpcRanges } from "./traffic.ts";
 
@@ -13,7 +13,7 @@ const DEFAULT_SERVICE_RANGES = ["172.20.0.0/16", "10.100.0.0/16"];
 
 /** Judges a NO_PROXY list as Go's programs read it. */
 export function judgeNoProxy(
-  scene: Scene,
+  scene: CheckContext,
   subject: Subject,
   entries: readonly string[],
   needs: { readonly apiHost: boolean; readonly podIdentity?: boolean },

@@ -1,7 +1,7 @@
 import { traitsOf } from "../../eks/addons.ts";
 import { type Addon, isComplete, isKnown, itemsOf, known, type NodeGroup } from "../../facts/index.ts";
 import { isJsonObject } from "../../values/json.ts";
-import type { Scene } from "../scene.ts";
+import type { CheckContext } from "../context.ts";
 import { findComponent } from "./components.ts";
 
 /** What each of CoreDNS and the CSI controllers has unless it is told otherwise. */
@@ -21,7 +21,7 @@ export function controllerSettings(addon: Addon): Readonly<Record<string, unknow
 }
 
 /** The room in these groups for the add-ons that a cluster cannot do without. Undefined where it is not known. */
-export function podRoom(scene: Scene, groups: readonly NodeGroup[]): PodRoom | undefined {
+export function podRoom(scene: CheckContext, groups: readonly NodeGroup[]): PodRoom | undefined {
   const { addons, nodeGroups } = scene.facts;
   const cni = known(findComponent(scene, "vpc-cni")?.env);
   if (!isComplete(nodeGroups) || !cni || cni.ENABLE_PREFIX_DELEGATION === "true") return undefined;

@@ -17,8 +17,8 @@ import type { Request } from "../../iam/request.ts";
 import type { Verdict as Ruling } from "../../iam/verdict.ts";
 import { nameInArn } from "../../values/arn.ts";
 import { partitionOf } from "../../values/partition.ts";
+import { type CheckContext, derived } from "../context.ts";
 import { gapIn, lacking } from "../rule.ts";
-import { derived, type Scene } from "../scene.ts";
 import { roleNamed } from "./access.ts";
 
 export type { Ruling };
@@ -35,7 +35,7 @@ export const placeOf = derived(({ facts }) => {
   };
 });
 
-export function findRole(scene: Scene, arn: Fact<Id | null>): Role | undefined {
+export function findRole(scene: CheckContext, arn: Fact<Id | null>): Role | undefined {
   return scene.find(scene.facts.roles, arn) ?? (typeof arn === "string" ? roleNamed(scene)(arn)[0] : undefined);
 }
 

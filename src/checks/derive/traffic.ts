@@ -13,8 +13,8 @@ import {
   type Vpc,
 } from "../../facts/index.ts";
 import { type Cidr, cidrContains, cidrsOverlap, parseCidr } from "../../values/cidr.ts";
+import { type CheckContext, derived } from "../context.ts";
 import { gapIn, lacking } from "../rule.ts";
-import { derived, type Scene } from "../scene.ts";
 import { inWords } from "./subjects.ts";
 
 /** Network interfaces that talk: a node group, the control plane, a mount target. */
@@ -68,14 +68,14 @@ export function controlPlaneOf({ clusterSecurityGroup, securityGroups, subnets }
 }
 
 /** Whether security groups let one party open a connection to another. Network ACLs are not judged. */
-export function passage(scene: Scene, from: Party, to: Party, port: Port): Passage {
+export function passage(scene: CheckContext, from: Party, to: Party, port: Port): Passage {
   const sides = [allows(scene, to, "ingress", from, port), allows(scene, from, "egress", to, port)];
   return sides.find(isClosed) ?? sides.find((side) => side !== "open") ?? "open";
 }
 
 /** Whether a party's own security groups allow traffic from, or to, a peer. */
 export function allows(
-  scene: Scene,
+  scene: CheckContext,
   own: Party,
   direction: Closed["direction"],
   peer: Party | "internet",
@@ -110,7 +110,11 @@ function isPrivate(range: Cidr): boolean {
   return PRIVATE_RANGES.some((outer) => cidrContains(outer, range));
 }
 
-function coversPeer(scene: Scene, { peer: named }: SecurityGroupRule, peer: Party | "internet"): boolean | Unknown {
+function coversPeer(
+  scene: CheckContext,
+  { peer: named }: SecurityGroupRule,
+  peer: Party | "internet",
+): boolean | Unknown {
   if (!isKnown(named)) return lacking(named, "the peer of a security group rule");
   if ("group" in named) {
     if (peer === "internet") return false;
@@ -131,7 +135,7 @@ function coversPeer(scene: Scene, { peer: named }: SecurityGroupRule, peer: Part
   return coversSubnets(scene, range, peer);
 }
 
-function coversSubnets(scene: Scene, range: Cidr, peer: Party): boolean | Unknown {
+function coversSubnets(scene: CheckContext, range: Cidr, peer: Party): boolean | Unknown {
   const inVpc = vpcRanges(scene);
   const ranges = known(peer.subnets)?.map((id) => parseCidr(settled(scene.find(scene.facts.subnets, id)?.cidr) ?? ""));
   const bounds = ranges?.every(isKnown) ? ranges : inVpc;

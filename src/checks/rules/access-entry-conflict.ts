@@ -1,10 +1,10 @@
 import { ADMIN_POLICY } from "../../eks/access.ts";
 import { type AccessEntry, isKnown, itemsOf, known } from "../../facts/index.ts";
 import { nameInArn, samePrincipal } from "../../values/arn.ts";
+import { type CheckContext, derived } from "../context.ts";
 import { byPrincipal, entriesFor, honoursEntries, isNodeEntry } from "../derive/access.ts";
 import { roleName } from "../derive/subjects.ts";
 import { error, lacking, passed, type Rule, subjectOf, undecided, type Verdict } from "../rule.ts";
-import { derived, type Scene } from "../scene.ts";
 
 export const accessEntryConflict: Rule = {
   id: "access-entry-conflict",
@@ -25,7 +25,7 @@ const usersOfRole = derived(({ facts: { nodeGroups, fargateProfiles } }) => {
   return byPrincipal([...managed, ...itemsOf(fargateProfiles)], (user) => user.role);
 });
 
-function judge(scene: Scene, entry: AccessEntry): Verdict {
+function judge(scene: CheckContext, entry: AccessEntry): Verdict {
   const arn = entry.principal;
   if (!isKnown(arn)) return undecided(subjectOf(entry, "access entry"), lacking(arn, "an access entry's principal"));
   const subject = subjectOf(entry, `access entry ${nameInArn(arn)}`, [roleName(arn)]);
@@ -55,7 +55,7 @@ function judge(scene: Scene, entry: AccessEntry): Verdict {
   return rival ? error(subject, `${rival}, and a principal can have only one.`, "Remove this entry.") : passed(subject);
 }
 
-function rivalOf(scene: Scene, entry: AccessEntry, arn: string): string | undefined {
+function rivalOf(scene: CheckContext, entry: AccessEntry, arn: string): string | undefined {
   const { cluster } = scene.facts;
   const same = entriesFor(scene)(arn);
   const first = same.find((other) => other.stage !== "planned") ?? same[0];

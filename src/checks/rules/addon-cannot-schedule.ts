@@ -10,6 +10,7 @@ import {
   type Toleration,
 } from "../../facts/index.ts";
 import { isJsonObject } from "../../values/json.ts";
+import type { CheckContext } from "../context.ts";
 import { findComponent, programsOf } from "../derive/components.ts";
 import { controllerSettings, podRoom } from "../derive/pod-room.ts";
 import { clusterSubject, groupSubject, inWords } from "../derive/subjects.ts";
@@ -25,7 +26,6 @@ import {
   type Verdict,
   warning,
 } from "../rule.ts";
-import type { Scene } from "../scene.ts";
 
 export const addonCannotSchedule: Rule = {
   id: "addon-cannot-schedule",
@@ -40,7 +40,7 @@ export const addonCannotSchedule: Rule = {
       .map((addon) => judge(scene, addon)),
 };
 
-function judge(scene: Scene, addon: Addon): Verdict {
+function judge(scene: CheckContext, addon: Addon): Verdict {
   const { cluster, nodeGroups, fargateProfiles, nodes } = scene.facts;
   const groups = itemsOf(nodeGroups);
   const concerns = [...(cluster ? [clusterSubject(cluster)] : []), ...groups.map((group) => groupSubject(group))];
@@ -76,7 +76,7 @@ function judge(scene: Scene, addon: Addon): Verdict {
 
 const MORE_ROOM = "Use a larger instance type or more nodes, or lower the add-ons' replicaCount.";
 
-function judgeRunning(scene: Scene, subject: Subject, addon: Addon): Verdict {
+function judgeRunning(scene: CheckContext, subject: Subject, addon: Addon): Verdict {
   const { pods, nodes, nodeGroups } = scene.facts;
   const crowded = itemsOf(pods).find(({ owner, shortage }) => shortage && owner === deploymentOf(addon));
   if (!crowded) return passed(subject);
@@ -87,7 +87,7 @@ function judgeRunning(scene: Scene, subject: Subject, addon: Addon): Verdict {
   return (mayGrow ? warning : error)(subject, message, MORE_ROOM);
 }
 
-function hasKarpenter({ facts }: Scene): boolean {
+function hasKarpenter({ facts }: CheckContext): boolean {
   return itemsOf(facts.workloads).some((workload) => [workload.name, ...programsOf(workload)].includes("karpenter"));
 }
 
@@ -95,7 +95,7 @@ function deploymentOf({ name }: Addon): string {
   return `Deployment kube-system/${name === COREDNS ? COREDNS : `${name.split("-")[1]}-csi-controller`}`;
 }
 
-function judgeRoom(scene: Scene, subject: Subject, groups: readonly NodeGroup[]): Verdict {
+function judgeRoom(scene: CheckContext, subject: Subject, groups: readonly NodeGroup[]): Verdict {
   const room = podRoom(scene, groups);
   if (!room || room.needed <= room.atFirst) return passed(subject);
   const names = inWords(groups.map(({ name }) => name));
@@ -119,7 +119,7 @@ function obstacleOf(group: NodeGroup, addon: Addon, tolerations: readonly Tolera
   return taint && `${name} has the taint ${taint.key}`;
 }
 
-function tolerationsOf(scene: Scene, addon: Addon): readonly Toleration[] {
+function tolerationsOf(scene: CheckContext, addon: Addon): readonly Toleration[] {
   const running = known(scene.find(scene.facts.workloads, deploymentOf(addon))?.tolerations) ?? [];
   const section = controllerSettings(addon);
   const configured = Array.isArray(section.tolerations) ? section.tolerations.filter(isJsonObject) : [];

@@ -1,10 +1,10 @@
 import { type Cluster, isKnown, isPending, itemsOf, known, type NodeGroup, Unknown } from "../../facts/index.ts";
 import { cidrContains, parseCidr } from "../../values/cidr.ts";
+import type { CheckContext } from "../context.ts";
 import { type Exit, exitsOf, isShut } from "../derive/egress.ts";
 import { groupSubject } from "../derive/subjects.ts";
 import { controlPlaneOf, isClosed, passage, tcp, whyClosed } from "../derive/traffic.ts";
 import { error, lacking, passed, type Rule, type Subject, undecided, type Verdict, worstOf } from "../rule.ts";
-import type { Scene } from "../scene.ts";
 
 export const apiEndpointUnreachable: Rule = {
   id: "api-endpoint-unreachable",
@@ -27,7 +27,7 @@ export const apiEndpointUnreachable: Rule = {
 
 const USE_PRIVATE = "Turn on the cluster's private endpoint access.";
 
-function judgePrivate(scene: Scene, cluster: Cluster, group: NodeGroup): Verdict {
+function judgePrivate(scene: CheckContext, cluster: Cluster, group: NodeGroup): Verdict {
   const subject = groupSubject(group);
   const way = passage(scene, group, controlPlaneOf(cluster), tcp(443));
   if (!isClosed(way)) return way === "open" ? passed(subject) : undecided(subject, way);
@@ -38,7 +38,7 @@ function judgePrivate(scene: Scene, cluster: Cluster, group: NodeGroup): Verdict
   );
 }
 
-function judgePublic(scene: Scene, cluster: Cluster, group: NodeGroup): Verdict {
+function judgePublic(scene: CheckContext, cluster: Cluster, group: NodeGroup): Verdict {
   const subject = groupSubject(group);
   const allowed = cluster.publicAccessCidrs;
   const { userData } = group;

@@ -1,8 +1,8 @@
 import { type Fact, isKnown, isPending, itemsOf, known, type NodeGroup, type Tags } from "../../facts/index.ts";
+import type { CheckContext } from "../context.ts";
 import { componentsOf, flagValues } from "../derive/components.ts";
 import { groupSubject, inWords } from "../derive/subjects.ts";
 import { error, lacking, passed, type Rule, type Subject, undecided, type Verdict, warning } from "../rule.ts";
-import type { Scene } from "../scene.ts";
 
 const TEMPLATE = "k8s.io/cluster-autoscaler/node-template";
 
@@ -25,7 +25,7 @@ export const autoscalerTagsMissing: Rule = {
   },
 };
 
-function judge(scene: Scene, group: NodeGroup, args: Fact<readonly string[]>): Verdict {
+function judge(scene: CheckContext, group: NodeGroup, args: Fact<readonly string[]>): Verdict {
   const subject = groupSubject(group);
   const tags = group.scalingGroupTags ?? (group.type === "managed" ? tagsFromEks(scene) : undefined);
   if (!isKnown(args)) return undecided(subject, lacking(args, "the autoscaler's flags"));
@@ -60,7 +60,7 @@ function judge(scene: Scene, group: NodeGroup, args: Fact<readonly string[]>): V
   );
 }
 
-function tagsFromEks({ facts: { cluster } }: Scene): Tags | undefined {
+function tagsFromEks({ facts: { cluster } }: CheckContext): Tags | undefined {
   if (!cluster) return undefined;
   return {
     "k8s.io/cluster-autoscaler/enabled": "true",

@@ -1,4 +1,5 @@
 import { type AwsAuthKey, type AwsAuthRow, isKnown, isPending, itemsOf, known } from "../../facts/index.ts";
+import { type CheckContext, derived } from "../context.ts";
 import {
   ANY_ADMIN,
   ANY_NODE_ROW,
@@ -10,7 +11,6 @@ import {
 } from "../derive/access.ts";
 import { inWords, roleName } from "../derive/subjects.ts";
 import { error, lacking, passed, type Rule, undecided, type Verdict, warning } from "../rule.ts";
-import { derived, type Scene } from "../scene.ts";
 
 export const awsAuthMalformed: Rule = {
   id: "aws-auth-malformed",
@@ -32,7 +32,7 @@ export const awsAuthMalformed: Rule = {
   },
 };
 
-function judgeKey(scene: Scene, name: string, key: AwsAuthKey): Verdict[] {
+function judgeKey(scene: CheckContext, name: string, key: AwsAuthKey): Verdict[] {
   const report = honoursAwsAuth(scene) ? error : warning;
   if (key.syntaxError) {
     const subject = awsAuthSubject(key, name === "mapRoles" ? [ANY_NODE_ROW, ANY_ADMIN] : [ANY_ADMIN]);
@@ -61,7 +61,7 @@ function judgeKey(scene: Scene, name: string, key: AwsAuthKey): Verdict[] {
 
 const groupsWithRole = derived((scene) => byPrincipal(itemsOf(scene.facts.nodeGroups), (group) => group.role));
 
-function lacksOf(scene: Scene, row: AwsAuthRow, arn: string): string[] {
+function lacksOf(scene: CheckContext, row: AwsAuthRow, arn: string): string[] {
   const users = groupsWithRole(scene)(arn);
   if ((!isNodeRow(row) && users.length === 0) || row.groups.some(isPending)) return [];
   const hasWindows = users.some((group) => known(group.image?.family) === "windows");

@@ -7,6 +7,7 @@ import {
   known,
   type NodeGroup,
 } from "../../facts/index.ts";
+import { type CheckContext, derived } from "../context.ts";
 import {
   ANY_NODE_ROW,
   awsAuthSubject,
@@ -22,7 +23,6 @@ import {
 } from "../derive/access.ts";
 import { inWords, roleName } from "../derive/subjects.ts";
 import { error, gapIn, passed, type Rule, undecided, type Verdict, warning } from "../rule.ts";
-import { derived, type Scene } from "../scene.ts";
 
 export const awsAuthOwnership: Rule = {
   id: "aws-auth-ownership",
@@ -58,14 +58,14 @@ const mappedByEks = derived(
   ],
 );
 
-function nodesHaveEntries(scene: Scene): boolean {
+function nodesHaveEntries(scene: CheckContext): boolean {
   const { nodeGroups, cluster } = scene.facts;
   const hasEntry = ({ type, role }: NodeGroup): boolean =>
     type === "managed" || entriesFor(scene)(known(role) ?? "").length > 0;
   return cluster !== undefined && itemsOf(nodeGroups).every(hasEntry);
 }
 
-function judgeOrder(scene: Scene, source: AwsAuthSource): Verdict | undefined {
+function judgeOrder(scene: CheckContext, source: AwsAuthSource): Verdict | undefined {
   if (source.stage !== "planned") return undefined;
   const { awsAuth, nodeGroups } = scene.facts;
   const subject = awsAuthSubject(source);
@@ -104,7 +104,7 @@ function judgeOrder(scene: Scene, source: AwsAuthSource): Verdict | undefined {
   );
 }
 
-function judgeRows(scene: Scene, source: AwsAuthSource): Verdict | undefined {
+function judgeRows(scene: CheckContext, source: AwsAuthSource): Verdict | undefined {
   if (source.writes === "merge" || !source.mapRoles || !isKnown(source.mapRoles)) return undefined;
   if (finalRows(scene).some((row) => row.arn && isAnyone(scene, row.arn))) return undefined;
   const stored = itemsOf(scene.facts.awsAuth).find(({ writes }) => writes === "stored");
@@ -131,7 +131,7 @@ function judgeRows(scene: Scene, source: AwsAuthSource): Verdict | undefined {
   );
 }
 
-function judgeRivalWriter(scene: Scene, source: AwsAuthSource): Verdict | undefined {
+function judgeRivalWriter(scene: CheckContext, source: AwsAuthSource): Verdict | undefined {
   const arns = (writer: AwsAuthSource): string =>
     rowsIn(writer, "mapRoles")
       .map((row) => row.arn)

@@ -1,8 +1,8 @@
 import { type Cluster, isComplete, itemsOf, type Ordered } from "../../facts/index.ts";
+import type { CheckContext } from "../context.ts";
 import { findComponent, installGap, otherCnis } from "../derive/components.ts";
 import { clusterSubject, inWords } from "../derive/subjects.ts";
 import { error, gapIn, lacking, passed, type Rule, undecided, type Verdict, warning } from "../rule.ts";
-import type { Scene } from "../scene.ts";
 
 export const cniNotBeforeNodes: Rule = {
   id: "cni-not-before-nodes",
@@ -18,7 +18,7 @@ export const cniNotBeforeNodes: Rule = {
   },
 };
 
-function judge(scene: Scene, cluster: Cluster): Verdict {
+function judge(scene: CheckContext, cluster: Cluster): Verdict {
   const subject = clusterSubject(cluster);
   const isLive = (cluster.stage ?? "live") === "live";
   if (cluster.defaultAddons === true && !isLive) return passed(subject);

@@ -1,8 +1,8 @@
 import { isComplete, isKnown, itemsOf, type Webhook } from "../../facts/index.ts";
+import type { CheckContext } from "../context.ts";
 import { groupSubject, inWords } from "../derive/subjects.ts";
 import { controlPlaneOf, isClosed, type Party, passage, tcp, whyClosed } from "../derive/traffic.ts";
 import { error, lacking, passed, type Rule, subjectOf, undecided, type Verdict, warning } from "../rule.ts";
-import type { Scene } from "../scene.ts";
 
 const KUBELET = 10250;
 const METRICS_SERVER_ADDON = 10251;
@@ -48,7 +48,7 @@ function allow(port: number): string {
   return `Allow TCP ${port} from the control plane's security group to the nodes'.`;
 }
 
-function judgeWebhook(scene: Scene, controlPlane: Party, webhook: Webhook): Verdict {
+function judgeWebhook(scene: CheckContext, controlPlane: Party, webhook: Webhook): Verdict {
   const { nodeGroups, fargateProfiles, cluster } = scene.facts;
   const subject = subjectOf(webhook, webhook.id);
   const port = webhook.podPort;

@@ -1,7 +1,7 @@
 import { type DisruptionBudget, isComplete, isKnown, itemsOf, known, type Tags } from "../../facts/index.ts";
+import { type CheckContext, derived } from "../context.ts";
 import { groupBy, inWords } from "../derive/subjects.ts";
 import { error, lacking, passed, type Rule, subjectOf, undecided, type Verdict, warning } from "../rule.ts";
-import { derived, type Scene } from "../scene.ts";
 
 export const drainBlocked: Rule = {
   id: "drain-blocked",
@@ -16,7 +16,7 @@ export const drainBlocked: Rule = {
 const podsIn = derived(({ facts }) => groupBy(itemsOf(facts.pods), (pod) => pod.namespace));
 const workloadsIn = derived(({ facts }) => groupBy(itemsOf(facts.workloads), (workload) => workload.namespace));
 
-function judge(scene: Scene, budget: DisruptionBudget): Verdict {
+function judge(scene: CheckContext, budget: DisruptionBudget): Verdict {
   const subject = subjectOf(budget, budget.id);
   const { selector, status, namespace } = budget;
   const selects = (labels: Tags | undefined): boolean =>

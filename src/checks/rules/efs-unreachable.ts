@@ -8,6 +8,7 @@ import {
   type MountTarget,
   type NodeGroup,
 } from "../../facts/index.ts";
+import type { CheckContext } from "../context.ts";
 import { findComponent } from "../derive/components.ts";
 import { isClosed, passage, tcp, whyClosed } from "../derive/traffic.ts";
 import {
@@ -22,7 +23,6 @@ import {
   type Verdict,
   worstOf,
 } from "../rule.ts";
-import type { Scene } from "../scene.ts";
 
 export const efsUnreachable: Rule = {
   id: "efs-unreachable",
@@ -44,7 +44,7 @@ export const efsUnreachable: Rule = {
 };
 
 /** Those that a StorageClass names. If none does, a lone file system beside the driver is taken to be for it. */
-function usedFileSystems(scene: Scene): FileSystem[] {
+function usedFileSystems(scene: CheckContext): FileSystem[] {
   const { fileSystems, storageClasses } = scene.facts;
   const ids = itemsOf(storageClasses).flatMap((each) => known(each.parameters)?.fileSystemId ?? []);
   const isLone = ids.length === 0 && itemsOf(fileSystems).length === 1 && findComponent(scene, "efs-csi");
@@ -52,7 +52,7 @@ function usedFileSystems(scene: Scene): FileSystem[] {
   return [...new Set(used)].filter((fileSystem) => !fileSystem.missing);
 }
 
-function judgeGroup(scene: Scene, subject: Subject, { mountTargets }: FileSystem, group: NodeGroup): Verdict[] {
+function judgeGroup(scene: CheckContext, subject: Subject, { mountTargets }: FileSystem, group: NodeGroup): Verdict[] {
   const zoneOf = (id: MountTarget["subnet"]): string | undefined => known(scene.find(scene.facts.subnets, id)?.zone);
   const targetZone = (target: MountTarget): string | undefined => known(target.zone) ?? zoneOf(target.subnet);
   const judgeSubnet = (subnet: Id | undefined): Verdict => {
@@ -79,7 +79,7 @@ function judgeGroup(scene: Scene, subject: Subject, { mountTargets }: FileSystem
   return isKnown(group.subnets) ? group.subnets.map(judgeSubnet) : [judgeSubnet(undefined)];
 }
 
-function judgePort(scene: Scene, subject: Subject, target: MountTarget, group: NodeGroup): Verdict {
+function judgePort(scene: CheckContext, subject: Subject, target: MountTarget, group: NodeGroup): Verdict {
   const subnets = isKnown(target.subnet) ? [target.subnet] : undefined;
   const way = passage(scene, group, { securityGroups: target.securityGroups, subnets }, tcp(2049));
   if (!isClosed(way)) return way === "open" ? passed(subject) : undecided(subject, way);

@@ -1,9 +1,9 @@
 import { isComplete, isKnown, itemsOf, known, Unknown } from "../../facts/index.ts";
+import type { CheckContext } from "../context.ts";
 import { identityOf, identitySubject } from "../derive/bindings.ts";
 import { type Component, componentsOf, flagValues } from "../derive/components.ts";
 import { inWords } from "../derive/subjects.ts";
 import { error, lacking, passed, type Rule, undecided, type Verdict, warning } from "../rule.ts";
-import type { Scene } from "../scene.ts";
 
 export const imdsHopLimit: Rule = {
   id: "imds-hop-limit",
@@ -18,7 +18,7 @@ export const imdsHopLimit: Rule = {
       .map((component) => judge(scene, component)),
 };
 
-function judge(scene: Scene, component: Component): Verdict {
+function judge(scene: CheckContext, component: Component): Verdict {
   const subject = identitySubject(component);
   const need = needOf(scene, component);
   if (!need) return passed(subject);
@@ -36,7 +36,7 @@ function judge(scene: Scene, component: Component): Verdict {
   );
 }
 
-function needOf(scene: Scene, component: Component): { what: string; fix: string } | Unknown | undefined {
+function needOf(scene: CheckContext, component: Component): { what: string; fix: string } | Unknown | undefined {
   const identity = identityOf(scene, component);
   if (identity === "node")
     return { what: "its credentials", fix: "Give it a role of its own, through IRSA or Pod Identity." };

@@ -1,10 +1,10 @@
 import { type Cluster, isKnown, itemsOf, known, type NodeGroup, settled } from "../../facts/index.ts";
 import { cidrSize, cidrsOverlap, formatCidr, parseCidr } from "../../values/cidr.ts";
+import { type CheckContext, derived } from "../context.ts";
 import { findComponent, otherCnis } from "../derive/components.ts";
 import { clusterSubject, groupBy, groupSubject, inWords } from "../derive/subjects.ts";
 import { vpcRanges } from "../derive/traffic.ts";
 import { error, lacking, passed, type Rule, undecided, type Verdict } from "../rule.ts";
-import { derived, type Scene } from "../scene.ts";
 
 export const ipExhaustion: Rule = {
   id: "ip-exhaustion",
@@ -21,7 +21,7 @@ export const ipExhaustion: Rule = {
   },
 };
 
-function judgeServiceRange(scene: Scene, cluster: Cluster): Verdict {
+function judgeServiceRange(scene: CheckContext, cluster: Cluster): Verdict {
   const subject = clusterSubject(cluster);
   const services = parseCidr(settled(cluster.serviceCidr) ?? "");
   if (!services || vpcRanges(scene).length === 0) return undecided(subject, lacking(undefined, "the VPC's ranges"));
@@ -36,7 +36,7 @@ function judgeServiceRange(scene: Scene, cluster: Cluster): Verdict {
 
 const RESERVED_BY_AWS = 5;
 
-function judgePool(scene: Scene, groups: readonly NodeGroup[]): Verdict[] {
+function judgePool(scene: CheckContext, groups: readonly NodeGroup[]): Verdict[] {
   const subjects = groups.map((group) => groupSubject(group));
   const ids = known(groups[0]?.subnets);
   const ranges = ids?.map((id) => parseCidr(settled(scene.find(scene.facts.subnets, id)?.cidr) ?? ""));
@@ -51,7 +51,7 @@ function judgePool(scene: Scene, groups: readonly NodeGroup[]): Verdict[] {
 }
 
 /** The fewest that the group takes at full size, whichever of its instance types it gets. */
-function leastAddresses(scene: Scene, group: NodeGroup): number {
+function leastAddresses(scene: CheckContext, group: NodeGroup): number {
   const max = known(group.size)?.max ?? 0;
   const types = known(group.instanceTypes) ?? [];
   const totals = types.map(({ type, weight = 1 }) => Math.ceil(max / weight) * addressesPerNode(scene)(type));

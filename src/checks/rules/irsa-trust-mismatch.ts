@@ -2,11 +2,11 @@ import { isKnown, itemsOf, known, type Role } from "../../facts/index.ts";
 import { listOf, type PolicyDocument } from "../../iam/policy.ts";
 import type { Request } from "../../iam/request.ts";
 import { parseArn } from "../../values/arn.ts";
+import type { CheckContext } from "../context.ts";
 import { type Binding, bindingsOf } from "../derive/bindings.ts";
 import { admits, doubtOf, findRole, placeOf, type Ruling } from "../derive/rights.ts";
 import { inWords, roleName } from "../derive/subjects.ts";
 import { error, lacking, passed, type Rule, undecided, type Verdict, worstOf } from "../rule.ts";
-import type { Scene } from "../scene.ts";
 
 const STS = "sts.amazonaws.com";
 const POD_IDENTITY = "pods.eks.amazonaws.com";
@@ -31,7 +31,7 @@ export const irsaTrustMismatch: Rule = {
   },
 };
 
-function judgeIrsa(scene: Scene, binding: Binding, role: Role, trust: PolicyDocument): Verdict {
+function judgeIrsa(scene: CheckContext, binding: Binding, role: Role, trust: PolicyDocument): Verdict {
   const { cluster, oidcProviders } = scene.facts;
   const issuer = known(cluster?.issuer);
   if (!issuer) return undecided(binding.subject, lacking(cluster?.issuer, "the cluster's OIDC issuer"));

@@ -14,12 +14,12 @@ import { type PolicyDocument, policyOf } from "../../iam/policy.ts";
 import type { Caller, Context } from "../../iam/request.ts";
 import { parseArn } from "../../values/arn.ts";
 import { partitionOf } from "../../values/partition.ts";
+import type { CheckContext } from "../context.ts";
 import { identityOf } from "../derive/bindings.ts";
 import { findComponent } from "../derive/components.ts";
 import { admits, doubtOf, findRole, placeOf } from "../derive/rights.ts";
 import { clusterSubject, groupSubject, inWords, roleName } from "../derive/subjects.ts";
 import { error, lacking, passed, type Rule, type Subject, subjectOf, undecided, type Verdict } from "../rule.ts";
-import type { Scene } from "../scene.ts";
 
 export const kmsKeyUnusable: Rule = {
   id: "kms-key-unusable",
@@ -57,18 +57,18 @@ interface KeyUser {
 
 const VOLUME_ACTIONS = ["kms:CreateGrant", "kms:GenerateDataKeyWithoutPlaintext", "kms:Decrypt"];
 
-function throughEc2(scene: Scene): Pick<KeyUser, "actions" | "context"> {
+function throughEc2(scene: CheckContext): Pick<KeyUser, "actions" | "context"> {
   const context = { "kms:GrantIsForAWSResource": true, "kms:ViaService": `ec2.${placeOf(scene).region}.amazonaws.com` };
   return { actions: VOLUME_ACTIONS, context };
 }
 
-function autoScaling(scene: Scene): KeyUser {
+function autoScaling(scene: CheckContext): KeyUser {
   const { partition, account } = placeOf(scene);
   const arn = `arn:${partition}:iam::${account}:role/aws-service-role/autoscaling.amazonaws.com/AWSServiceRoleForAutoScaling`;
   return { name: arn, caller: { arn }, ...throughEc2(scene) };
 }
 
-function cloudWatchLogs(scene: Scene): KeyUser {
+function cloudWatchLogs(scene: CheckContext): KeyUser {
   const { partition, region, account, cluster } = placeOf(scene);
   const service = `logs.${region}.${partitionOf(region).dnsSuffix}`;
   const group = `arn:${partition}:logs:${region}:${account}:log-group:/aws/eks/${cluster}/cluster`;
@@ -76,7 +76,7 @@ function cloudWatchLogs(scene: Scene): KeyUser {
   return { name: service, caller: { service }, actions, context: { "kms:EncryptionContext:aws:logs:arn": group } };
 }
 
-function ebsDriver(scene: Scene): KeyUser | Unknown {
+function ebsDriver(scene: CheckContext): KeyUser | Unknown {
   const driver = findComponent(scene, "ebs-csi");
   const identity = driver && identityOf(scene, driver);
   const role = typeof identity === "object" && "role" in identity ? findRole(scene, identity.role) : undefined;
@@ -85,7 +85,7 @@ function ebsDriver(scene: Scene): KeyUser | Unknown {
 }
 
 function judge(
-  scene: Scene,
+  scene: CheckContext,
   owner: Subject,
   use: KeyUse,
   purpose: string,
@@ -111,7 +111,7 @@ function judge(
   return judgePolicy(scene, subject, its, key, user);
 }
 
-function judgePolicy(scene: Scene, subject: Subject, its: string, key: Key, user: KeyUser): Verdict {
+function judgePolicy(scene: CheckContext, subject: Subject, its: string, key: Key, user: KeyUser): Verdict {
   const { caller, context, role } = user;
   if ("arn" in caller && itemsOf(key.grantees).includes(caller.arn)) return passed(subject);
   const policy = known(key.policy) ?? defaultPolicy(scene);
@@ -136,7 +136,7 @@ function judgePolicy(scene: Scene, subject: Subject, its: string, key: Key, user
   );
 }
 
-function defaultPolicy(scene: Scene): PolicyDocument {
+function defaultPolicy(scene: CheckContext): PolicyDocument {
   const { partition, account } = placeOf(scene);
   const root = `arn:${partition}:iam::${account}:root`;
   return policyOf([{ Effect: "Allow", Principal: { AWS: root }, Action: "kms:*", Resource: "*" }]);

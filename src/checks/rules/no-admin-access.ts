@@ -1,6 +1,7 @@
 import { ADMIN_GROUP, ADMIN_POLICY } from "../../eks/access.ts";
 import { type AccessEntry, type Cluster, isComplete, isKnown, itemsOf, known } from "../../facts/index.ts";
 import { withoutRolePath } from "../../values/arn.ts";
+import type { CheckContext } from "../context.ts";
 import {
   ANY_ADMIN,
   accessGap,
@@ -13,7 +14,6 @@ import {
 } from "../derive/access.ts";
 import { clusterSubject } from "../derive/subjects.ts";
 import { error, lacking, passed, type Rule, undecided, type Verdict } from "../rule.ts";
-import type { Scene } from "../scene.ts";
 
 export const noAdminAccess: Rule = {
   id: "no-admin-access",
@@ -25,7 +25,7 @@ export const noAdminAccess: Rule = {
   check: (scene) => (scene.facts.cluster ? [judge(scene, scene.facts.cluster)] : []),
 };
 
-function judge(scene: Scene, cluster: Cluster): Verdict {
+function judge(scene: CheckContext, cluster: Cluster): Verdict {
   const subject = { ...clusterSubject(cluster), concerns: [ANY_ADMIN] };
   const entries = honoursEntries(scene)
     ? itemsOf(scene.facts.accessEntries).filter((entry) => !isNodeEntry(entry))

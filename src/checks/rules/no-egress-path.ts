@@ -1,11 +1,11 @@
 import { NODE_SERVICES } from "../../eks/endpoints.ts";
 import { isKnown, itemsOf, known, type NodeGroup, Unknown } from "../../facts/index.ts";
+import { type CheckContext, derived } from "../context.ts";
 import { bindingsOf } from "../derive/bindings.ts";
 import { findComponent, hasProxy } from "../derive/components.ts";
 import { endpointFor, exitsOf, isShut } from "../derive/egress.ts";
 import { groupSubject, inWords } from "../derive/subjects.ts";
 import { error, lacking, passed, type Rule, subjectOf, undecided, type Verdict, warning } from "../rule.ts";
-import { derived, type Scene } from "../scene.ts";
 
 export const noEgressPath: Rule = {
   id: "no-egress-path",
@@ -27,13 +27,13 @@ const neededServices = derived((scene): string[] => {
 });
 
 /** A proxy in user data that cannot be read would still not reach the CNI, without which no node is Ready. */
-function cniIsStranded(scene: Scene, missing: readonly string[]): boolean {
+function cniIsStranded(scene: CheckContext, missing: readonly string[]): boolean {
   const env = known(findComponent(scene, "vpc-cni")?.env);
   const hasProxyMap = itemsOf(scene.facts.proxyConfigMaps).length > 0;
   return env !== undefined && !hasProxy(env) && !hasProxyMap && missing.includes("ec2");
 }
 
-function judge(scene: Scene, group: NodeGroup): Verdict {
+function judge(scene: CheckContext, group: NodeGroup): Verdict {
   const subject = groupSubject(group);
   const { userData } = group;
   if (known(userData)?.proxy) return passed(subject);
@@ -59,7 +59,7 @@ function judge(scene: Scene, group: NodeGroup): Verdict {
 const PUBLIC_REGISTRY = /^(registry\.k8s\.io|public\.ecr\.aws|docker\.io|quay\.io|ghcr\.io|gcr\.io)\//;
 
 /** Only warnings, since containerd may be told of a mirror in ways that cannot be read. */
-function unpullable(scene: Scene): Verdict[] {
+function unpullable(scene: CheckContext): Verdict[] {
   const groups = itemsOf(scene.facts.nodeGroups);
   const isCutOff = (group: NodeGroup): boolean => {
     const exits = exitsOf(scene, group);

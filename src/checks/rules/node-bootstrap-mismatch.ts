@@ -13,10 +13,10 @@ import {
   type UserData,
 } from "../../facts/index.ts";
 import { cidrContains, cidrsOverlap, parseCidr } from "../../values/cidr.ts";
+import type { CheckContext } from "../context.ts";
 import { groupSubject, inWords } from "../derive/subjects.ts";
 import { vpcRanges } from "../derive/traffic.ts";
 import { error, lacking, passed, type Rule, undecided, type Verdict } from "../rule.ts";
-import type { Scene } from "../scene.ts";
 
 export const nodeBootstrapMismatch: Rule = {
   id: "node-bootstrap-mismatch",
@@ -53,7 +53,7 @@ const MEANS: Readonly<Record<Bootstrap["method"], string>> = {
   windows: "a call of Start-EKSBootstrap.ps1",
 };
 
-function judge(scene: Scene, group: NodeGroup): Verdict {
+function judge(scene: CheckContext, group: NodeGroup): Verdict {
   const subject = groupSubject(group);
   const { userData, namesImage } = group;
   const data = known(userData) ?? undefined;
@@ -99,7 +99,7 @@ function kubeletFault(group: NodeGroup, data: UserData | undefined): Fault | und
 }
 
 /** What is wrong with what the user data does hold, whatever else it may hold. */
-function contentFault(scene: Scene, group: NodeGroup, data: UserData): Fault | undefined {
+function contentFault(scene: CheckContext, group: NodeGroup, data: UserData): Fault | undefined {
   if (data.syntaxError) return [`Its user data does not parse: ${data.syntaxError}.`, "Mend the user data."];
   const family = known(group.image?.family);
   const system = family && SYSTEMS[family];
@@ -132,7 +132,7 @@ function contentFault(scene: Scene, group: NodeGroup, data: UserData): Fault | u
   return data.bootstraps.map((bootstrap) => detailFault(scene, bootstrap)).find(isKnown);
 }
 
-function detailFault(scene: Scene, bootstrap: Bootstrap): Fault | undefined {
+function detailFault(scene: CheckContext, bootstrap: Bootstrap): Fault | undefined {
   const { cluster } = scene.facts;
   if (!cluster) return undefined;
   const wrong = (what: string, given: string, right?: string): Fault => [

@@ -1,4 +1,5 @@
 import { isComplete, isKnown, itemsOf, known, type NodeGroup } from "../../facts/index.ts";
+import { type CheckContext, derived } from "../context.ts";
 import {
   ANY_NODE_ROW,
   accessGap,
@@ -13,7 +14,6 @@ import {
 } from "../derive/access.ts";
 import { groupSubject, roleName } from "../derive/subjects.ts";
 import { error, lacking, passed, type Rule, undecided, type Verdict } from "../rule.ts";
-import { derived, type Scene } from "../scene.ts";
 
 export const nodeRoleUnmapped: Rule = {
   id: "node-role-unmapped",
@@ -56,7 +56,7 @@ const mappedPrincipals = derived((scene) => [
 const mayMapAnyone = derived((scene) => mappedPrincipals(scene).some((arn) => isAnyone(scene, arn)));
 
 /** Whether the only doubt is text of aws-auth that is not known yet, and that text is built without this role. */
-function isLeftOut(scene: Scene, role: string): boolean {
+function isLeftOut(scene: CheckContext, role: string): boolean {
   const { awsAuth, accessEntries } = scene.facts;
   if (!isComplete(awsAuth) || (honoursEntries(scene) && !isComplete(accessEntries))) return false;
   return itemsOf(awsAuth).every(
@@ -64,7 +64,7 @@ function isLeftOut(scene: Scene, role: string): boolean {
   );
 }
 
-function judge(scene: Scene, group: NodeGroup): Verdict {
+function judge(scene: CheckContext, group: NodeGroup): Verdict {
   const { role } = group;
   const subject = groupSubject(group, [ANY_NODE_ROW, ...(typeof role === "string" ? [roleName(role)] : [])]);
   if (isMappedByEks(group)) return passed(subject);

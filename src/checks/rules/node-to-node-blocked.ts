@@ -1,8 +1,8 @@
 import { itemsOf, known, type NodeGroup, type Unknown } from "../../facts/index.ts";
+import type { CheckContext } from "../context.ts";
 import { groupSubject } from "../derive/subjects.ts";
 import { allows, type Closed, isClosed, type Party, type Port, passage, tcp, whyClosed } from "../derive/traffic.ts";
 import { error, passed, type Rule, undecided, warning } from "../rule.ts";
-import type { Scene } from "../scene.ts";
 
 const DNS: readonly Port[] = [{ protocol: "udp", number: 53 }, tcp(53)];
 
@@ -52,7 +52,7 @@ interface Blocker {
 }
 
 /** Pairs of groups are only compared where no rule covers all nodes at once, which keeps large clusters fast. */
-function searchFor(scene: Scene, groups: readonly NodeGroup[], port: Port): (to: NodeGroup) => Blocker {
+function searchFor(scene: CheckContext, groups: readonly NodeGroup[], port: Port): (to: NodeGroup) => Blocker {
   const lists = groups.map((group) => known(group.securityGroups) ?? []);
   const everyone: Party = {
     securityGroups: lists[0]?.filter((id) => lists.every((list) => list.includes(id))),

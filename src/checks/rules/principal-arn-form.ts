@@ -1,5 +1,6 @@
 import { type AccessEntry, type AwsAuthRow, isKnown, isPending, itemsOf } from "../../facts/index.ts";
 import { nameInArn, parseArn, principalOfCaller, withoutRolePath } from "../../values/arn.ts";
+import type { CheckContext } from "../context.ts";
 import {
   ANY_ADMIN,
   ANY_NODE_ROW,
@@ -14,7 +15,6 @@ import {
 } from "../derive/access.ts";
 import { roleName } from "../derive/subjects.ts";
 import { error, lacking, passed, type Rule, subjectOf, undecided, type Verdict, warning } from "../rule.ts";
-import type { Scene } from "../scene.ts";
 
 export const principalArnForm: Rule = {
   id: "principal-arn-form",
@@ -51,7 +51,7 @@ function slipOf(arn: string): Slip | undefined {
   return { message: "is an STS session, not a role", fix: `Use ${principalOfCaller(`${arn}/`)}.` };
 }
 
-function judgeRow(scene: Scene, row: AwsAuthRow, arn: string): Verdict {
+function judgeRow(scene: CheckContext, row: AwsAuthRow, arn: string): Verdict {
   const plain = withoutRolePath(arn);
   const hasPath = plain !== arn;
   const slip = hasPath ? { message: "has a path", fix: `Use ${plain}.` } : slipOf(arn);
@@ -64,7 +64,7 @@ function judgeRow(scene: Scene, row: AwsAuthRow, arn: string): Verdict {
   return (matters ? error : warning)(subject, `${arn} ${slip.message}, so the row never matches.`, slip.fix);
 }
 
-function judgeEntry(scene: Scene, entry: AccessEntry): Verdict {
+function judgeEntry(scene: CheckContext, entry: AccessEntry): Verdict {
   const arn = entry.principal;
   if (!isKnown(arn)) return undecided(subjectOf(entry, "access entry"), lacking(arn, "an access entry's principal"));
   const concerns = [roleName(arn), isNodeEntry(entry) ? ANY_NODE_ROW : ANY_ADMIN];

@@ -10,6 +10,7 @@ import {
   type ProxyConfigMap,
   Unknown,
 } from "../../facts/index.ts";
+import type { CheckContext } from "../context.ts";
 import { identityOf } from "../derive/bindings.ts";
 import { type Component, componentsOf, hasProxy } from "../derive/components.ts";
 import { reachesDirectly } from "../derive/egress.ts";
@@ -27,7 +28,6 @@ import {
   warning,
   worstOf,
 } from "../rule.ts";
-import type { Scene } from "../scene.ts";
 
 export const proxyIncomplete: Rule = {
   id: "proxy-incomplete",
@@ -54,7 +54,7 @@ export const proxyIncomplete: Rule = {
 };
 
 /** A script that only sets a proxy for its own downloads, on nodes that have a way out, does not count. */
-function usesProxy(scene: Scene, group: NodeGroup): boolean {
+function usesProxy(scene: CheckContext, group: NodeGroup): boolean {
   const proxy = known(group.userData)?.proxy;
   if (!proxy) return false;
   return known(proxy.services)?.length !== 0 || reachesDirectly(scene, group, NODE_SERVICES) !== true;
@@ -67,7 +67,7 @@ const CALLS: Readonly<Record<NodeService, readonly string[]>> = {
   kubelet: ["ecr.api"],
 };
 
-function judgeGroup(scene: Scene, group: NodeGroup, { services, noProxy, byScript }: NodeProxy): Verdict {
+function judgeGroup(scene: CheckContext, group: NodeGroup, { services, noProxy, byScript }: NodeProxy): Verdict {
   const subject = groupSubject(group);
   if (!isKnown(services) || !isKnown(noProxy))
     return undecided(subject, lacking(services, "all of the nodes' proxy settings"));
@@ -96,14 +96,14 @@ function judgeGroup(scene: Scene, group: NodeGroup, { services, noProxy, byScrip
 
 const IN_NODE_CONFIG = "Set the variables in NodeConfig, under spec.instance.environment.default.";
 
-function judgeExemptions(scene: Scene, component: Component, noProxy: string): Verdict {
+function judgeExemptions(scene: CheckContext, component: Component, noProxy: string): Verdict {
   const identity = identityOf(scene, component);
   const podIdentity = typeof identity === "object" && "via" in identity && identity.via === "pod-identity";
   const needs = { apiHost: component.kind === "kube-proxy", podIdentity };
   return judgeNoProxy(scene, component.subject, noProxy.split(/[\s,]+/), needs);
 }
 
-function judgeUnproxied(scene: Scene, component: Component, groups: readonly NodeGroup[]): Verdict {
+function judgeUnproxied(scene: CheckContext, component: Component, groups: readonly NodeGroup[]): Verdict {
   const { subject, env, kind } = component;
   const identity = identityOf(scene, component);
   const usesSts = typeof identity === "object" && "via" in identity && identity.via === "irsa";
@@ -121,7 +121,7 @@ function judgeUnproxied(scene: Scene, component: Component, groups: readonly Nod
   );
 }
 
-function judgeConfigMap({ facts: { workloads, workloadPatches } }: Scene, map: ProxyConfigMap): Verdict {
+function judgeConfigMap({ facts: { workloads, workloadPatches } }: CheckContext, map: ProxyConfigMap): Verdict {
   const subject = subjectOf(map, map.id);
   const users = [...itemsOf(workloads), ...itemsOf(workloadPatches)].filter(
     ({ namespace }) => namespace === map.namespace,

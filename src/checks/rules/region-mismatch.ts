@@ -1,4 +1,5 @@
 import { itemsOf, known, settled } from "../../facts/index.ts";
+import type { CheckContext } from "../context.ts";
 import { componentsOf, flagValues } from "../derive/components.ts";
 import { clusterVpc } from "../derive/traffic.ts";
 import {
@@ -12,7 +13,6 @@ import {
   type Verdict,
   warning,
 } from "../rule.ts";
-import type { Scene } from "../scene.ts";
 
 const REGION =
   /(?<![a-z])[a-z]{2,4}(?:-(?:gov|iso[a-z]?|de))?-(?:north|south|east|west|central|(?:north|south)(?:east|west))-\d/;
@@ -54,7 +54,7 @@ interface Use {
   readonly report: typeof error;
 }
 
-function usesOf(scene: Scene): Use[] {
+function usesOf(scene: CheckContext): Use[] {
   const { cluster, nodeGroups, subnets, mentions } = scene.facts;
   const inUse = new Set([cluster, ...itemsOf(nodeGroups)].flatMap((user) => known(user?.subnets) ?? []));
   const ofSubnets = itemsOf(subnets)

@@ -1,5 +1,6 @@
 import { isKnown, itemsOf, known, type Reference, settled } from "../../facts/index.ts";
 import { parseArn } from "../../values/arn.ts";
+import type { CheckContext } from "../context.ts";
 import { bindingsOf } from "../derive/bindings.ts";
 import { inWords } from "../derive/subjects.ts";
 import {
@@ -14,7 +15,6 @@ import {
   warning,
   worstOf,
 } from "../rule.ts";
-import type { Scene } from "../scene.ts";
 
 export const resourceMissing: Rule = {
   id: "resource-missing",
@@ -27,7 +27,7 @@ export const resourceMissing: Rule = {
   check: (scene) => itemsOf(scene.facts.references).map((reference) => judge(scene, reference)),
 };
 
-function judge(scene: Scene, reference: Reference): Verdict {
+function judge(scene: CheckContext, reference: Reference): Verdict {
   const { facts } = scene;
   const { kind, name, exists, vpc } = reference;
   const users = exists === false ? bindingsOf(scene).filter(({ role }) => role === name) : [];
@@ -44,7 +44,7 @@ function judge(scene: Scene, reference: Reference): Verdict {
   return error(subject, `It is in ${vpc}, but the cluster is in ${wanted}.`, `Use a ${kind} of ${wanted}.`);
 }
 
-function absent({ facts }: Scene, subject: Subject, { kind, name }: Reference): Verdict {
+function absent({ facts }: CheckContext, subject: Subject, { kind, name }: Reference): Verdict {
   const [owner = "", account] = [parseArn(name)?.account, settled(facts.account)];
   if (account && /^\d+$/.test(owner) && owner !== account) {
     const message = `It is in the account ${owner}, and here AWS takes only one of the cluster's own, ${account}.`;
@@ -55,7 +55,7 @@ function absent({ facts }: Scene, subject: Subject, { kind, name }: Reference): 
 }
 
 /** A group still starts in its other zones, or on its other types, after launches that fail. */
-function judgeOffer(scene: Scene, subject: Subject, type: string, offered: readonly string[]): Verdict {
+function judgeOffer(scene: CheckContext, subject: Subject, type: string, offered: readonly string[]): Verdict {
   const fix = `Name another type, or keep the group to ${inWords(offered.toSorted())}.`;
   const verdicts = itemsOf(scene.facts.nodeGroups).flatMap((group) => {
     const types = (known(group.instanceTypes) ?? []).map((each) => each.type);

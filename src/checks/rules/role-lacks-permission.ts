@@ -1,12 +1,12 @@
 import type { Call } from "../../eks/controller-calls.ts";
 import { type Fact, type Id, isKnown, itemsOf, type Role, Unknown } from "../../facts/index.ts";
+import type { CheckContext } from "../context.ts";
 import { accountName, identityOf } from "../derive/bindings.ts";
 import { componentsOf } from "../derive/components.ts";
 import { type Caller, hasRights, needsOf, nodeRoles } from "../derive/needs.ts";
 import { admits, doubtOf, findRole, mayCall } from "../derive/rights.ts";
 import { clusterSubject, inWords, roleName } from "../derive/subjects.ts";
 import { error, lacking, passed, type Rule, type Subject, undecided, type Verdict, warning } from "../rule.ts";
-import type { Scene } from "../scene.ts";
 
 export const roleLacksPermission: Rule = {
   id: "role-lacks-permission",
@@ -44,7 +44,7 @@ interface User {
   readonly service?: readonly string[];
 }
 
-function judgeComponent(scene: Scene, component: Caller): Verdict[] {
+function judgeComponent(scene: CheckContext, component: Caller): Verdict[] {
   const { namespace, serviceAccount, kind } = component;
   const concerns = isKnown(serviceAccount) ? [accountName(namespace, serviceAccount)] : [];
   const user = {
@@ -62,7 +62,7 @@ function judgeComponent(scene: Scene, component: Caller): Verdict[] {
   return isServed ? verdicts.filter(({ outcome }) => outcome !== "error") : verdicts;
 }
 
-function judge(scene: Scene, arn: Fact<Id>, user: User): Verdict {
+function judge(scene: CheckContext, arn: Fact<Id>, user: User): Verdict {
   const role = findRole(scene, arn);
   if (!role || role.missing) return undecided(user.subject, lacking(arn, `the role of ${user.name}`));
   const subject = {

@@ -1,4 +1,5 @@
 import { isComplete, isKnown, itemsOf, known, type StorageClass, type Tags, type Unknown } from "../../facts/index.ts";
+import type { CheckContext } from "../context.ts";
 import { type ComponentKind, findComponent, installGap } from "../derive/components.ts";
 import { inWords } from "../derive/subjects.ts";
 import {
@@ -13,7 +14,6 @@ import {
   type Verdict,
   worstOf,
 } from "../rule.ts";
-import type { Scene } from "../scene.ts";
 
 export const storageClassBroken: Rule = {
   id: "storage-class-broken",
@@ -50,7 +50,7 @@ const DRIVERS: ReadonlyMap<string, readonly [ComponentKind, string]> = new Map([
   ["ebs.csi.aws.com", ["ebs-csi", "aws-ebs-csi-driver"]],
 ]);
 
-function judgeDriver(scene: Scene, subject: Subject, { provisioner, parameters }: StorageClass): Verdict {
+function judgeDriver(scene: CheckContext, subject: Subject, { provisioner, parameters }: StorageClass): Verdict {
   const { cluster, csiDrivers, fargateProfiles } = scene.facts;
   if (!isKnown(provisioner)) return undecided(subject, lacking(provisioner, "a class's provisioner"));
   const absent = (gap: Unknown | undefined, fix: string): Verdict =>
@@ -76,7 +76,7 @@ function judgeDriver(scene: Scene, subject: Subject, { provisioner, parameters }
   return absent(isLive ? undefined : gapIn(csiDrivers, "every CSI driver"), "Install the driver, or correct the name.");
 }
 
-function judgeEfs(scene: Scene, subject: Subject, parameters: Tags): Verdict {
+function judgeEfs(scene: CheckContext, subject: Subject, parameters: Tags): Verdict {
   if (Object.keys(parameters).length === 0) return passed(subject);
   const { fileSystemId } = parameters;
   const hasSource = Object.keys(parameters).some((name) => name.startsWith("fileSystemId"));

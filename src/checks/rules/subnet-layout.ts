@@ -1,8 +1,8 @@
 import { REFUSED_ZONE_IDS } from "../../eks/zones.ts";
 import { type Cluster, isKnown, known, settled } from "../../facts/index.ts";
+import type { CheckContext } from "../context.ts";
 import { clusterSubject, inWords } from "../derive/subjects.ts";
 import { error, lacking, passed, type Rule, undecided, type Verdict } from "../rule.ts";
-import type { Scene } from "../scene.ts";
 
 export const subnetLayout: Rule = {
   id: "subnet-layout",
@@ -15,7 +15,7 @@ export const subnetLayout: Rule = {
 
 const TWO_ZONES = "Give the cluster subnets in at least two zones.";
 
-function judge(scene: Scene, cluster: Cluster): Verdict {
+function judge(scene: CheckContext, cluster: Cluster): Verdict {
   const subject = clusterSubject(cluster);
   if (!isKnown(cluster.subnets)) return undecided(subject, lacking(cluster.subnets, "the control plane's subnets"));
   const subnets = [...new Set(cluster.subnets)].map((id) => scene.find(scene.facts.subnets, id));

@@ -1,10 +1,10 @@
 import { KUBE_PROXY } from "../../eks/addons.ts";
 import { LAST_AL2_MINOR, MAX_KUBELET_LAG, minorOf, supportOf, upgradeSteps } from "../../eks/versions.ts";
 import { type Addon, type Cluster, isKnown, itemsOf, known, type NodeGroup, settled } from "../../facts/index.ts";
+import { type CheckContext, derived } from "../context.ts";
 import { type Component, componentsOf } from "../derive/components.ts";
 import { clusterSubject, groupSubject, inWords } from "../derive/subjects.ts";
 import { error, lacking, passed, type Rule, subjectOf, undecided, type Verdict, warning } from "../rule.ts";
-import { derived, type Scene } from "../scene.ts";
 
 export const versionSkew: Rule = {
   id: "version-skew",
@@ -30,7 +30,7 @@ export const versionSkew: Rule = {
   },
 };
 
-function judgeCluster({ today }: Scene, cluster: Cluster, minor: number): Verdict {
+function judgeCluster({ today }: CheckContext, cluster: Cluster, minor: number): Verdict {
   const subject = clusterSubject(cluster);
   const version = `1.${minor}`;
   const { previousVersion = version } = cluster;
@@ -61,7 +61,7 @@ const nodeVersions = derived(
   ({ facts }) => new Map(itemsOf(facts.nodes).map((node) => [node.instanceId, node.version])),
 );
 
-function judgeGroup(scene: Scene, group: NodeGroup, minor: number): Verdict {
+function judgeGroup(scene: CheckContext, group: NodeGroup, minor: number): Verdict {
   const subject = groupSubject(group);
   const follows = group.namesImage === false && group.stage === "planned" ? `1.${minor}` : undefined;
   const versions = [

@@ -11,13 +11,13 @@ import {
 import { listOf } from "../../iam/policy.ts";
 import { parseArn, samePrincipal } from "../../values/arn.ts";
 import { ROLE_ANNOTATION } from "../../values/kubernetes-names.ts";
+import { type CheckContext, derived } from "../context.ts";
 import { accountName, type Binding, bindingOf, bindingsOf, identityOf, identitySubject } from "../derive/bindings.ts";
 import { componentsOf, findComponent, installGap } from "../derive/components.ts";
 import { type Caller, hasRights, nodeRolesServe } from "../derive/needs.ts";
 import { findRole } from "../derive/rights.ts";
 import { groupBy, inWords, roleName } from "../derive/subjects.ts";
 import { error, gapIn, lacking, passed, type Rule, subjectOf, undecided, type Verdict, warning } from "../rule.ts";
-import { derived, type Scene } from "../scene.ts";
 
 export const workloadIdentityMissing: Rule = {
   id: "workload-identity-missing",
@@ -41,7 +41,7 @@ export const workloadIdentityMissing: Rule = {
   },
 };
 
-function judgeBinding(scene: Scene, binding: Binding): Verdict {
+function judgeBinding(scene: CheckContext, binding: Binding): Verdict {
   const { subject, role } = binding;
   if (findRole(scene, role)?.missing) {
     return error(subject, `It is given ${role}, which does not exist.`, "Create the role, or correct the ARN.");
@@ -53,7 +53,10 @@ function judgeBinding(scene: Scene, binding: Binding): Verdict {
   return link.outcome === "error" ? link : (judgePods(scene, binding) ?? link);
 }
 
-function judgeProvider({ facts: { cluster, oidcProviders, account } }: Scene, { subject, role }: Binding): Verdict {
+function judgeProvider(
+  { facts: { cluster, oidcProviders, account } }: CheckContext,
+  { subject, role }: Binding,
+): Verdict {
   const issuer = known(cluster?.issuer);
   if (!issuer) return undecided(subject, lacking(cluster?.issuer, "the cluster's OIDC issuer"));
   if (itemsOf(oidcProviders).some((provider) => provider.issuer === issuer)) return passed(subject);
@@ -71,7 +74,7 @@ function judgeProvider({ facts: { cluster, oidcProviders, account } }: Scene, { 
   );
 }
 
-function judgeAgent(scene: Scene, { subject }: Binding): Verdict {
+function judgeAgent(scene: CheckContext, { subject }: Binding): Verdict {
   if (findComponent(scene, "pod-identity-agent") || scene.facts.cluster?.autoMode === true) return passed(subject);
   const gap = installGap(scene);
   if (gap) return undecided(subject, gap);
@@ -86,7 +89,7 @@ const podsByAccount = derived(({ facts }) =>
   groupBy(itemsOf(facts.pods), (pod) => accountName(pod.namespace, pod.serviceAccount)),
 );
 
-function judgePods(scene: Scene, { subject, role, via }: Binding): Verdict | undefined {
+function judgePods(scene: CheckContext, { subject, role, via }: Binding): Verdict | undefined {
   const isCurrent = (injected: string | null): boolean =>
     injected !== null &&
     (via === "pod-identity" || !isKnown(role) || isPending(role + injected) || samePrincipal(injected, role));
@@ -117,7 +120,7 @@ const trustingRoles = derived(({ facts }): Map<string, Role> => {
   return new Map(entries);
 });
 
-function judgeTrusted(scene: Scene, account: ServiceAccount, role: Role): Verdict {
+function judgeTrusted(scene: CheckContext, account: ServiceAccount, role: Role): Verdict {
   const subject = subjectOf(account, account.id);
   if (account.role !== null) return undecided(subject, lacking(account.role, `the annotations of ${account.id}`));
   const user = componentsOf(scene)
@@ -133,7 +136,7 @@ function judgeTrusted(scene: Scene, account: ServiceAccount, role: Role): Verdic
   );
 }
 
-function judgeComponent(scene: Scene, component: Caller): Verdict[] {
+function judgeComponent(scene: CheckContext, component: Caller): Verdict[] {
   const subject = identitySubject(component);
   const identity = identityOf(scene, component);
   if (identity instanceof Unknown) return [undecided(subject, identity)];

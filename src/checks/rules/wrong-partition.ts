@@ -2,10 +2,10 @@ import { type Facts, isPending, itemsOf, known, type Policy, settled, type Thing
 import type { PolicyDocument } from "../../iam/policy.ts";
 import { nameInArn } from "../../values/arn.ts";
 import { partitionOf } from "../../values/partition.ts";
+import type { CheckContext } from "../context.ts";
 import { awsAuthSubject, finalRows } from "../derive/access.ts";
 import { groupSubject, inWords, roleName } from "../derive/subjects.ts";
 import { error, lacking, passed, type Rule, type Subject, subjectOf, undecided } from "../rule.ts";
-import type { Scene } from "../scene.ts";
 
 export const wrongPartition: Rule = {
   id: "wrong-partition",
@@ -60,7 +60,7 @@ function textsOf(policy: Policy): string[] {
   return [policy.name, ...(policy.name.includes(":iam::aws:policy/") ? [] : statementsOf(known(policy.document)))];
 }
 
-function holdersOf(scene: Scene): Holder[] {
+function holdersOf(scene: CheckContext): Holder[] {
   const { facts } = scene;
   const holder = (subject: Subject, ...texts: unknown[]): Holder => ({
     subject,

@@ -14,8 +14,8 @@ export function addBuildCommand(program: Command): void {
 
 async function build(file: string | undefined, { out }: { readonly out: string }): Promise<void> {
   const [{ DEFAULT_SPEC, openProject }, { buildProject }, { paragraphs }] = await Promise.all([
-    import("../../deploy/project/project.ts"),
-    import("../../deploy/build.ts"),
+    import("../../project/project.ts"),
+    import("../../project/build.ts"),
     import("../paragraphs.ts"),
   ]);
   const { files, notes } = buildProject(await openProject(file ?? DEFAULT_SPEC), out);

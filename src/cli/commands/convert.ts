@@ -13,7 +13,7 @@ export function addConvertCommand(program: Command): void {
 
 async function convert(file: string): Promise<void> {
   const [{ readText }, { convertEksctl }, { specText }, { formatFault }, { LIMITS }] = await Promise.all([
-    import("../../deploy/project/read-text.ts"),
+    import("../../project/read-text.ts"),
     import("../../eksctl/convert.ts"),
     import("../../eksctl/print.ts"),
     import("../../spec/faults.ts"),

@@ -17,7 +17,7 @@ export function addInitCommand(program: Command): void {
 
 async function init(flags: { readonly name?: string; readonly region?: string }): Promise<void> {
   const [{ DEFAULT_SPEC, projectOfObject }, { starterSpec }] = await Promise.all([
-    import("../../deploy/project/project.ts"),
+    import("../../project/project.ts"),
     import("../../spec/starter.ts"),
   ]);
   if (existsSync(DEFAULT_SPEC))

@@ -23,7 +23,7 @@ async function writeKubeconfig(file: string | undefined, flags: Flags): Promise<
     await Promise.all([
       import("../open-project.ts"),
       import("../../library/target.ts"),
-      import("../../deploy/kubeconfig.ts"),
+      import("../../auth/kubeconfig.ts"),
     ]);
   const config = await kubeconfigOf(await openClusterTarget(file, flags));
   if (flags.print) return print(kubeconfigText(config).trimEnd());

@@ -16,9 +16,9 @@ export function addPermissionsCommand(program: Command): void {
 
 async function permissions(file: string | undefined): Promise<void> {
   const [{ DEFAULT_SPEC, openProject }, { designProject }, { operatorPolicy }] = await Promise.all([
-    import("../../deploy/project/project.ts"),
-    import("../../deploy/project/design-project.ts"),
-    import("../../deploy/permissions/operator-policy.ts"),
+    import("../../project/project.ts"),
+    import("../../project/design-project.ts"),
+    import("../../permissions/operator-policy.ts"),
   ]);
   const policy = operatorPolicy(designProject(await openProject(file ?? DEFAULT_SPEC)));
   print(JSON.stringify(policy, null, 2));

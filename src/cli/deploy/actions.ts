@@ -1,6 +1,6 @@
 import { relative } from "node:path";
+import { mergeKubeconfig } from "../../auth/kubeconfig.ts";
 import type { ApplyResult } from "../../deploy/apply.ts";
-import { mergeKubeconfig } from "../../deploy/kubeconfig.ts";
 import type { Plan } from "../../deploy/planning/plan-model.ts";
 import { kubeconfigOf, type Target } from "../../library/target.ts";
 import { stopOnError } from "../../values/check-error.ts";

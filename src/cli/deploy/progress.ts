@@ -1,5 +1,5 @@
 import { createLogUpdate } from "log-update";
-import type { DeployEvent } from "../../deploy/events.ts";
+import type { DeployEvent } from "../../values/events.ts";
 import { formatFinding } from "../findings/text.ts";
 import { paragraphs } from "../paragraphs.ts";
 import { colorsFor, note } from "../terminal.ts";

@@ -35,6 +35,8 @@ export interface EngineSettings {
   readonly program: string;
   readonly directory: string;
   readonly env: NodeJS.ProcessEnv;
+  /** Arguments of the backend that stand in no file of the root. */
+  readonly backendArguments?: Readonly<Record<string, string>>;
   /** Told the id of the process that lives as long as the engine does. */
   readonly onStart?: (pid: number) => void;
 }

@@ -1,9 +1,9 @@
 import type { Design } from "../../design/design.ts";
+import { waiversOf } from "../../project/waivers.ts";
 import { nameInArn } from "../../values/arn.ts";
 import { HawserError } from "../../values/failure.ts";
 import { type Finding, findingKey } from "../../values/finding.ts";
 import type { Run } from "../run.ts";
-import { waiversOf } from "../waivers.ts";
 
 /** Healthy nodes take a minute or two, but the rules need no symptom: an early look costs only some reads. */
 const FIRST_LOOK_MS = 15_000;
@@ -75,7 +75,7 @@ export class Diagnostician {
   }
 
   private async findings(isAbout: (subject: string) => boolean): Promise<readonly Finding[]> {
-    const { diagnose } = await import("../doctor.ts");
+    const { diagnose } = await import("../../doctor/diagnose.ts");
     const { findings } = await diagnose(this.run.aws, this.design.name, { ignore: this.ignore, isAbout });
     return findings;
   }

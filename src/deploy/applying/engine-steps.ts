@@ -2,7 +2,7 @@ import { named, type PlannedChange } from "../../clients/engine/engine.ts";
 import { EngineError, type Message } from "../../clients/engine/messages.ts";
 import { GATE } from "../../render/addresses.ts";
 import { HawserError } from "../../values/failure.ts";
-import { stepOf } from "../planning/steps.ts";
+import { stepOf } from "../planning/step-names.ts";
 import type { Run } from "../run.ts";
 
 export interface EngineHooks {

@@ -1,23 +1,24 @@
 import type { Cluster } from "@aws-sdk/client-eks";
+import { describeCluster } from "../../clients/aws/cluster.ts";
 import type { Aws } from "../../clients/aws/session.ts";
 import type { State } from "../../clients/engine/state.ts";
 import { addressOf, connectKube } from "../../clients/kube/index.ts";
+import { waitFor } from "../../clients/wait.ts";
 import { notesOn } from "../../design/notes.ts";
+import { connectAccount } from "../../project/account.ts";
+import { designProject } from "../../project/design-project.ts";
+import { readLock } from "../../project/lock-file.ts";
+import type { Project } from "../../project/project.ts";
 import { planState } from "../../reconcile/index.ts";
+import { type Emit, inStep } from "../../values/events.ts";
 import { HawserError } from "../../values/failure.ts";
-import { connectAccount, describeCluster } from "../account.ts";
 import type { ApplyOptions, ApplyResult } from "../apply.ts";
-import { type Emit, inStep } from "../events.ts";
 import { awaitAccess, passGate } from "../gate.ts";
+import { NOT_YET, ownerInState, resolveValues } from "../placeholders.ts";
 import { describeKubernetesChanges } from "../planning/kubernetes-half.ts";
 import { gravestFirst } from "../planning/plan-model.ts";
 import { openState } from "../planning/prepare.ts";
-import { designProject } from "../project/design-project.ts";
-import { readLock } from "../project/lock-file.ts";
-import type { Project } from "../project/project.ts";
 import { asInterruptible, withRun } from "../run.ts";
-import { NOT_YET, ownerInState, resolveValues } from "../values.ts";
-import { waitFor } from "../wait.ts";
 import { applyKubernetes } from "./kubernetes-pass.ts";
 
 /** Long enough for a run elsewhere to make the network and the control plane. */

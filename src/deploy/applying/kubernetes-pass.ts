@@ -1,8 +1,8 @@
 import type { Kube } from "../../clients/kube/index.ts";
 import { applyState } from "../../reconcile/index.ts";
+import { type Emit, inStep } from "../../values/events.ts";
 import type { WantedState } from "../../values/wanted-state.ts";
-import { type Emit, inStep } from "../events.ts";
-import { KUBERNETES_STEP } from "../planning/steps.ts";
+import { KUBERNETES_STEP } from "../planning/step-names.ts";
 
 /** Brings the cluster to the wanted state, and returns what is left for the user to know. */
 export function applyKubernetes(kube: Kube, wanted: WantedState, emit: Emit): Promise<string[]> {

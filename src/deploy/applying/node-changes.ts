@@ -1,24 +1,24 @@
+import { endedUpdate } from "../../clients/aws/eks-update.ts";
 import { unlessNotFound } from "../../clients/aws/errors.ts";
 import type { PlannedChange } from "../../clients/engine/engine.ts";
 import { addressOf, connectKube } from "../../clients/kube/index.ts";
+import { waitFor } from "../../clients/wait.ts";
 import type { Design } from "../../design/design.ts";
 import type { NodeGroup } from "../../design/nodes.ts";
 import { accessModeOf } from "../../eks/access.ts";
+import type { AppliedGroup } from "../../lookups/live-groups.ts";
+import { inStep } from "../../values/events.ts";
 import { HawserError } from "../../values/failure.ts";
-import { endedUpdate } from "../eks-update.ts";
-import { inStep } from "../events.ts";
-import type { AppliedGroup } from "../live-groups.ts";
 import { drainFleet, type Fleet, MINUTES_TO_JOIN, rollFleet, shrinkFleet } from "../nodes/replace.ts";
 import type { Resize } from "../planning/node-work.ts";
-import type { Situation } from "../planning/situation.ts";
+import type { Observed } from "../planning/observed.ts";
 import type { Run } from "../run.ts";
-import { waitFor } from "../wait.ts";
 import type { Diagnostician } from "./diagnostician.ts";
 import { lateGroups } from "./readiness.ts";
 
 function onFleet(
   run: Run,
-  { cluster }: Situation,
+  { cluster }: Observed,
   step: string,
   name: string,
   work: (fleet: Fleet) => Promise<void>,
@@ -28,10 +28,10 @@ function onFleet(
   return inStep(run.emit, step, (progress) => work({ aws, kube, name, signal, progress, onLate: async () => {} }));
 }
 
-export async function resizeGroups(run: Run, situation: Situation, resizes: readonly Resize[]): Promise<void> {
+export async function resizeGroups(run: Run, observed: Observed, resizes: readonly Resize[]): Promise<void> {
   for (const resize of resizes) {
     const { group, applied } = resize;
-    await onFleet(run, situation, `Resize node group ${group.name}`, applied.autoScalingName, (fleet) =>
+    await onFleet(run, observed, `Resize node group ${group.name}`, applied.autoScalingName, (fleet) =>
       group.managed ? resizeManaged(run, resize) : resizeSelfManaged(fleet, resize),
     );
   }
@@ -61,26 +61,26 @@ async function resizeSelfManaged(fleet: Fleet, { group, from, to }: Resize): Pro
 
 export async function rollGroups(
   run: Run,
-  situation: Situation,
+  observed: Observed,
   groups: readonly NodeGroup[],
   diagnostician: Diagnostician,
 ): Promise<void> {
   for (const { name, awsName } of groups) {
     const onLate = (): Promise<void> => diagnostician.consider([name]);
-    await onFleet(run, situation, `Roll node group ${name}`, awsName, (fleet) => rollFleet({ ...fleet, onLate }));
+    await onFleet(run, observed, `Roll node group ${name}`, awsName, (fleet) => rollFleet({ ...fleet, onLate }));
   }
 }
 
-export async function drainGroups(run: Run, situation: Situation, groups: readonly AppliedGroup[]): Promise<void> {
+export async function drainGroups(run: Run, observed: Observed, groups: readonly AppliedGroup[]): Promise<void> {
   for (const { name, autoScalingName } of groups)
-    await onFleet(run, situation, `Drain node group ${name}`, autoScalingName, drainFleet);
+    await onFleet(run, observed, `Drain node group ${name}`, autoScalingName, drainFleet);
 }
 
 /** Before a group goes, those that stay must be there to take its pods. */
 export function awaitSuccessors(
   run: Run,
   design: Design,
-  { state, cluster }: Situation,
+  { state, cluster }: Observed,
   diagnostician: Diagnostician,
 ): Promise<void> {
   const kube = connectKube(run.aws, addressOf(cluster ?? {})).until(run.signal);
@@ -104,7 +104,7 @@ export function awaitSuccessors(
  */
 export async function removeStaleEntries(
   { aws }: Run,
-  { state, cluster }: Situation,
+  { state, cluster }: Observed,
   changes: readonly PlannedChange[],
 ): Promise<void> {
   const losesCluster = changes.some(({ type, action }) => type === "aws_eks_cluster" && action !== "update");

@@ -1,11 +1,11 @@
 import type { Kube } from "../../clients/kube/index.ts";
+import { waitFor } from "../../clients/wait.ts";
 import type { Design } from "../../design/design.ts";
 import { AUTOSCALER_SERVICE_ACCOUNT } from "../../design/identities.ts";
+import { inStep } from "../../values/events.ts";
 import { HawserError } from "../../values/failure.ts";
-import { inStep } from "../events.ts";
-import { filled, type Situation } from "../planning/situation.ts";
+import { filled, type Observed } from "../planning/observed.ts";
 import type { Run } from "../run.ts";
-import { waitFor } from "../wait.ts";
 import type { Diagnostician } from "./diagnostician.ts";
 import { addonHealth, lateGroups } from "./readiness.ts";
 
@@ -29,7 +29,7 @@ interface Look extends Omit<Proof, "identities"> {
 export function prove(
   run: Run,
   design: Design,
-  situation: Situation,
+  observed: Observed,
   kube: Kube,
   diagnostician: Diagnostician,
 ): Promise<Proof> {
@@ -37,7 +37,7 @@ export function prove(
     let standing = "";
     const healthy = await waitFor(
       async () => {
-        const seen = await look(run, design, situation, kube);
+        const seen = await look(run, design, observed, kube);
         standing = [...seen.late].map(([name, state]) => `${name}: ${state}`).join("; ");
         if (standing) progress(standing);
         await diagnostician.consider([...seen.late.keys()]);
@@ -54,12 +54,12 @@ export function prove(
     return {
       groups: healthy.groups,
       addons: healthy.addons,
-      identities: await proveIdentities(run, design, situation, diagnostician),
+      identities: await proveIdentities(run, design, observed, diagnostician),
     };
   });
 }
 
-async function look({ aws }: Run, design: Design, { state }: Situation, kube: Kube): Promise<Look> {
+async function look({ aws }: Run, design: Design, { state }: Observed, kube: Kube): Promise<Look> {
   const [groups, addons, autoscaler] = await Promise.all([
     lateGroups(aws, kube, design.groups, state),
     addonHealth(
@@ -97,7 +97,7 @@ async function isAutoscalerLate({ autoscaler }: Design, kube: Kube): Promise<boo
 async function proveIdentities(
   run: Run,
   design: Design,
-  situation: Situation,
+  observed: Observed,
   diagnostician: Diagnostician,
 ): Promise<Proof["identities"]> {
   const bound = design.identities.filter(
@@ -115,6 +115,6 @@ async function proveIdentities(
     whole.filter(({ serviceAccount }) => !broken.some(({ subject }) => subject.endsWith(` ${serviceAccount}`))),
     run,
     design,
-    situation,
+    observed,
   );
 }

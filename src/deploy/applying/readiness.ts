@@ -3,8 +3,8 @@ import type { State } from "../../clients/engine/state.ts";
 import type { Kube } from "../../clients/kube/index.ts";
 import type { NodeGroup } from "../../design/nodes.ts";
 import { GROUP_LABEL } from "../../eks/labels.ts";
+import { groupsInState, liveSizes } from "../../lookups/live-groups.ts";
 import { groupAddress } from "../../render/addresses.ts";
-import { groupsInState, liveSizes } from "../live-groups.ts";
 import { isReady } from "../nodes/instances.ts";
 
 export interface GroupReadiness {

@@ -1,11 +1,11 @@
 import type { PlannedChange } from "../../clients/engine/engine.ts";
 import { AUTHENTICATION_MODES } from "../../eks/access.ts";
 import { CLUSTER, groupAddress } from "../../render/addresses.ts";
+import { inStep } from "../../values/events.ts";
 import { HawserError } from "../../values/failure.ts";
-import { inStep } from "../events.ts";
 import { type AwsPlanRequest, planAws, visible } from "../planning/aws-half.ts";
+import { observe } from "../planning/observed.ts";
 import type { Prepared } from "../planning/prepare.ts";
-import { readSituation } from "../planning/situation.ts";
 import type { Run } from "../run.ts";
 import type { Diagnostician } from "./diagnostician.ts";
 import { applySavedPlan } from "./engine-steps.ts";
@@ -38,12 +38,12 @@ export class Stages {
 
   async apply(): Promise<void> {
     const { run, prepared } = this;
-    const { aws, situation } = prepared;
+    const { aws, observed } = prepared;
     if (aws.changes.some((change) => change.address === CLUSTER && destroys(change))) await this.removeOldCluster();
     else await this.changeRunningCluster();
     if (!this.isPlanCurrent) await this.stage({});
     else if (aws.needsApply) await applyWatched(run, prepared.design, aws.changes, this.diagnostician);
-    await removeStaleEntries(run, situation, aws.changes);
+    await removeStaleEntries(run, observed, aws.changes);
     run.journal.clear();
   }
 
@@ -59,13 +59,13 @@ export class Stages {
 
   private async changeRunningCluster(): Promise<void> {
     const { run, prepared } = this;
-    const { design, situation, nodeWork, aws } = prepared;
-    if (!situation.cluster) return;
+    const { design, observed, nodeWork, aws } = prepared;
+    if (!observed.cluster) return;
     // With the new mode EKS makes some entries itself, which must then be adopted.
-    const mode = situation.cluster.accessConfig?.authenticationMode;
+    const mode = observed.cluster.accessConfig?.authenticationMode;
     if (design.controlPlane && mode === AUTHENTICATION_MODES["aws-auth"] && design.access.mode === "both")
       await this.stage({ targets: [CLUSTER] });
-    await resizeGroups(run, situation, nodeWork.resizes);
+    await resizeGroups(run, observed, nodeWork.resizes);
     // The saved plan holds the old size. The engine would write it back to a managed group, and await it of any other.
     if (nodeWork.resizes.length > 0) this.isPlanCurrent = false;
     const groupChanges = aws.changes.filter(({ type }) => GROUP_TYPES.includes(type));
@@ -73,17 +73,17 @@ export class Stages {
       groupChanges.some(({ action }) => action === "delete") && groupChanges.some(({ action }) => action === "create");
     if (hasSuccessors || nodeWork.rolls.length > 0) {
       if (aws.needsApply) await this.stage({ targets: design.groups.map(groupAddress) });
-      const now = await readSituation(run);
+      const now = await observe(run);
       if (hasSuccessors) await awaitSuccessors(run, design, now, this.diagnostician);
       await rollGroups(run, now, nodeWork.rolls, this.diagnostician);
     }
-    await drainGroups(run, situation, nodeWork.drains);
+    await drainGroups(run, observed, nodeWork.drains);
   }
 
   private async stage(request: AwsPlanRequest): Promise<void> {
     const { run, prepared } = this;
     const plan = await inStep(run.emit, request.targets ? "Plan the first part" : "Plan the rest", async () =>
-      planAws(run, prepared.design, await readSituation(run), { ...request, deleteData: this.deleteData }),
+      planAws(run, prepared.design, await observe(run), { ...request, deleteData: this.deleteData }),
     );
     const approved = new Set(prepared.aws.changes.filter(destroys).map(({ address }) => address));
     const surprise = visible(plan.changes).find((change) => destroys(change) && !approved.has(change.address));

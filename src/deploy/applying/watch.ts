@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { describeCluster } from "../../clients/aws/cluster.ts";
 import type { PlannedChange } from "../../clients/engine/engine.ts";
 import { addressOf, connectKube, type Kube, KubeUnreachable } from "../../clients/kube/index.ts";
 import type { Design } from "../../design/design.ts";
 import { CLUSTER, nameOfLabel } from "../../render/addresses.ts";
-import { describeCluster } from "../account.ts";
+import { groupStep } from "../../render/resource-types.ts";
 import { APPLY_FROM_INSIDE } from "../gate.ts";
-import { groupStep } from "../planning/steps.ts";
 import type { Run } from "../run.ts";
 import type { Diagnostician } from "./diagnostician.ts";
 import { applySavedPlan } from "./engine-steps.ts";

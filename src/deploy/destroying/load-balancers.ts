@@ -2,7 +2,7 @@ import { unlessNotFound } from "../../clients/aws/errors.ts";
 import { allPages, batchesOf } from "../../clients/aws/pages.ts";
 import type { Aws } from "../../clients/aws/session.ts";
 import { type Kube, type ObjectRef, refOf } from "../../clients/kube/index.ts";
-import { waitFor } from "../wait.ts";
+import { waitFor } from "../../clients/wait.ts";
 import { isTaggedFor, type Leftover, type Scope } from "./leftover.ts";
 
 const MOST_PER_TAG_CALL = 20;

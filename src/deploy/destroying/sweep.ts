@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { describeCluster } from "../../clients/aws/cluster.ts";
 import { isAccessDenied } from "../../clients/aws/errors.ts";
 import type { Design } from "../../design/design.ts";
 import { CLUSTER, VPC } from "../../render/addresses.ts";
 import { messageOf } from "../../values/failure.ts";
-import { describeCluster } from "../account.ts";
-import type { Situation } from "../planning/situation.ts";
+import type { Observed } from "../planning/observed.ts";
 import type { Run } from "../run.ts";
 import { foreignSecurityGroups, leftInterfaces, leftSecurityGroups } from "./ec2-leftovers.ts";
 import type { Leftover, Scope } from "./leftover.ts";
@@ -19,7 +19,7 @@ export class Sweeper {
   private readonly told = new Set<string>();
 
   /** Undefined where the spec has no cluster of its own, or nothing proves that it ever had one. */
-  static of(run: Run, design: Design, { state }: Situation, clusterName: string): Sweeper | undefined {
+  static of(run: Run, design: Design, { state }: Observed, clusterName: string): Sweeper | undefined {
     const vpcId = state.get(CLUSTER)?.text("vpc_config.0.vpc_id") ?? state.get(VPC)?.text("id");
     if (!design.controlPlane || !vpcId) return undefined;
     const brought = [design.controlPlane.securityGroups].flat().filter((id) => typeof id === "string");

@@ -1,8 +1,8 @@
 import { hasCode, type Kube, type KubeError, type Live } from "../../clients/kube/index.ts";
+import { waitFor } from "../../clients/wait.ts";
 import { HawserError } from "../../values/failure.ts";
-import { waitFor } from "../wait.ts";
 
-export interface Attention {
+export interface DrainOptions {
   readonly progress: (detail: string) => void;
   readonly signal: AbortSignal | undefined;
 }
@@ -14,7 +14,7 @@ const MINUTES_TO_DRAIN = 15;
 const LOOKS_TO_BE_SURE = 8;
 
 /** Moves the pods off these nodes as disruption budgets allow. If that fails, the nodes are left as they were found. */
-export async function drainNodes(kube: Kube, nodes: ReadonlyArray<Live<"Node">>, attention: Attention): Promise<void> {
+export async function drainNodes(kube: Kube, nodes: ReadonlyArray<Live<"Node">>, options: DrainOptions): Promise<void> {
   const open = nodes.filter(({ spec }) => !spec?.unschedulable);
   const cordon = (client: Kube, unschedulable: true | null): Promise<unknown> =>
     Promise.all(
@@ -22,7 +22,7 @@ export async function drainNodes(kube: Kube, nodes: ReadonlyArray<Live<"Node">>,
     );
   try {
     await cordon(kube, true);
-    for (const { metadata } of nodes) await evictAll(kube, metadata.name, attention);
+    for (const { metadata } of nodes) await evictAll(kube, metadata.name, options);
   } catch (error) {
     // The failure that matters is the first one.
     await cordon(kube.until(undefined), null).catch(() => {});
@@ -30,7 +30,7 @@ export async function drainNodes(kube: Kube, nodes: ReadonlyArray<Live<"Node">>,
   }
 }
 
-async function evictAll(kube: Kube, node: string, { progress, signal }: Attention): Promise<void> {
+async function evictAll(kube: Kube, node: string, { progress, signal }: DrainOptions): Promise<void> {
   let standing = "";
   let hopelessLooks = 0;
   const isEmpty = async (): Promise<boolean> => {

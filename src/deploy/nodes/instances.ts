@@ -1,7 +1,7 @@
 import type { AutoScalingGroup, Instance } from "@aws-sdk/client-auto-scaling";
 import type { Aws } from "../../clients/aws/session.ts";
 import type { Kube, Live } from "../../clients/kube/index.ts";
-import { describeGroups } from "../live-groups.ts";
+import { describeGroups } from "../../lookups/live-groups.ts";
 
 export async function describeGroup(aws: Aws, name: string): Promise<AutoScalingGroup | undefined> {
   return (await describeGroups(aws, [name]))[0];

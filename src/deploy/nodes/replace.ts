@@ -1,9 +1,9 @@
 import type { Instance } from "@aws-sdk/client-auto-scaling";
 import type { Aws } from "../../clients/aws/session.ts";
 import type { Kube } from "../../clients/kube/index.ts";
+import { waitFor } from "../../clients/wait.ts";
 import { HawserError } from "../../values/failure.ts";
-import { waitFor } from "../wait.ts";
-import { type Attention, drainNodes } from "./drain.ts";
+import { type DrainOptions, drainNodes } from "./drain.ts";
 import {
   describeGroup,
   isInStandby,
@@ -15,7 +15,7 @@ import {
 } from "./instances.ts";
 
 /** One Auto Scaling group of self-managed nodes. */
-export interface Fleet extends Attention {
+export interface Fleet extends DrainOptions {
   readonly aws: Aws;
   readonly kube: Kube;
   readonly name: string;

@@ -2,10 +2,10 @@ import type { Cluster } from "@aws-sdk/client-eks";
 import type { Aws } from "../../clients/aws/session.ts";
 import { instanceAddress, type State } from "../../clients/engine/state.ts";
 import type { Design } from "../../design/design.ts";
+import { listEntries } from "../../lookups/existing-cluster.ts";
 import * as at from "../../render/addresses.ts";
 import type { Adoption } from "../../render/terraform/transient.ts";
-import { listEntries } from "../lookups/existing-cluster.ts";
-import { findFileSystem, resolveValues } from "../values.ts";
+import { findFileSystem, resolveValues } from "../placeholders.ts";
 
 /**
  * Entries that the root wants and that EKS has made itself: the creator's, and those that come with a change of mode.
@@ -50,7 +50,7 @@ export async function fileSystemsToAdopt(aws: Aws, design: Design, state: State)
 
 /** The file systems in the state that this design, or no design at all, leaves without a class. */
 export function fileSystemsLeft(state: State, design: Design | undefined): string[] {
-  const wanted = (design?.storage.fileSystems ?? []).map(at.fileSystemAddress);
+  const wanted: string[] = (design?.storage.fileSystems ?? []).map(at.fileSystemAddress);
   return state
     .ofType("aws_efs_file_system")
     .map(({ address }) => address)

@@ -9,9 +9,9 @@ import { isProviderShared } from "../destroying/shared-provider.ts";
 import { findOrphans } from "../recovery/orphans.ts";
 import type { Run } from "../run.ts";
 import { entriesToAdopt, fileSystemsLeft, fileSystemsToAdopt } from "./adoptions.ts";
+import type { Observed } from "./observed.ts";
 import type { PlanChange } from "./plan-model.ts";
-import type { Situation } from "./situation.ts";
-import { stepOf } from "./steps.ts";
+import { stepOf } from "./step-names.ts";
 
 export interface AwsPlan extends EnginePlan {
   readonly adoptions: readonly Adoption[];
@@ -25,7 +25,7 @@ export interface AwsPlanRequest extends PlanRequest {
 export async function planAws(
   run: Run,
   design: Design,
-  { state, cluster }: Situation,
+  { state, cluster }: Observed,
   request: AwsPlanRequest,
 ): Promise<AwsPlan> {
   const found = await Promise.all([

@@ -1,9 +1,9 @@
 import type { PlannedChange } from "../../clients/engine/engine.ts";
 import type { AttributeChange } from "../../clients/engine/plan-details.ts";
+import type { Project } from "../../project/project.ts";
 import { nameOfLabel } from "../../render/addresses.ts";
 import type { Path } from "../../spec/source.ts";
 import type { Finding } from "../../values/finding.ts";
-import type { Project } from "../project/project.ts";
 
 const PRECIOUS: Readonly<Record<string, string>> = {
   aws_eks_cluster: "the cluster, and all that runs in it",

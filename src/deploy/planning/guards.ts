@@ -3,16 +3,16 @@ import type { State } from "../../clients/engine/state.ts";
 import type { Design } from "../../design/design.ts";
 import { type AccessMode, ADMIN_GROUP, ADMIN_POLICY, accessModeOf } from "../../eks/access.ts";
 import { minorOf, upgradeSteps } from "../../eks/versions.ts";
+import { zonesInState } from "../../lookups/network.ts";
+import { clusterKey } from "../../project/lock-file.ts";
 import { CLUSTER } from "../../render/addresses.ts";
 import { formatPlace } from "../../spec/faults.ts";
 import type { Path } from "../../spec/source.ts";
 import { parseArn, principalOfCaller, samePrincipal } from "../../values/arn.ts";
 import { HawserError } from "../../values/failure.ts";
 import type { Finding } from "../../values/finding.ts";
-import { zonesInState } from "../lookups/network.ts";
-import { clusterKey } from "../project/lock-file.ts";
 import type { Run } from "../run.ts";
-import { clusterOfState, type Situation } from "./situation.ts";
+import { clusterOfState, type Observed } from "./observed.ts";
 import { rowsWithoutEntry } from "./uncovered.ts";
 
 const MODES_IN_ORDER: readonly AccessMode[] = ["aws-auth", "both", "entries"];
@@ -36,7 +36,7 @@ export async function refuseOtherAccount(run: Run, state: State): Promise<void> 
 }
 
 /** Refuses a spec and a state that are not about the same cluster, where no plan could set that right. */
-export function refuseWrongCluster(run: Run, { state, cluster }: Situation): void {
+export function refuseWrongCluster(run: Run, { state, cluster }: Observed): void {
   const { spec } = run.project;
   const applied = clusterOfState(state);
   const isOurs = applied === clusterKey(spec) && state.get(CLUSTER) !== undefined;
@@ -63,12 +63,12 @@ export function refuseWrongCluster(run: Run, { state, cluster }: Situation): voi
 }
 
 /** Changes to a running cluster that EKS would refuse after minutes, or that would lock someone out. */
-export async function transitionFindings(run: Run, design: Design, situation: Situation): Promise<Finding[]> {
-  const { cluster, state } = situation;
-  const lockOut = await lockOutFindings(run, design, situation);
+export async function transitionFindings(run: Run, design: Design, observed: Observed): Promise<Finding[]> {
+  const { cluster, state } = observed;
+  const lockOut = await lockOutFindings(run, design, observed);
   if (!cluster || !design.controlPlane) return lockOut;
   refuseOtherZones(run, design, state);
-  return [...versionFindings(run, design, cluster), ...(await modeFindings(run, design, situation)), ...lockOut];
+  return [...versionFindings(run, design, cluster), ...(await modeFindings(run, design, observed)), ...lockOut];
 }
 
 function finding({ project }: Run, rule: string, path: Path, message: string, fix: string): Finding[] {
@@ -109,7 +109,7 @@ function refuseOtherZones(run: Run, { network, region }: Design, state: State): 
   );
 }
 
-async function modeFindings(run: Run, { access }: Design, { cluster, kube }: Situation): Promise<Finding[]> {
+async function modeFindings(run: Run, { access }: Design, { cluster, kube }: Observed): Promise<Finding[]> {
   const live = accessModeOf(cluster?.accessConfig?.authenticationMode);
   const move = MODES_IN_ORDER.indexOf(access.mode) - MODES_IN_ORDER.indexOf(live);
   const path = ["access", "mode"];
@@ -135,7 +135,7 @@ async function modeFindings(run: Run, { access }: Design, { cluster, kube }: Sit
 }
 
 /** The creator has an entry of EKS's own only if the spec did not name the creator then. */
-async function lockOutFindings(run: Run, { access }: Design, { state }: Situation): Promise<Finding[]> {
+async function lockOutFindings(run: Run, { access }: Design, { state }: Observed): Promise<Finding[]> {
   const caller = principalOfCaller((await run.aws.caller()).arn);
   const isCaller = ({ arn }: { arn: string }): boolean => samePrincipal(arn, caller);
   const entry = access.entries.find(isCaller);

@@ -3,12 +3,12 @@ import type { PlannedChange } from "../../clients/engine/engine.ts";
 import type { State } from "../../clients/engine/state.ts";
 import type { Design } from "../../design/design.ts";
 import type { NodeGroup } from "../../design/nodes.ts";
+import { type AppliedGroup, describeGroups, groupsInState } from "../../lookups/live-groups.ts";
+import { recordOf } from "../../project/workspace.ts";
 import { groupAddress, templateAddress } from "../../render/addresses.ts";
-import { type AppliedGroup, describeGroups, groupsInState } from "../live-groups.ts";
+import { groupStep } from "../../render/resource-types.ts";
 import { outdatedInstances } from "../nodes/instances.ts";
-import { recordOf } from "../project/workspace.ts";
 import type { PlanChange } from "./plan-model.ts";
-import { groupStep } from "./steps.ts";
 
 export interface Resize {
   readonly group: NodeGroup;

@@ -1,26 +1,26 @@
 import { isWaived } from "../../checks/index.ts";
 import type { AttributeChange } from "../../clients/engine/plan-details.ts";
 import type { Design } from "../../design/design.ts";
+import { checkInProject } from "../../doctor/check-spec.ts";
+import { refuseWhatEksLacks } from "../../lookups/offers.ts";
+import { refreshLock } from "../../lookups/refresh-lock.ts";
+import { designProject } from "../../project/design-project.ts";
+import { writeLock } from "../../project/lock-file.ts";
+import { waiversOf } from "../../project/waivers.ts";
 import { CLUSTER } from "../../render/addresses.ts";
 import { stopOnError } from "../../values/check-error.ts";
+import { inStep } from "../../values/events.ts";
 import type { Finding } from "../../values/finding.ts";
-import { checkInProject } from "../check-spec.ts";
-import { inStep } from "../events.ts";
-import { refuseWhatEksLacks } from "../lookups/offers.ts";
-import { refreshLock } from "../lookups/refresh-lock.ts";
-import { designProject } from "../project/design-project.ts";
-import { writeLock } from "../project/lock-file.ts";
 import { keepHealthyTainted } from "../recovery/taints.ts";
 import type { Run, RunOptions } from "../run.ts";
-import { waiversOf } from "../waivers.ts";
 import { type AwsPlan, dataNotes, describeAwsChanges, planAws, visible } from "./aws-half.ts";
 import { chargesOf } from "./charges.ts";
 import { destructiveFindings } from "./destructive.ts";
 import { refuseOtherAccount, refuseWrongCluster, transitionFindings } from "./guards.ts";
 import { type KubernetesPlan, planKubernetes } from "./kubernetes-half.ts";
 import { describeNodeWork, type NodeWork, planNodeWork } from "./node-work.ts";
+import { type Observed, observe } from "./observed.ts";
 import { gravestFirst, type Plan } from "./plan-model.ts";
-import { readSituation, type Situation } from "./situation.ts";
 
 export interface PlanOptions extends RunOptions {
   /** Look up the newest images and add-on versions, and the next Kubernetes minor if the spec names none. */
@@ -37,59 +37,59 @@ export interface PlanOptions extends RunOptions {
 export interface Prepared {
   readonly plan: Plan;
   readonly design: Design;
-  readonly situation: Situation;
+  readonly observed: Observed;
   readonly aws: AwsPlan;
   readonly nodeWork: NodeWork;
   readonly kubernetes: KubernetesPlan;
 }
 
 /** Opens the state, and sets right what an earlier run left unfinished in it. */
-export async function openState(run: Run, design: Design, upgrade = false): Promise<Situation> {
+export async function openState(run: Run, design: Design, upgrade = false): Promise<Observed> {
   await run.workspace.open(design, { upgrade, emit: run.emit, signal: run.signal });
-  const situation = await readSituation(run);
-  await refuseOtherAccount(run, situation.state);
-  return situation;
+  const observed = await observe(run);
+  await refuseOtherAccount(run, observed.state);
+  return observed;
 }
 
 export async function prepare(run: Run, options: PlanOptions & { readonly only?: "aws" }): Promise<Prepared> {
-  const { design, situation, findings } = await inStep(run.emit, "Check", () => check(run, options));
+  const { design, observed, findings } = await inStep(run.emit, "Check", () => check(run, options));
   return inStep(run.emit, "Plan", async () => {
     const skipped: KubernetesPlan = { changes: [] };
     // Settled one by one, so that no failure leaves the engine running.
-    const reading = options.only ? Promise.resolve(skipped) : planKubernetes(run, design, situation);
+    const reading = options.only ? Promise.resolve(skipped) : planKubernetes(run, design, observed);
     reading.catch(() => {});
-    const aws = await planAws(run, design, situation, { deleteData: options.deleteData });
+    const aws = await planAws(run, design, observed, { deleteData: options.deleteData });
     const isReplaced = aws.changes.some(({ address, action }) => address === CLUSTER && action === "replace");
     const [nodeWork, details, kubernetes] = await Promise.all([
-      planNodeWork(run.aws, design, situation.state, aws.changes),
+      planNodeWork(run.aws, design, observed.state, aws.changes),
       detailsOf(run, aws),
-      isReplaced && !options.only ? planKubernetes(run, design, { ...situation, kube: undefined }) : reading,
+      isReplaced && !options.only ? planKubernetes(run, design, { ...observed, kube: undefined }) : reading,
     ]);
-    const awsChanges = describeAwsChanges(aws, details, situation.state);
+    const awsChanges = describeAwsChanges(aws, details, observed.state);
     const plan: Plan = {
       name: design.name,
       region: design.region,
       changes: gravestFirst([...awsChanges, ...describeNodeWork(nodeWork), ...kubernetes.changes]),
-      charges: chargesOf(situation.state, design, new Date()),
+      charges: chargesOf(observed.state, design, new Date()),
       findings: [...destructiveFindings(run.project, aws.changes, details, options.allowReplace ?? []), ...findings],
-      notes: [...dataNotes(awsChanges), ...notesBefore(design, situation, kubernetes)],
+      notes: [...dataNotes(awsChanges), ...notesBefore(design, observed, kubernetes)],
     };
-    return { plan, design, situation, aws, nodeWork, kubernetes };
+    return { plan, design, observed, aws, nodeWork, kubernetes };
   });
 }
 
 async function check(
   run: Run,
   options: PlanOptions,
-): Promise<{ design: Design; situation: Situation; findings: Finding[] }> {
+): Promise<{ design: Design; observed: Observed; findings: Finding[] }> {
   const { project } = run;
   const opened = await openState(run, designProject(project), options.upgrade);
   refuseWrongCluster(run, opened);
-  const situation = (await keepHealthyTainted(run, opened.state)) ? await readSituation(run) : opened;
-  const lock = await refreshLock(run, situation.state, situation.cluster, options.upgrade ?? false);
+  const observed = (await keepHealthyTainted(run, opened.state)) ? await observe(run) : opened;
+  const lock = await refreshLock(run, observed.state, observed.cluster, options.upgrade ?? false);
   const design = designProject(project, lock);
   const [transitions, report] = await Promise.all([
-    transitionFindings(run, design, situation),
+    transitionFindings(run, design, observed),
     checkInProject(project, design, { ignore: options.ignore, aws: run.aws }),
     refuseWhatEksLacks(run.aws, project, design),
   ]);
@@ -100,7 +100,7 @@ async function check(
   ];
   stopOnError(findings);
   writeLock(project, lock);
-  return { design, situation, findings };
+  return { design, observed, findings };
 }
 
 /** It costs one more start of the provider, so it is skipped where things are only created or deleted. */
@@ -109,7 +109,7 @@ async function detailsOf({ workspace, signal }: Run, plan: AwsPlan): Promise<Map
   return edits ? workspace.engine.details(signal) : new Map();
 }
 
-function notesBefore({ controlPlane, putOff }: Design, { cluster }: Situation, { unread }: KubernetesPlan): string[] {
+function notesBefore({ controlPlane, putOff }: Design, { cluster }: Observed, { unread }: KubernetesPlan): string[] {
   const goesPrivate =
     controlPlane?.publicAccess === false && cluster?.resourcesVpcConfig?.endpointPublicAccess !== false;
   const privateNote =

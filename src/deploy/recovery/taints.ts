@@ -1,9 +1,9 @@
+import { describeCluster } from "../../clients/aws/cluster.ts";
 import { unlessNotFound } from "../../clients/aws/errors.ts";
 import type { State, StateResource } from "../../clients/engine/state.ts";
-import { describeCluster } from "../account.ts";
-import { inStep } from "../events.ts";
+import { waitFor } from "../../clients/wait.ts";
+import { inStep } from "../../values/events.ts";
 import type { Run } from "../run.ts";
-import { waitFor } from "../wait.ts";
 
 const MINUTES_FOR_CLUSTER = 30;
 

@@ -1,6 +1,7 @@
 import type { Design } from "../../design/design.ts";
 import { type Facts, mergeFacts } from "../../facts/index.ts";
 import { accessFacts } from "./access.ts";
+import { liveFactsAfterApply } from "./after-apply.ts";
 import { broughtBy } from "./brought.ts";
 import { clusterFacts } from "./cluster.ts";
 import { computeFacts } from "./compute.ts";
@@ -9,7 +10,6 @@ import { kubernetesFacts } from "./kubernetes.ts";
 import { newNetworkFacts } from "./network.ts";
 import { type DesignOptions, startReading } from "./reading.ts";
 import { storageFacts } from "./storage.ts";
-import { underlay } from "./underlay.ts";
 import { broughtFacts } from "./unread.ts";
 
 export { broughtBy } from "./brought.ts";
@@ -19,7 +19,7 @@ export type { DesignOptions } from "./reading.ts";
 export function factsOfDesign(design: Design, options: DesignOptions): Facts {
   const reading = startReading(design, options);
   return mergeFacts(
-    underlay(reading),
+    liveFactsAfterApply(reading),
     broughtFacts(reading, broughtBy(design)),
     { region: design.region, account: design.account },
     newNetworkFacts(reading),

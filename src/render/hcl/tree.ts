@@ -1,3 +1,5 @@
+import type { Address } from "../resource-types.ts";
+
 /**
  * HCL as data. A string is always text, with its placeholders resolved by the printer, so nothing that a user typed can
  * become code. Code comes only from `ref`, `call` and the fixed parts of `code`.
@@ -65,7 +67,11 @@ export function block(type: string, attributes: Fields, ...blocks: Array<Block |
 }
 
 /** A resource or, if the address starts with `data.`, a data source. */
-export function declare(address: string, attributes: Fields, ...blocks: Array<Block | undefined | false>): Block {
+export function declare(
+  address: Address | `data.${string}`,
+  attributes: Fields,
+  ...blocks: Array<Block | undefined | false>
+): Block {
   const parts = address.split(".");
   return new Block(parts[0] === "data" ? "data" : "resource", parts.slice(-2), { attributes, blocks });
 }

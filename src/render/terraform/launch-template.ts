@@ -3,6 +3,7 @@ import { placeholder, referencesIn, splitPlaceholders } from "../../values/place
 import * as at from "../addresses.ts";
 import { templateText } from "../hcl/text.ts";
 import { type Block, block, call, declare, type Expression, ref, unlessEmpty } from "../hcl/tree.ts";
+import type { Address } from "../resource-types.ts";
 import { MODULE_PATH, variableName } from "./references.ts";
 
 export function userDataPath(group: NodeGroup): string {
@@ -49,7 +50,7 @@ export function launchTemplate(group: NodeGroup): Block {
   );
 }
 
-export function profileAddress(group: NodeGroup): string {
+export function profileAddress(group: NodeGroup): Address {
   return `aws_iam_instance_profile.${at.groupRoleLabel(group)}`;
 }
 

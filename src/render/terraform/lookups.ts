@@ -11,7 +11,7 @@ import { cluster, subnetIds, vpcId } from "./references.ts";
 /** A data source, local or variable by its address. The root gets only those that something refers to. */
 export type Lookup = readonly [address: string, block: Block];
 
-function source(address: string, attributes: Fields, ...blocks: Block[]): Lookup {
+function source(address: `data.${string}`, attributes: Fields, ...blocks: Block[]): Lookup {
   return [address, declare(address, attributes, ...blocks)];
 }
 
@@ -92,7 +92,7 @@ function mountSubnets(design: Design): Lookup[] {
 }
 
 function groupLookups({ name, image, instanceTypes }: NodeGroup): Lookup[] {
-  const types = `data.aws_ec2_instance_type.${at.label(name)}`;
+  const types = `data.aws_ec2_instance_type.${at.label(name)}` as const;
   const { addressesPerPrefix, hostPods, cap, largeCap, largeVcpus } = PREFIX_DELEGATION;
   const slots = code`t.maximum_network_interfaces * (t.maximum_ipv4_addresses_per_interface - 1)`;
   const limit = code`min(${slots} * ${addressesPerPrefix} + ${hostPods}, t.default_vcpus > ${largeVcpus} ? ${largeCap} : ${cap})`;

@@ -4,6 +4,7 @@ import type { Endpoint, NewVpc, Tier } from "../../design/network.ts";
 import { subnetTag } from "../../eks/tags.ts";
 import { VPC } from "../addresses.ts";
 import { type Block, type Code, call, code, declare, type Fields, ref } from "../hcl/tree.ts";
+import type { Address } from "../resource-types.ts";
 import { EACH_KEY, subnetIds } from "./references.ts";
 import { openToRanges, securityGroup } from "./security-groups.ts";
 
@@ -115,7 +116,7 @@ function natBlocks(cluster: string, { nat }: NewVpc): Block[] {
   ];
 }
 
-function endpointAddress({ service }: Endpoint): string {
+function endpointAddress({ service }: Endpoint): Address {
   return `aws_vpc_endpoint.${service.replaceAll(".", "_").replace(/^\d/, "_$&")}`;
 }
 

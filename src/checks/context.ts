@@ -1,0 +1,37 @@
+import type { Fact } from "../facts/index.ts";
+import { type Facts, type Id, isKnown, itemsOf, type Listing, type Thing } from "../facts/index.ts";
+
+/** The facts as rules see them: with look-ups by id, and a place for what several rules derive. */
+export class CheckContext {
+  readonly facts: Facts;
+  /** Rules read no clock. Without a date, none judges the end of a version's support. */
+  readonly today: Date | undefined;
+  readonly #indexes = new Map<Listing<Thing>, Map<Id, Thing>>();
+
+  constructor(facts: Facts, today?: Date) {
+    this.facts = facts;
+    this.today = today;
+  }
+
+  find<T extends Thing>(listing: Listing<T> | undefined, id: Fact<Id | null>): T | undefined {
+    if (!listing || !isKnown(id) || id === null) return undefined;
+    let index = this.#indexes.get(listing);
+    if (!index) {
+      const entries = itemsOf(listing).flatMap((thing) =>
+        [...(thing.aliases ?? []), thing.id].map((name) => [name, thing] as const),
+      );
+      index = new Map(entries);
+      this.#indexes.set(listing, index);
+    }
+    return index.get(id) as T | undefined;
+  }
+}
+
+/** Makes a function of the scene run once for each scene, however many rules call it. */
+export function derived<T>(derive: (scene: CheckContext) => T): (scene: CheckContext) => T {
+  const results = new WeakMap<CheckContext, T>();
+  return (scene) => {
+    if (!results.has(scene)) results.set(scene, derive(scene));
+    return results.get(scene) as T;
+  };
+}

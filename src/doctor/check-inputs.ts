@@ -1,0 +1,76 @@
+import { readdirSync, statSync } from "node:fs";
+import { join } from "node:path";
+import type { Facts } from "../facts/index.ts";
+import { decodeText, readBytes, readText } from "../project/read-text.ts";
+import type { SourceFile } from "../readers/cloudformation/index.ts";
+import type { Json } from "../readers/json.ts";
+import { terraformDocument } from "../readers/terraform/document.ts";
+import { HawserError } from "../values/failure.ts";
+
+/** Parsing takes several times this much memory, and Node's heap holds no more by default. */
+const MAX_BYTES = 250_000_000;
+
+type TextKind = "spec" | "template" | "manifest";
+
+export type Input =
+  | (SourceFile & { readonly kind: TextKind })
+  | { readonly kind: "terraform"; readonly file: string; readonly document: Json };
+
+/** A file that `check` is given, told apart by its content, or the templates of a `cdk.out` folder. */
+export async function readInputs(path: string): Promise<Input[]> {
+  if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) return templatesIn(path);
+  const bytes = readBytes(path, MAX_BYTES, path === "hawser.yaml" ? "Name a file, or run `hawser init`." : "");
+  // A saved plan is a zip archive.
+  if (bytes.toString("latin1", 0, 4) === "PK\x03\x04") {
+    throw new HawserError("input", `${path} is a binary plan: check what \`tofu show -json ${path}\` prints instead.`);
+  }
+  const text = decodeText(bytes, path);
+  if (/\.[cm]?[jt]s$/.test(path)) return [{ kind: "spec", file: path, text }];
+  const document = terraformDocument(text, path);
+  return [
+    document ? { kind: "terraform", file: path, document } : { kind: await kindOf(path, text), file: path, text },
+  ];
+}
+
+/** What fits nothing is taken for a spec, whose reader says best what is wrong with it. */
+async function kindOf(file: string, text: string): Promise<TextKind> {
+  const refuse = (sentence: string): never => {
+    throw new HawserError("input", `${file} ${sentence}`);
+  };
+  const hasKey = (key: string): boolean => new RegExp(`(^|[{,])[ \\t]*["']?${key}["']?\\s*:`, "m").test(text);
+  if (/\.(tf|tofu)$/.test(file)) refuse("is Terraform code: check what `tofu show -json PLAN` prints for its plan.");
+  if (/^region\s*:/m.test(text)) return "spec";
+  if (/apiVersion["']?\s*:\s*["']?eksctl\.io\//.test(text)) return "spec";
+  if ((await import("../readers/cloudformation/template.ts")).isTemplate(text)) return "template";
+  return hasKey("kind") && hasKey("metadata") ? "manifest" : "spec";
+}
+
+function templatesIn(folder: string): Input[] {
+  const names = readdirSync(folder, { withFileTypes: true }).toSorted((a, b) => a.name.localeCompare(b.name));
+  if (!names.some(({ name }) => name === "manifest.json")) {
+    throw new HawserError("input", `${folder} is a folder, but not one that \`cdk synth\` wrote. Name a file.`);
+  }
+  return names.flatMap((entry): Input[] => {
+    const file = join(folder, entry.name);
+    // Each stage has an assembly of its own.
+    if (entry.isDirectory()) return entry.name.startsWith("assembly-") ? templatesIn(file) : [];
+    const isWanted = entry.name === "manifest.json" || file.endsWith(".template.json");
+    return isWanted ? [{ file, text: readText(file, MAX_BYTES), kind: "template" }] : [];
+  });
+}
+
+/** The facts of each cluster in the inputs other than specs. Only the readers that they need are loaded. */
+export async function factsOfInputs(inputs: readonly Input[], region?: string): Promise<Facts[]> {
+  const facts: Facts[] = [];
+  const templates: SourceFile[] = [];
+  for (const input of inputs) {
+    if (input.kind === "terraform") {
+      facts.push(...(await import("../readers/terraform/index.ts")).readTerraform(input.document, input.file));
+    } else if (input.kind === "manifest") {
+      facts.push((await import("../readers/manifests.ts")).readManifests(input.text, input.file));
+    } else if (input.kind === "template") templates.push(input);
+  }
+  if (templates.length === 0) return facts;
+  // Templates may refer to each other, so they are read together.
+  return [...facts, ...(await import("../readers/cloudformation/index.ts")).readCloudFormation(templates, region)];
+}

@@ -1,0 +1,45 @@
+import { type CheckOptions, runChecks } from "../../checks/index.ts";
+import type { Aws } from "../../clients/aws/session.ts";
+import { connectKube } from "../../clients/kube/index.ts";
+import { known } from "../../facts/index.ts";
+import { type Finding, findingKey } from "../../values/finding.ts";
+import type { Diagnosis } from "../diagnose.ts";
+import { defaultClassRepairs } from "./default-class.ts";
+import { identityRepairs } from "./identities.ts";
+import { nodeRowRepairs } from "./node-rows.ts";
+import type { Repair } from "./repair.ts";
+
+export type { Repair } from "./repair.ts";
+
+export interface RepairOptions extends Pick<CheckOptions, "ignore"> {
+  /** The class to keep where several are the default. */
+  readonly defaultClass?: string;
+}
+
+export interface OfferedRepair extends Repair {
+  readonly cures: readonly Finding[];
+}
+
+/** Changes nothing. A repair is offered only if the rules, run on its outcome, no longer give one of the findings. */
+export async function planRepairs(
+  aws: Aws,
+  { facts, findings }: Diagnosis,
+  { ignore, defaultClass }: RepairOptions = {},
+): Promise<OfferedRepair[]> {
+  const { cluster } = facts;
+  const [endpoint, certificateAuthority] = [known(cluster?.endpoint), known(cluster?.certificateAuthority)];
+  if (findings.length === 0 || !cluster || !endpoint || !certificateAuthority) return [];
+  const kube = connectKube(aws, { name: cluster.name, endpoint, certificateAuthority });
+  const candidates = [
+    ...(await nodeRowRepairs(kube, facts)),
+    ...identityRepairs(kube, facts),
+    ...(await defaultClassRepairs(kube, facts, defaultClass)),
+  ];
+  return candidates.flatMap((repair) => {
+    const remaining = new Set(
+      runChecks({ ...facts, ...repair.outcome }, { ignore, today: new Date() }).findings.map(findingKey),
+    );
+    const cures = findings.filter((finding) => !remaining.has(findingKey(finding)));
+    return cures.length > 0 ? [{ ...repair, cures }] : [];
+  });
+}

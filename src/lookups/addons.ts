@@ -1,0 +1,77 @@
+import type { AddonInfo, AddonVersionInfo } from "@aws-sdk/client-eks";
+import { allPages } from "../clients/aws/pages.ts";
+import type { Aws } from "../clients/aws/session.ts";
+import type { State } from "../clients/engine/state.ts";
+import type { Addon } from "../design/addons.ts";
+import type { Design } from "../design/design.ts";
+import type { Project } from "../project/project.ts";
+import { addonAddress } from "../render/addresses.ts";
+import { type Problem, quote } from "../spec/faults.ts";
+import type { Lock } from "../spec/lock.ts";
+import { nearest } from "../spec/nearest.ts";
+import { refuse } from "../spec/parse.ts";
+
+type Locked = NonNullable<Lock["addons"]>;
+
+export interface KnownAddons {
+  readonly locked: Locked;
+  readonly state: State;
+  /** Whether an add-on that is not locked keeps the version that it runs. */
+  readonly keepRunning: boolean;
+}
+
+/** `design` must have been made with `known.locked`, so that only add-ons with no usable lock lack a version. */
+export async function lockAddons(aws: Aws, project: Project, design: Design, known: KnownAddons): Promise<Locked> {
+  const problems: Problem[] = [];
+  const entries = await Promise.all(
+    design.addons.map(async (addon) => {
+      const { name, choice } = addon;
+      const running = known.state.get(addonAddress(name))?.text("addon_version");
+      const kept = known.keepRunning && !known.locked[name] ? running : undefined;
+      const isSettled = choice === "exact" ? addon.version === running : (addon.version ?? kept) !== undefined;
+      const version = isSettled ? (addon.version ?? kept) : await lookUp(aws, design.version, addon, problems);
+      return choice === "exact" || version === undefined
+        ? []
+        : [[name, { version, choice, kubernetes: design.version }] as const];
+    }),
+  );
+  refuse(project, problems);
+  return Object.fromEntries(entries.flat());
+}
+
+async function lookUp(
+  aws: Aws,
+  kubernetes: string,
+  { name, choice, version }: Addon,
+  problems: Problem[],
+): Promise<string | undefined> {
+  const offered = (await catalogue(aws, kubernetes, name)).flatMap((addon) => addon.addonVersions ?? []);
+  const names = offered
+    .flatMap(({ addonVersion }) => addonVersion ?? [])
+    .sort((a, b) => b.localeCompare(a, "en", { numeric: true }));
+  if (names.length === 0) {
+    const near = nearest(
+      name,
+      (await catalogue(aws, kubernetes)).flatMap(({ addonName }) => addonName ?? []),
+    );
+    const cure = near ? `Did you mean "${near}"?` : "Remove it, or install it with Helm.";
+    problems.push({
+      path: ["addons", name],
+      message: `EKS has no add-on ${quote(name)} for Kubernetes ${kubernetes}. ${cure}`,
+    });
+  } else if (choice === "exact" && !names.includes(version ?? "")) {
+    const message = `EKS does not offer ${quote(version)} for Kubernetes ${kubernetes}. Write latest, or one like ${names.slice(0, 3).join(", ")}.`;
+    problems.push({ path: ["addons", name, "version"], message });
+  }
+  const isDefault = ({ compatibilities = [] }: AddonVersionInfo): boolean =>
+    compatibilities.some(({ clusterVersion, defaultVersion }) => clusterVersion === kubernetes && defaultVersion);
+  return (choice === "default" ? offered.find(isDefault)?.addonVersion : undefined) ?? names[0];
+}
+
+async function catalogue(aws: Aws, kubernetesVersion: string, addonName?: string): Promise<AddonInfo[]> {
+  const eks = await aws.eks();
+  return allPages(
+    (nextToken) => eks.describeAddonVersions({ addonName, kubernetesVersion, nextToken }),
+    (page) => page.addons,
+  );
+}

@@ -1,0 +1,50 @@
+import type { Cluster } from "@aws-sdk/client-eks";
+import type { Aws } from "../clients/aws/session.ts";
+import type { State } from "../clients/engine/state.ts";
+import { design } from "../design/design.ts";
+import { readLock } from "../project/lock-file.ts";
+import type { Project } from "../project/project.ts";
+import { addonAddress, CLUSTER } from "../render/addresses.ts";
+import type { Lock } from "../spec/lock.ts";
+import { lockAddons } from "./addons.ts";
+import { readExistingCluster } from "./existing-cluster.ts";
+import { lockImages } from "./images.ts";
+import { lockZones, readMountTargets, readVpc, zonesInState } from "./network.ts";
+import { chooseVersion } from "./version.ts";
+
+/**
+ * Completes the lock. What it holds stays unless `upgrade` is set. What it lacks is taken from what runs, if anything
+ * does, so that losing the lock changes nothing; only the rest is looked up.
+ */
+export async function refreshLock(
+  { aws, project }: { readonly aws: Aws; readonly project: Project },
+  state: State,
+  cluster: Cluster | undefined,
+  upgrade: boolean,
+): Promise<Lock> {
+  const { spec } = project;
+  const old = readLock(project);
+  const kept = upgrade ? {} : old;
+  const vpcId = spec.existing ? cluster?.resourcesVpcConfig?.vpcId : spec.network?.vpc;
+  const builtZones = state.get(CLUSTER) ? zonesInState(state, spec.region) : [];
+  const [kubernetes, zones, vpc, mountTargets, existing] = await Promise.all([
+    chooseVersion(aws, project, { cluster, locked: old.kubernetes, upgrade }),
+    vpcId ? undefined : lockZones(aws, project, builtZones.length > 0 ? builtZones : old.zones),
+    vpcId && spec.network?.proxy ? (kept.vpc?.id === vpcId ? kept.vpc : readVpc(aws, vpcId)) : undefined,
+    readMountTargets(aws, project, state),
+    spec.existing && cluster ? readExistingCluster(aws, cluster, state, kept.existing) : undefined,
+  ]);
+  const base: Lock = { kubernetes, zones, vpc, mountTargets, existing, addons: kept.addons };
+  const installed = design(spec, base).putOff.filter((name) => state.get(addonAddress(name)));
+  const keptAddons = installed.length > 0 ? installed : undefined;
+  const draft = design(spec, { ...base, keptAddons });
+  const [images, addons] = await Promise.all([
+    lockImages(aws, project, draft, { images: kept.images ?? {}, state: upgrade ? undefined : state }),
+    lockAddons(aws, project, draft, {
+      locked: kept.addons ?? {},
+      state,
+      keepRunning: !upgrade && cluster?.version === kubernetes,
+    }),
+  ]);
+  return { ...base, keptAddons, images, addons };
+}

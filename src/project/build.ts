@@ -1,0 +1,65 @@
+import { join } from "node:path";
+import type { Design } from "../design/design.ts";
+import { later } from "../design/later.ts";
+import { notesOn } from "../design/notes.ts";
+import { renderManifests } from "../render/manifests.ts";
+import { renderRoot } from "../render/root.ts";
+import { variableName } from "../render/terraform/references.ts";
+import { fillPlaceholders } from "../values/placeholder.ts";
+import { designProject } from "./design-project.ts";
+import { readLock } from "./lock-file.ts";
+import type { Project } from "./project.ts";
+import { refuseOverwriting, writeGenerated } from "./write-files.ts";
+
+export interface BuildResult {
+  /** The paths of the files, each starting with the output folder. */
+  readonly files: readonly string[];
+  /** Whether the root calls Hawser before the nodes start. */
+  readonly gate: boolean;
+  readonly notes: readonly string[];
+}
+
+export function buildProject(project: Project, out: string): BuildResult {
+  const lock = readLock(project);
+  const design = designProject(project, lock);
+  const folders = [
+    [join(out, "terraform"), renderRoot(design)],
+    [join(out, "kubernetes"), renderManifests(design)],
+  ] as const;
+  for (const [directory, files] of folders) refuseOverwriting(directory, files);
+  for (const [directory, files] of folders) writeGenerated(directory, files);
+  const notes = [...rootNotes(design), ...(lock.cluster ? [] : unlockedNotes(design)), ...notesOn(design)];
+  return {
+    files: folders.flatMap(([directory, files]) => [...files.keys()].sort().map((name) => join(directory, name))),
+    gate: design.gate !== undefined,
+    notes: fillPlaceholders(notes, (reference) => `\${${variableName(reference)}}`),
+  };
+}
+
+function rootNotes({ gate, proxy }: Design): string[] {
+  const needs = [gate?.awsAuth && "aws-auth", gate?.patches && "the proxy settings"].filter(Boolean).join(" and ");
+  const withoutGate =
+    "Where it can start no program, set gate=false and run `hawser apply --only kubernetes` alongside it.";
+  return [
+    ...(gate
+      ? [
+          `This root has a gate: nodes need ${needs} in Kubernetes first, so it calls \`hawser\` on PATH. ${withoutGate}`,
+        ]
+      : []),
+    ...(proxy?.url === later("proxy_url")
+      ? ["The proxy's URL has a password, so it is in no file. Give it as TF_VAR_proxy_url."]
+      : []),
+  ];
+}
+
+function unlockedNotes({ network, proxy, controlPlane, storage, oidcProvider }: Design): string[] {
+  const assumptions = [
+    network.brought && proxy && "that the VPC has no endpoints",
+    storage.fileSystems.some(({ coveredZones }) => !coveredZones) && "that your file system has its mount targets",
+    !controlPlane && "that nodes go into the control plane's subnets and security group",
+    oidcProvider === "reuse" && "that the cluster has an OIDC provider",
+  ].filter(Boolean);
+  const lookups =
+    "There is no lock yet, so the engine looks up versions and images on each run. `hawser plan` writes one.";
+  return [assumptions.length === 0 ? lookups : `${lookups} Until then the root assumes ${assumptions.join(", and ")}.`];
+}

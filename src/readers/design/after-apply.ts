@@ -1,0 +1,27 @@
+import { type Facts, type FileSystem, known, type Listing } from "../../facts/index.ts";
+import type { Reading } from "./reading.ts";
+
+/** What was read of the account, less what the apply replaces or sets right. */
+export function liveFactsAfterApply({ design, live }: Reading): Facts {
+  const groups = new Set(design.groups.map(({ name }) => name));
+  const { defaultClass } = design.storage;
+  return {
+    ...live,
+    nodeGroups: changed(live.nodeGroups, (group) => (groups.has(group.name) ? [] : [group])),
+    storageClasses: changed(live.storageClasses, (found) => [defaultClass ? { ...found, isDefault: false } : found]),
+    fileSystems: changed(live.fileSystems, (found) => [withoutOwnTargets(design.storage.fileSystems, found)]),
+    // A running pod says nothing of the identity that it will have after the apply.
+    pods: undefined,
+  };
+}
+
+function changed<T>(listing: Listing<T> | undefined, change: (item: T) => T[]): Listing<T> | undefined {
+  return listing && { ...listing, items: listing.items.flatMap(change) };
+}
+
+function withoutOwnTargets(designed: Reading["design"]["storage"]["fileSystems"], found: FileSystem): FileSystem {
+  const theirs = designed.find(({ id }) => id === found.id)?.coveredZones;
+  if (!theirs) return found;
+  const items = found.mountTargets.items.filter(({ zone }) => theirs.includes(known(zone) ?? ""));
+  return { ...found, mountTargets: { ...found.mountTargets, items } };
+}
