@@ -122,7 +122,7 @@ describe("the function that applies objects", () => {
     }
   });
 
-  it.each([{ endpoint: "private" }, { publicCidrs: ["203.0.113.0/24"] }])("runs in the VPC with %j", (props) => {
+  it.each([{ endpoint: "private" }, { publicCidrs: ["1.2.3.0/24"] }])("runs in the VPC with %j", (props) => {
     const { handler } = functionFor(props);
     expect(handler.VpcConfig.SubnetIds).toHaveLength(3);
     expect(JSON.stringify(handler.VpcConfig.SecurityGroupIds)).toContain("ClusterSecurityGroupId");

@@ -14,6 +14,7 @@ it.each([
   [{ publicCidrs: [] }, /publicCidrs is \[\]\. EKS takes that to mean anywhere/],
   [{ publicCidrs: ["203.0.113.7"] }, /'203\.0\.113\.7'\. Write a range/],
   [{ publicCidrs: ["10.8.0.0/16"] }, /'10\.8\.0\.0\/16'\. EKS takes no private range/],
+  [{ publicCidrs: ["198.51.100.0/24"] }, /EKS takes no range reserved for documentation/],
   [{ serviceCidr: "100.64.0.0/16" }, /serviceCidr is '100\.64\.0\.0\/16'\. Give a range/],
   [{ serviceCidr: "10.0.128.0/20" }, /overlaps the VPC's 10\.0\.0\.0\/16/],
   [{ admins: ["arn:aws:iam::123456789012:role/a"] }, /An admin is 'arn:.*fromRoleArn/],

@@ -64,7 +64,7 @@ vpc:
   cidr: 10.8.0.0/16
   nat: { gateway: HighlyAvailable }
   clusterEndpoints: { publicAccess: true, privateAccess: false }
-  publicAccessCIDRs: [203.0.113.0/24]
+  publicAccessCIDRs: [1.2.3.0/24]
 iam: { withOIDC: true, serviceRoleARN: "${ROLE}/eks" }
 secretsEncryption: { keyARN: "${KEY}" }
 cloudWatch: { clusterLogging: { enableTypes: ["*", audit], logRetentionInDays: 7 } }`);
@@ -77,7 +77,7 @@ cloudWatch: { clusterLogging: { enableTypes: ["*", audit], logRetentionInDays: 7
     });
     expect(spec.controlPlane).toEqual({
       endpoint: "public",
-      publicCidrs: ["203.0.113.0/24"],
+      publicCidrs: ["1.2.3.0/24"],
       role: `${ROLE}/eks`,
       secretsKey: KEY,
       logs: { types: ["api", "audit", "authenticator", "controllerManager", "scheduler"], retentionDays: 7 },

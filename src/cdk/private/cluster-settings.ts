@@ -1,7 +1,7 @@
 import * as ec2 from "aws-cdk-lib/aws-ec2";
 import type { IConstruct } from "constructs";
 import { ACCESS_MODES } from "../../eks/access.ts";
-import { isPrivateRange } from "../../eks/ranges.ts";
+import { isPrivateRange, PUBLIC_RANGE_CURE, reservedFor } from "../../eks/ranges.ts";
 import { parseCidr } from "../../values/cidr.ts";
 import type { ClusterProps } from "../cluster-props.ts";
 import type { Traits } from "./link.ts";
@@ -46,9 +46,12 @@ function checkEndpoint(scope: IConstruct, props: ClusterProps): void {
 
 function checkPublicRange(scope: IConstruct, text: string): void {
   const range = text.includes("/") ? parseCidr(text) : undefined;
-  if (!range) refuse(scope, "An entry of publicCidrs", text, "Write a range, such as 203.0.113.0/24.");
+  if (!range) refuse(scope, "An entry of publicCidrs", text, "Write a range, with /32 after one address.");
   if (isPrivateRange(range))
     refuse(scope, "An entry of publicCidrs", text, "EKS takes no private range there. Use connections.allowFrom.");
+  const use = reservedFor(range);
+  if (use)
+    refuse(scope, "An entry of publicCidrs", text, `EKS takes no range reserved for ${use}. ${PUBLIC_RANGE_CURE}`);
 }
 
 export function endpointTraits({ endpoint, publicCidrs }: ClusterProps): Pick<Traits, "privateAccess" | "isOpen"> {

@@ -9,6 +9,11 @@ import { invalidParameter } from "../gateway/errors.ts";
 
 const REFUSED_ZONES = ["use1-az3", "usw1-az2", "cac1-az3"];
 const PRIVATE_RANGES = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"];
+const RESERVED_RANGES = [
+  ...PRIVATE_RANGES,
+  ...["100.64.0.0/10", "127.0.0.0/8", "169.254.0.0/16", "198.18.0.0/15", "224.0.0.0/3"],
+  ...["192.0.2.0/24", "198.51.100.0/24", "203.0.113.0/24"],
+];
 
 export function requireRole(view: View, arn: string | undefined, service: string): void {
   const role = findPrincipal(view, arn);
@@ -53,7 +58,7 @@ export function requireEndpoint({
 }: VpcConfigRequest): void {
   if (!endpointPrivateAccess && !endpointPublicAccess)
     throw invalidParameter("Private and public endpoint access cannot be false");
-  const reserved = publicAccessCidrs.filter((cidr) => PRIVATE_RANGES.some((range) => rangeHolds(range, cidr)));
+  const reserved = publicAccessCidrs.filter((cidr) => RESERVED_RANGES.some((range) => rangeHolds(range, cidr)));
   if (reserved.length > 0)
     throw invalidParameter(`The following CIDRs are not allowed in publicAccessCidrs: [${reserved}]`);
 }

@@ -1,4 +1,4 @@
-import { isPrivateRange } from "../../eks/ranges.ts";
+import { isPrivateRange, PUBLIC_RANGE_CURE, reservedFor } from "../../eks/ranges.ts";
 import { parseCidr } from "../../values/cidr.ts";
 import { quote } from "../faults.ts";
 import type { ClusterSpec } from "../schema/cluster.ts";
@@ -38,8 +38,10 @@ export function* controlPlaneProblems(spec: ClusterSpec): Problems {
 function* publicRangeProblems(ranges: readonly string[]): Problems {
   for (const [index, text] of ranges.entries()) {
     const range = parseCidr(text);
-    if (!range || !isPrivateRange(range)) continue;
-    const message = `${quote(text)} is private, and EKS refuses that for the public endpoint. List it under \`allowFrom\`.`;
+    const use = range && reservedFor(range);
+    if (!range || !(use || isPrivateRange(range))) continue;
+    const [kind, cure] = use ? [`reserved for ${use}`, PUBLIC_RANGE_CURE] : ["private", "List it under `allowFrom`."];
+    const message = `${quote(text)} is ${kind}, and EKS refuses that for the public endpoint. ${cure}`;
     yield { path: ["controlPlane", "publicCidrs", index], message };
   }
 }
