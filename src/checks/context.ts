@@ -27,11 +27,11 @@ export class CheckContext {
   }
 }
 
-/** Makes a function of the scene run once for each scene, however many rules call it. */
-export function derived<T>(derive: (scene: CheckContext) => T): (scene: CheckContext) => T {
+/** Makes a function of the context run once for each context, however many rules call it. */
+export function derived<T>(derive: (context: CheckContext) => T): (context: CheckContext) => T {
   const results = new WeakMap<CheckContext, T>();
-  return (scene) => {
-    if (!results.has(scene)) results.set(scene, derive(scene));
-    return results.get(scene) as T;
+  return (context) => {
+    if (!results.has(context)) results.set(context, derive(context));
+    return results.get(context) as T;
   };
 }

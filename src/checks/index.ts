@@ -2,38 +2,41 @@ import type { Facts } from "../facts/index.ts";
 import type { Finding, Report, Undecided } from "../values/finding.ts";
 import { CheckContext } from "./context.ts";
 import { groupBy, inWords } from "./derive/subjects.ts";
-import type { Rule, Subject, Verdict } from "./rule.ts";
+import { labelOf, type Rule, type Subject, type Verdict } from "./rule.ts";
 import { RULES } from "./rules.ts";
 
-export type { Rule } from "./rule.ts";
+export type { Rule, Subject } from "./rule.ts";
 export { RULES } from "./rules.ts";
 
 export interface CheckOptions {
-  /** Waivers, each `RULE` or `RULE:SUBJECT`. The subject may be given whole, by its last word, or by its address. */
+  /** Waivers, each `RULE` or `RULE:SUBJECT`. The subject may be given whole, without its kind, or by its address. */
   readonly ignore?: readonly string[];
   /** Without it, the end of a version's support is not judged. */
   readonly today?: Date;
-  /** Keeps only some subjects. Filtering the report would miss one that is folded into another's finding. */
-  readonly isAbout?: (subject: string) => boolean;
 }
 
-interface Result {
+export interface Result {
   readonly rule: Rule;
   readonly verdict: Verdict;
 }
 
 /** Runs every rule on the facts of one cluster, or of several. Errors come first. */
 export function runChecks(facts: Facts | readonly Facts[], options: CheckOptions = {}): Report {
-  const results = [facts].flat().flatMap((one) => withoutEchoes(judge(new CheckContext(one, options.today))));
-  const kept = results
-    .filter(({ verdict }) => options.isAbout?.(verdict.subject.name) ?? true)
-    .filter(
-      ({ rule, verdict: { outcome, subject } }) =>
-        outcome === "passed" ||
-        !isWaived({ rule: rule.id, subject: subject.name, location: subject.location }, options.ignore),
-    );
+  return reportOn([facts].flat().flatMap((one) => resultsOf(one, options)));
+}
+
+/** Every verdict that is neither an echo nor waived. Choose among these: a report folds subjects together. */
+export function resultsOf(facts: Facts, { today, ignore }: CheckOptions = {}): Result[] {
+  return withoutEchoes(judge(new CheckContext(facts, today))).filter(
+    ({ rule, verdict: { outcome, subject } }) =>
+      outcome === "passed" ||
+      !isWaived({ rule: rule.id, subject: labelOf(subject), location: subject.location }, ignore),
+  );
+}
+
+export function reportOn(results: readonly Result[]): Report {
   // Clusters that share a network or a role would each report its faults.
-  const distinct = [...new Map(kept.map((result) => [keyOf(result), result])).values()];
+  const distinct = [...new Map(results.map((result) => [keyOf(result), result])).values()];
   return joinReports(foldRepeats(distinct).map(reportOf));
 }
 
@@ -50,13 +53,13 @@ export function findRule(id: string): Rule | undefined {
   return RULES.find((rule) => rule.id === id);
 }
 
-function judge(scene: CheckContext): Result[] {
-  return RULES.flatMap((rule) => [...rule.check(scene)].map((verdict) => ({ rule, verdict })));
+function judge(context: CheckContext): Result[] {
+  return RULES.flatMap((rule) => [...rule.check(context)].map((verdict) => ({ rule, verdict })));
 }
 
 function withoutEchoes(results: readonly Result[]): Result[] {
   const keys = (rule: string, subject: Subject): string[] =>
-    [subject.name, ...(subject.concerns ?? [])].map((name) => `${rule} ${name}`);
+    [labelOf(subject), ...(subject.concerns ?? [])].map((name) => `${rule} ${name}`);
   const hidden = new Set(
     results
       .filter(({ verdict }) => verdict.outcome === "error")
@@ -73,8 +76,13 @@ function foldRepeats(results: readonly Result[]): Result[] {
     "message" in verdict ? `${rule.id} ${verdict.outcome} ${verdict.message}` : "";
   return [...groupBy(results, causeOf).values()].flatMap((alike) => {
     const [first, ...rest] = alike;
-    const others = rest.map(({ verdict }) => verdict.subject.name);
-    if (!first || !("message" in first.verdict) || others.length === 0 || others.includes(first.verdict.subject.name)) {
+    const others = rest.map(({ verdict }) => labelOf(verdict.subject));
+    if (
+      !first ||
+      !("message" in first.verdict) ||
+      others.length === 0 ||
+      others.includes(labelOf(first.verdict.subject))
+    ) {
       return alike;
     }
     const message = `${first.verdict.message} The same holds for ${inWords(others)}.`;
@@ -86,16 +94,18 @@ export function isWaived(
   { rule, subject, location }: Pick<Finding, "rule" | "subject" | "location">,
   waivers: readonly string[] = [],
 ): boolean {
-  const subjects = [subject, subject.slice(subject.lastIndexOf(" ") + 1), location?.address];
-  return waivers.some((waiver) => waiver === rule || subjects.some((one) => waiver === `${rule}:${one}`));
+  const isNamedBy = (words: string): boolean => ` ${subject}`.endsWith(` ${words}`) || words === location?.address;
+  return waivers.some(
+    (waiver) => waiver === rule || (waiver.startsWith(`${rule}:`) && isNamedBy(waiver.slice(rule.length + 1))),
+  );
 }
 
 function keyOf({ rule, verdict: { subject, ...verdict } }: Result): string {
-  return JSON.stringify([rule.id, subject.name, subject.location, verdict]);
+  return JSON.stringify([rule.id, labelOf(subject), subject.location, verdict]);
 }
 
 function reportOf({ rule, verdict }: Result): Report {
-  const { name: subject, location } = verdict.subject;
+  const [subject, { location }] = [labelOf(verdict.subject), verdict.subject];
   if (verdict.outcome === "passed") return { findings: [], undecided: [], passed: 1 };
   if (verdict.outcome === "undecided") {
     const open: Undecided = { rule: rule.id, subject, reason: verdict.reason };

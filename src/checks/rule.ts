@@ -10,16 +10,26 @@ export interface Rule {
   readonly symptom: string;
   readonly cause: string;
   readonly fix: string;
+  /**
+   * What its errors keep from becoming healthy. An apply stops waiting only for an error that can be the cause.
+   *
+   * - `anything`: nodes or add-ons, whichever thing the error is about.
+   * - `its subject`: only the thing that the error is about.
+   */
+  readonly delays: "anything" | "its subject" | "nothing";
   /** Rules whose findings are only echoes of this one's errors, where both concern the same thing. */
   readonly hides?: readonly string[];
   /** One verdict for each thing that the rule applies to. */
-  check(scene: CheckContext): Iterable<Verdict>;
+  check(context: CheckContext): Iterable<Verdict>;
 }
 
 export interface Subject {
+  /** Such as `node group` or `ServiceAccount`. Left out where the name says it all. */
+  readonly kind?: string;
+  /** With its namespace, if it has one: `kube-system/coredns`. */
   readonly name: string;
   readonly location?: Location | undefined;
-  /** Other subjects that the same cause would be reported under. */
+  /** The labels of other subjects that the same cause would be reported under. */
   readonly concerns?: readonly string[];
 }
 
@@ -61,7 +71,16 @@ export function gapIn(listing: Listing<unknown> | undefined, what: string): Unkn
   return lacking(listing?.complete, what);
 }
 
-/** A thing as a subject. `name` is how findings, and waivers, call it. */
-export function subjectOf(thing: Pick<Thing, "location">, name: string, concerns?: readonly string[]): Subject {
-  return { name, location: thing.location, ...(concerns && { concerns }) };
+export function subjectOf(
+  thing: Pick<Thing, "location">,
+  kind: string,
+  name: string,
+  concerns?: readonly string[],
+): Subject {
+  return { kind, name, location: thing.location, ...(concerns && { concerns }) };
+}
+
+/** How findings, and waivers, call a subject. */
+export function labelOf({ kind, name }: Subject): string {
+  return kind === undefined ? name : `${kind} ${name}`;
 }

@@ -11,9 +11,9 @@ import { EXAMPLE_NAMES, examplePath } from "../support/examples.ts";
 
 /** The rules that give each outcome, so that "undecided" is no place for a broken rule to hide. */
 function outcomesOf(facts: Facts) {
-  const scene = new CheckContext(facts);
+  const context = new CheckContext(facts);
   const verdicts = RULES.map(
-    (rule) => [rule.id, [...rule.check(scene)].map(({ outcome }) => outcome as string)] as const,
+    (rule) => [rule.id, [...rule.check(context)].map(({ outcome }) => outcome as string)] as const,
   );
   const giving = (outcome: string) => verdicts.filter(([, outcomes]) => outcomes.includes(outcome)).map(([id]) => id);
   expect(giving("error")).toEqual([]);

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { CheckContext } from "../../src/checks/context.ts";
-import { RULES, runChecks } from "../../src/checks/index.ts";
+import { RULES, reportOn, resultsOf, runChecks } from "../../src/checks/index.ts";
 import { all } from "../../src/facts/index.ts";
 import { CASES } from "./cases.ts";
 import { type Change, factsAfter, IAM, reportAfter } from "./healthy.ts";
@@ -139,6 +139,8 @@ test.each([
 
 test("a subject that is asked about is not folded into another's finding", () => {
   const facts = factsAfter((p) => p.routes.pop());
-  const { findings } = runChecks(facts, { isAbout: (subject) => subject === "node group batch" });
+  const { findings } = reportOn(
+    resultsOf(facts).filter(({ verdict: { subject } }) => subject.kind === "node group" && subject.name === "batch"),
+  );
   expect(findings).toMatchObject([{ rule: "no-egress-path", subject: "node group batch" }]);
 });

@@ -20,16 +20,16 @@ import { groupBy } from "./subjects.ts";
 export const ANY_NODE_ROW = "a node's row";
 export const ANY_ADMIN = "an administrator";
 
-export function honoursEntries(scene: CheckContext): boolean {
-  return scene.facts.cluster?.authenticationMode !== "CONFIG_MAP";
+export function honoursEntries(context: CheckContext): boolean {
+  return context.facts.cluster?.authenticationMode !== "CONFIG_MAP";
 }
 
-export function honoursAwsAuth(scene: CheckContext): boolean {
-  return scene.facts.cluster?.authenticationMode !== "API";
+export function honoursAwsAuth(context: CheckContext): boolean {
+  return context.facts.cluster?.authenticationMode !== "API";
 }
 
 export function awsAuthSubject(place: Pick<Subject, "location">, concerns?: readonly string[]): Subject {
-  return subjectOf(place, "ConfigMap kube-system/aws-auth", concerns);
+  return subjectOf(place, "ConfigMap", "kube-system/aws-auth", concerns);
 }
 
 /** Finds things by the principal that they name. An account that is not known yet matches any. */
@@ -46,8 +46,8 @@ export function byPrincipal<T>(items: readonly T[], arnOf: (item: T) => Fact<str
   return (arn) => (index.get(keyOf(arn)) ?? []).filter((item) => sameAccount(known(arnOf(item)) ?? "", arn));
 }
 
-export const entriesFor = derived((scene): ((arn: string) => AccessEntry[]) =>
-  byPrincipal(honoursEntries(scene) ? itemsOf(scene.facts.accessEntries) : [], (entry) => entry.principal),
+export const entriesFor = derived((context): ((arn: string) => AccessEntry[]) =>
+  byPrincipal(honoursEntries(context) ? itemsOf(context.facts.accessEntries) : [], (entry) => entry.principal),
 );
 
 export function rowsIn(data: AwsAuthData | undefined, key: "mapRoles" | "mapUsers"): readonly AwsAuthRow[] {
@@ -59,23 +59,23 @@ export function replacesKeys(source: AwsAuthSource): boolean {
 }
 
 /** The rows of aws-auth once the input is applied. Where writers race, it has the rows of all of them. */
-export const finalRows = derived((scene): AwsAuthRow[] =>
+export const finalRows = derived((context): AwsAuthRow[] =>
   (["mapRoles", "mapUsers"] as const).flatMap((key) => {
-    const sources = itemsOf(scene.facts.awsAuth);
+    const sources = itemsOf(context.facts.awsAuth);
     const isReplaced = sources.some((source) => replacesKeys(source) && source[key] !== null);
     return sources.flatMap((source) => (isReplaced && source.writes === "stored" ? [] : rowsIn(source, key)));
   }),
 );
 
-export const rowsFor = derived((scene): ((arn: string) => AwsAuthRow[]) =>
-  byPrincipal(finalRows(scene), (row) => row.arn),
+export const rowsFor = derived((context): ((arn: string) => AwsAuthRow[]) =>
+  byPrincipal(finalRows(context), (row) => row.arn),
 );
 
 /** Why there may be entries or rows, of those that the mode honours, that the facts do not show. */
-export const accessGap = derived((scene): Unknown | undefined => {
-  const { accessEntries, awsAuth } = scene.facts;
-  if (honoursEntries(scene) && !isComplete(accessEntries)) return gapIn(accessEntries, "every access entry");
-  if (!honoursAwsAuth(scene)) return undefined;
+export const accessGap = derived((context): Unknown | undefined => {
+  const { accessEntries, awsAuth } = context.facts;
+  if (honoursEntries(context) && !isComplete(accessEntries)) return gapIn(accessEntries, "every access entry");
+  if (!honoursAwsAuth(context)) return undefined;
   if (!isComplete(awsAuth)) return gapIn(awsAuth, "the aws-auth ConfigMap");
   return itemsOf(awsAuth)
     .flatMap((source) => [source.mapRoles, source.mapUsers])
@@ -83,13 +83,13 @@ export const accessGap = derived((scene): Unknown | undefined => {
 });
 
 /** Whether an ARN could turn out to be anyone's. */
-export function isAnyone(scene: CheckContext, arn: Fact<string>): boolean {
+export function isAnyone(context: CheckContext, arn: Fact<string>): boolean {
   return (
-    !isKnown(arn) || (isPending(nameInArn(arn)) && !arn.includes(":instance-profile/") && !roleNamed(scene)(arn)[0])
+    !isKnown(arn) || (isPending(nameInArn(arn)) && !arn.includes(":instance-profile/") && !roleNamed(context)(arn)[0])
   );
 }
 
-export const roleNamed = derived((scene) => byPrincipal(itemsOf(scene.facts.roles), (role) => role.id));
+export const roleNamed = derived((context) => byPrincipal(itemsOf(context.facts.roles), (role) => role.id));
 
 export function isNodeRow(row: AwsAuthRow): boolean {
   return row.groups.includes("system:nodes") || row.username?.startsWith("system:node:") === true;

@@ -1,7 +1,7 @@
 import { traitsOf } from "../../eks/addons.ts";
 import { type Fact, type Id, isComplete, isKnown, itemsOf, type Thing, type Unknown } from "../../facts/index.ts";
 import { type CheckContext, derived } from "../context.ts";
-import { gapIn, lacking, type Subject, subjectOf } from "../rule.ts";
+import { gapIn, labelOf, lacking, type Subject, subjectOf } from "../rule.ts";
 import type { Component } from "./components.ts";
 
 /** A ServiceAccount that is given a role. */
@@ -22,8 +22,8 @@ export function accountName(namespace: string, name: string): string {
 const bindings = derived(({ facts }): Map<string, Binding> => {
   const found = new Map<string, Binding>();
   const add = (source: Thing, binding: Omit<Binding, "subject">): void => {
-    const name = accountName(binding.namespace, binding.serviceAccount);
-    found.set(name, { ...binding, subject: subjectOf(source, name) });
+    const subject = subjectOf(source, "ServiceAccount", `${binding.namespace}/${binding.serviceAccount}`);
+    found.set(labelOf(subject), { ...binding, subject });
   };
   for (const addon of itemsOf(facts.addons)) {
     const [namespace, serviceAccount] = traitsOf(addon.name).serviceAccount?.split("/") ?? [];
@@ -41,27 +41,27 @@ const bindings = derived(({ facts }): Map<string, Binding> => {
   return found;
 });
 
-export function bindingsOf(scene: CheckContext): Binding[] {
-  return [...bindings(scene).values()];
+export function bindingsOf(context: CheckContext): Binding[] {
+  return [...bindings(context).values()];
 }
 
-export function bindingOf(scene: CheckContext, namespace: string, name: string): Binding | undefined {
-  return bindings(scene).get(accountName(namespace, name));
+export function bindingOf(context: CheckContext, namespace: string, name: string): Binding | undefined {
+  return bindings(context).get(accountName(namespace, name));
 }
 
 /** Where a component's credentials come from. `own` means that its variables hold keys or a role. */
-export function identityOf(scene: CheckContext, component: Component): Binding | "node" | "own" | Unknown {
-  const { serviceAccounts, podIdentities } = scene.facts;
+export function identityOf(context: CheckContext, component: Component): Binding | "node" | "own" | Unknown {
+  const { serviceAccounts, podIdentities } = context.facts;
   const { namespace, serviceAccount, addon, workload, env } = component;
   if (isKnown(env) && ("AWS_ACCESS_KEY_ID" in env || "AWS_WEB_IDENTITY_TOKEN_FILE" in env)) return "own";
-  if (!isKnown(serviceAccount)) return lacking(serviceAccount, `the ServiceAccount of ${component.subject.name}`);
-  const binding = bindingOf(scene, namespace, serviceAccount);
+  if (!isKnown(serviceAccount)) return lacking(serviceAccount, `the ServiceAccount of ${labelOf(component.subject)}`);
+  const binding = bindingOf(context, namespace, serviceAccount);
   if (binding) return binding;
-  const account = scene.find(serviceAccounts, accountName(namespace, serviceAccount));
+  const account = context.find(serviceAccounts, accountName(namespace, serviceAccount));
   if (account && account.role !== null) return lacking(account.role, `the annotations of ${account.id}`);
   if (addon && addon.role !== null && !account) return lacking(addon.role, `the role of ${addon.name}`);
   if (!account && !isComplete(serviceAccounts)) return gapIn(serviceAccounts, "every ServiceAccount");
-  if (workload && !isKnown(env)) return lacking(env, `the variables of ${component.subject.name}`);
+  if (workload && !isKnown(env)) return lacking(env, `the variables of ${labelOf(component.subject)}`);
   return isComplete(podIdentities) ? "node" : gapIn(podIdentities, "every Pod Identity association");
 }
 

@@ -15,7 +15,7 @@ import {
 } from "../../facts/index.ts";
 import { isJsonObject } from "../../values/json.ts";
 import { type CheckContext, derived } from "../context.ts";
-import { gapIn, lacking, type Subject, subjectOf } from "../rule.ts";
+import { gapIn, labelOf, lacking, type Subject, subjectOf } from "../rule.ts";
 import { groupBy } from "./subjects.ts";
 
 interface Traits {
@@ -86,21 +86,21 @@ export interface Component {
   readonly env: Fact<Tags>;
 }
 
-export const componentsOf = derived((scene): Component[] =>
+export const componentsOf = derived((context): Component[] =>
   (Object.keys(COMPONENTS) as ComponentKind[]).flatMap((kind) => {
     const traits: Traits = COMPONENTS[kind];
-    const { addons, workloads, cluster } = scene.facts;
+    const { addons, workloads, cluster } = context.facts;
     const addon = itemsOf(addons).find(({ name }) => name === traits.addon);
     const found = itemsOf(workloads).filter((workload) => runs(workload, traits));
-    if (found.length > 0) return found.map((workload) => componentOf(scene, kind, addon, workload));
-    const isDefault = cluster?.defaultAddons === true && cluster.stage === "planned" && !hasOtherCni(scene);
+    if (found.length > 0) return found.map((workload) => componentOf(context, kind, addon, workload));
+    const isDefault = cluster?.defaultAddons === true && cluster.stage === "planned" && !hasOtherCni(context);
     const isInstalled = addon || (isDefault && (kind === "vpc-cni" || kind === "kube-proxy"));
-    return isInstalled ? [componentOf(scene, kind, addon, undefined)] : [];
+    return isInstalled ? [componentOf(context, kind, addon, undefined)] : [];
   }),
 );
 
-export function findComponent(scene: CheckContext, kind: ComponentKind): Component | undefined {
-  return componentsOf(scene).find((component) => component.kind === kind);
+export function findComponent(context: CheckContext, kind: ComponentKind): Component | undefined {
+  return componentsOf(context).find((component) => component.kind === kind);
 }
 
 /** Why a component that the facts do not show may be installed all the same. */
@@ -115,16 +115,16 @@ export function programsOf(workload: Workload): string[] {
   return workload.chart ? [workload.chart, ...images] : images;
 }
 
-export const otherCnis = derived((scene): Workload[] =>
-  itemsOf(scene.facts.workloads).filter((workload) =>
+export const otherCnis = derived((context): Workload[] =>
+  itemsOf(context.facts.workloads).filter((workload) =>
     [workload.name, ...programsOf(workload)].some((name) =>
       /cilium|calico|tigera|flannel|weave-net|antrea|kube-ovn/.test(name),
     ),
   ),
 );
 
-function hasOtherCni(scene: CheckContext): boolean {
-  return otherCnis(scene).length > 0;
+function hasOtherCni(context: CheckContext): boolean {
+  return otherCnis(context).length > 0;
 }
 
 function runs(workload: Workload, traits: Traits): boolean {
@@ -134,7 +134,7 @@ function runs(workload: Workload, traits: Traits): boolean {
 }
 
 function componentOf(
-  scene: CheckContext,
+  context: CheckContext,
   kind: ComponentKind,
   addon: Addon | undefined,
   workload: Workload | undefined,
@@ -142,37 +142,41 @@ function componentOf(
   const traits: Traits = COMPONENTS[kind];
   const onEveryNode = traits.onEveryNode === true;
   const namespace = workload?.namespace ?? "kube-system";
-  const id = `${onEveryNode ? "DaemonSet" : "Deployment"} ${namespace}/${workload?.name ?? traits.workload}`;
+  const named = {
+    kind: onEveryNode ? "DaemonSet" : "Deployment",
+    name: `${namespace}/${workload?.name ?? traits.workload}`,
+  };
+  const id = labelOf(named);
   const ofAddon = traitsOf(traits.addon ?? "").serviceAccount?.split("/")[1] ?? traits.workload;
-  const place = workload ?? patchesOf(scene).get(id)?.[0] ?? addon ?? {};
+  const place = workload ?? patchesOf(context).get(id)?.[0] ?? addon ?? {};
   return {
     kind,
-    subject: subjectOf(place, id),
+    subject: subjectOf(place, named.kind, named.name),
     addon,
     workload,
     namespace,
     serviceAccount: workload ? workload.serviceAccount : ofAddon,
     onEveryNode,
     calls: traits.calls,
-    env: environmentOf(scene, id, namespace, workload, addon),
+    env: environmentOf(context, id, namespace, workload, addon),
   };
 }
 
-const patchesOf = derived((scene) =>
-  groupBy(itemsOf(scene.facts.workloadPatches), ({ kind, namespace, name }) => `${kind} ${namespace}/${name}`),
+const patchesOf = derived((context) =>
+  groupBy(itemsOf(context.facts.workloadPatches), ({ kind, namespace, name }) => `${kind} ${namespace}/${name}`),
 );
 
 function environmentOf(
-  scene: CheckContext,
+  context: CheckContext,
   id: string,
   namespace: string,
   workload?: Workload,
   addon?: Addon,
 ): Fact<Tags> {
-  const { workloadPatches, proxyConfigMaps } = scene.facts;
+  const { workloadPatches, proxyConfigMaps } = context.facts;
   const layers: Environment[] = [
     workload ?? { env: configuredEnvironment(addon) },
-    ...(patchesOf(scene).get(id) ?? []),
+    ...(patchesOf(context).get(id) ?? []),
   ];
   if (workload && addon && addon.stage === "planned") layers.push({ env: configuredEnvironment(addon) });
   const variables: Record<string, string> = {};
@@ -180,7 +184,7 @@ function environmentOf(
     !workload && !isComplete(workloadPatches) ? gapIn(workloadPatches, "what changes the add-ons' pods") : undefined;
   for (const { env, envFrom = [] } of layers) {
     for (const name of envFrom) {
-      const map = scene.find(proxyConfigMaps, `ConfigMap ${namespace}/${name}`);
+      const map = context.find(proxyConfigMaps, `ConfigMap ${namespace}/${name}`);
       if (map) Object.assign(variables, map.env);
       else if (!isComplete(proxyConfigMaps) || isPending(name)) doubt ??= lacking(undefined, `the variables of ${id}`);
     }

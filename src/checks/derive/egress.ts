@@ -19,11 +19,11 @@ export type Exit =
   | { readonly via: "internet" | "transit" }
   | { readonly via: "nothing"; readonly why: string; readonly subnet: Id };
 
-export function exitsOf(scene: CheckContext, group: NodeGroup): Array<Exit | Unknown> {
+export function exitsOf(context: CheckContext, group: NodeGroup): Array<Exit | Unknown> {
   if (!isKnown(group.subnets)) return [lacking(group.subnets, "the nodes' subnets")];
-  const outbound = allows(scene, group, "egress", "internet", tcp(443));
+  const outbound = allows(context, group, "egress", "internet", tcp(443));
   return group.subnets.map((subnet) => {
-    const exit = exitOf(scene, group, subnet);
+    const exit = exitOf(context, group, subnet);
     if (!isClosed(outbound) || isShut(exit)) return exit;
     return { via: "nothing", subnet, why: `HTTPS cannot leave the nodes, since ${whyClosed(outbound)}` };
   });
@@ -33,30 +33,30 @@ export function isShut(exit: Exit | Unknown): exit is Extract<Exit, { via: "noth
   return isKnown(exit) && exit.via === "nothing";
 }
 
-function exitOf(scene: CheckContext, group: NodeGroup, subnet: Id): Exit | Unknown {
+function exitOf(context: CheckContext, group: NodeGroup, subnet: Id): Exit | Unknown {
   const nothing = (why: string): Exit => ({ via: "nothing", why, subnet });
-  const route = defaultRoute(scene, subnet);
+  const route = defaultRoute(context, subnet);
   if (route instanceof Unknown) return route;
   if (!route) return nothing(`subnet ${subnet} has no default route`);
   if (route.via === "blackhole") return nothing(`the default route of subnet ${subnet} has lost its target`);
   if (route.via === "transit") return { via: "transit" };
   if (route.via === "internet") {
-    const publicIps = group.publicIps ?? scene.find(scene.facts.subnets, subnet)?.publicIps;
+    const publicIps = group.publicIps ?? context.find(context.facts.subnets, subnet)?.publicIps;
     if (!isKnown(publicIps)) return lacking(publicIps, "whether nodes get public addresses");
     return publicIps
       ? { via: "internet" }
       : nothing(`subnet ${subnet} routes to an internet gateway, but its nodes get no public address`);
   }
-  const gateway = scene.find(scene.facts.natGateways, route.target);
-  const onward = isKnown(gateway?.subnet) ? defaultRoute(scene, gateway.subnet) : lacking(undefined, "the gateway");
+  const gateway = context.find(context.facts.natGateways, route.target);
+  const onward = isKnown(gateway?.subnet) ? defaultRoute(context, gateway.subnet) : lacking(undefined, "the gateway");
   if (onward instanceof Unknown || onward?.via === "internet") return { via: "nat", gateway };
   if (onward?.via === "transit" || (onward?.via === "nat" && onward.target !== route.target)) return { via: "transit" };
   return nothing(`the NAT gateway of subnet ${subnet} stands in a subnet with no route to an internet gateway`);
 }
 
-function defaultRoute(scene: CheckContext, id: Id): Route | Unknown | undefined {
-  const subnet = scene.find(scene.facts.subnets, id);
-  const routes = scene.find(scene.facts.routeTables, subnet?.routeTable)?.routes;
+function defaultRoute(context: CheckContext, id: Id): Route | Unknown | undefined {
+  const subnet = context.find(context.facts.subnets, id);
+  const routes = context.find(context.facts.routeTables, subnet?.routeTable)?.routes;
   const outward = itemsOf(routes).filter((route) => route.via !== "gateway-endpoint");
   const found = outward.find((route) => /^0\.0\.0\.0\/[01]$/.test(route.destination));
   if (found) return found;
@@ -71,37 +71,41 @@ function defaultRoute(scene: CheckContext, id: Id): Route | Unknown | undefined 
 
 /** Whether nodes in a subnet can use a service's VPC endpoint. If not, a phrase that names the service and the cause. */
 export function endpointFor(
-  scene: CheckContext,
+  context: CheckContext,
   group: NodeGroup,
   subnet: Id,
   service: string,
 ): true | string | Unknown {
-  const endpoints = clusterVpc(scene)?.endpoints;
+  const endpoints = clusterVpc(context)?.endpoints;
   const offers = itemsOf(endpoints)
     .filter((endpoint) => endpoint.service.replace(/^.*?amazonaws\.[^.]+\./, "") === service)
-    .map((endpoint) => usable(scene, group, subnet, endpoint));
+    .map((endpoint) => usable(context, group, subnet, endpoint));
   if (offers.includes(true)) return true;
   if (!isComplete(endpoints)) return gapIn(endpoints, "the VPC's endpoints");
   return offers.find((offer) => offer instanceof Unknown) ?? (offers[0] ? `${service} (${offers[0]})` : service);
 }
 
-function usable(scene: CheckContext, group: NodeGroup, subnet: Id, endpoint: VpcEndpoint): true | string | Unknown {
+function usable(context: CheckContext, group: NodeGroup, subnet: Id, endpoint: VpcEndpoint): true | string | Unknown {
   if (endpoint.type === "gateway") {
-    const table = scene.find(scene.facts.subnets, subnet)?.routeTable;
+    const table = context.find(context.facts.subnets, subnet)?.routeTable;
     if (!isKnown(endpoint.routeTables) || !isKnown(table))
       return lacking(endpoint.routeTables, "an endpoint's route tables");
     return endpoint.routeTables.includes(table) || "it is not on the subnet's route table";
   }
   if (endpoint.privateDns === false) return "its private DNS is off";
-  const way = passage(scene, group, endpoint, tcp(443));
+  const way = passage(context, group, endpoint, tcp(443));
   if (isClosed(way)) return `port 443 is closed: ${whyClosed(way)}`;
   return way === "open" || way;
 }
 
 /** Whether a group's nodes reach these AWS services with no proxy: by a route out, or through endpoints. */
-export function reachesDirectly(scene: CheckContext, group: NodeGroup, services: readonly string[]): boolean | Unknown {
-  const ways = exitsOf(scene, group).flatMap((exit) => {
-    if (isShut(exit)) return services.map((service) => endpointFor(scene, group, exit.subnet, service));
+export function reachesDirectly(
+  context: CheckContext,
+  group: NodeGroup,
+  services: readonly string[],
+): boolean | Unknown {
+  const ways = exitsOf(context, group).flatMap((exit) => {
+    if (isShut(exit)) return services.map((service) => endpointFor(context, group, exit.subnet, service));
     return exit instanceof Unknown ? exit : true;
   });
   if (ways.some((way) => typeof way === "string")) return false;

@@ -6,9 +6,9 @@ import type { Component } from "./components.ts";
 import { doubtOf, findRole, mayCall, placeOf } from "./rights.ts";
 
 /** The calls that a role must allow for one of its users. */
-export function needsOf(scene: CheckContext, user: CallingComponent): Call[] {
-  const { cluster: clusterName, ...place } = placeOf(scene);
-  const isIpv6 = user === "vpc-cni" && scene.facts.cluster?.ipFamily === "ipv6";
+export function needsOf(context: CheckContext, user: CallingComponent): Call[] {
+  const { cluster: clusterName, ...place } = placeOf(context);
+  const isIpv6 = user === "vpc-cni" && context.facts.cluster?.ipFamily === "ipv6";
   return callsOf(isIpv6 ? "vpc-cni-ipv6" : user, { ...place, clusterName });
 }
 
@@ -20,24 +20,24 @@ export function hasRights(component: Component): component is Caller {
 }
 
 /** Each role that nodes have, once. */
-export const nodeRoles = derived((scene): Array<Fact<Id>> => {
-  const roles = itemsOf(scene.facts.nodeGroups).flatMap(({ role }) => (role === null ? [] : [role]));
+export const nodeRoles = derived((context): Array<Fact<Id>> => {
+  const roles = itemsOf(context.facts.nodeGroups).flatMap(({ role }) => (role === null ? [] : [role]));
   return [...new Set(roles)];
 });
 
 /** Whether the role of some node allows every call that a component cannot do without. */
-export function nodeRolesServe(scene: CheckContext, component: Caller): boolean | Unknown {
-  const needs = needsOf(scene, component.kind).filter((need) => !need.optional);
-  const answers = nodeRoles(scene).map((arn) => allowsAll(scene, arn, needs));
+export function nodeRolesServe(context: CheckContext, component: Caller): boolean | Unknown {
+  const needs = needsOf(context, component.kind).filter((need) => !need.optional);
+  const answers = nodeRoles(context).map((arn) => allowsAll(context, arn, needs));
   if (answers.includes(true)) return true;
-  const { nodeGroups } = scene.facts;
+  const { nodeGroups } = context.facts;
   if (!isComplete(nodeGroups)) return gapIn(nodeGroups, "every node group");
   if (answers.length === 0) return unknown("The input has no node group whose role could serve it.");
   return answers.find((answer) => answer !== false) ?? false;
 }
 
-function allowsAll(scene: CheckContext, arn: Fact<Id>, needs: readonly Call[]): boolean | Unknown {
-  const role = findRole(scene, arn);
+function allowsAll(context: CheckContext, arn: Fact<Id>, needs: readonly Call[]): boolean | Unknown {
+  const role = findRole(context, arn);
   if (!role) return lacking(arn, "the nodes' role");
   const rulings = needs.map((need) => mayCall(role, need));
   if (rulings.some(({ decision }) => decision === "deny")) return false;

@@ -13,12 +13,12 @@ const DEFAULT_SERVICE_RANGES = ["172.20.0.0/16", "10.100.0.0/16"];
 
 /** Judges a NO_PROXY list as Go's programs read it. */
 export function judgeNoProxy(
-  scene: CheckContext,
+  context: CheckContext,
   subject: Subject,
   entries: readonly string[],
   needs: { readonly apiHost: boolean; readonly podIdentity?: boolean },
 ): Verdict {
-  const { cluster } = scene.facts;
+  const { cluster } = context.facts;
   if (entries.includes("*")) return passed(subject);
   const ranges = entries.flatMap((entry) => parseCidr(entry.replace(/:\d+$/, "")) ?? []);
   const covers = (inner: Cidr | undefined): boolean =>
@@ -40,7 +40,7 @@ export function judgeNoProxy(
       : [`the service range${services ? ` (${services})` : ""}`]),
   ];
   const advised = [
-    ...vpcRanges(scene)
+    ...vpcRanges(context)
       .filter((range) => !covers(range))
       .map((range) => `the VPC (${formatCidr(range)})`),
     ...(needs.apiHost && cluster?.privateAccess === true && !coversHost(entries, settled(cluster.endpoint))

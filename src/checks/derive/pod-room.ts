@@ -21,9 +21,9 @@ export function controllerSettings(addon: Addon): Readonly<Record<string, unknow
 }
 
 /** The room in these groups for the add-ons that a cluster cannot do without. Undefined where it is not known. */
-export function podRoom(scene: CheckContext, groups: readonly NodeGroup[]): PodRoom | undefined {
-  const { addons, nodeGroups } = scene.facts;
-  const cni = known(findComponent(scene, "vpc-cni")?.env);
+export function podRoom(context: CheckContext, groups: readonly NodeGroup[]): PodRoom | undefined {
+  const { addons, nodeGroups } = context.facts;
+  const cni = known(findComponent(context, "vpc-cni")?.env);
   if (!isComplete(nodeGroups) || !cni || cni.ENABLE_PREFIX_DELEGATION === "true") return undefined;
   const daemons = itemsOf(addons).filter(({ name }) => traitsOf(name).onEveryNode).length;
   const rooms = groups.map((group) => roomIn(group, daemons));

@@ -35,8 +35,8 @@ export const placeOf = derived(({ facts }) => {
   };
 });
 
-export function findRole(scene: CheckContext, arn: Fact<Id | null>): Role | undefined {
-  return scene.find(scene.facts.roles, arn) ?? (typeof arn === "string" ? roleNamed(scene)(arn)[0] : undefined);
+export function findRole(context: CheckContext, arn: Fact<Id | null>): Role | undefined {
+  return context.find(context.facts.roles, arn) ?? (typeof arn === "string" ? roleNamed(context)(arn)[0] : undefined);
 }
 
 /** Whether a role's own policies, within its boundary, allow a call. */

@@ -49,15 +49,15 @@ export function whyClosed({ direction, groups }: Closed): string {
   return `no ${direction} rule of ${inWords(groups)} allows it`;
 }
 
-export const clusterVpc = derived((scene): Vpc | undefined => {
-  const { cluster, nodeGroups, subnets, vpcs } = scene.facts;
+export const clusterVpc = derived((context): Vpc | undefined => {
+  const { cluster, nodeGroups, subnets, vpcs } = context.facts;
   const inUse = [cluster, ...itemsOf(nodeGroups)].flatMap((user) => known(user?.subnets) ?? []);
-  const ofSubnets = inUse.map((id) => known(scene.find(subnets, id)?.vpc));
-  return scene.find(vpcs, known(cluster?.vpc) ?? ofSubnets.find(isKnown));
+  const ofSubnets = inUse.map((id) => known(context.find(subnets, id)?.vpc));
+  return context.find(vpcs, known(cluster?.vpc) ?? ofSubnets.find(isKnown));
 });
 
-export const vpcRanges = derived((scene): Cidr[] =>
-  itemsOf(clusterVpc(scene)?.cidrs).flatMap((text) => parseCidr(text) ?? []),
+export const vpcRanges = derived((context): Cidr[] =>
+  itemsOf(clusterVpc(context)?.cidrs).flatMap((text) => parseCidr(text) ?? []),
 );
 
 export function controlPlaneOf({ clusterSecurityGroup, securityGroups, subnets }: Cluster): Party {
@@ -68,14 +68,14 @@ export function controlPlaneOf({ clusterSecurityGroup, securityGroups, subnets }
 }
 
 /** Whether security groups let one party open a connection to another. Network ACLs are not judged. */
-export function passage(scene: CheckContext, from: Party, to: Party, port: Port): Passage {
-  const sides = [allows(scene, to, "ingress", from, port), allows(scene, from, "egress", to, port)];
+export function passage(context: CheckContext, from: Party, to: Party, port: Port): Passage {
+  const sides = [allows(context, to, "ingress", from, port), allows(context, from, "egress", to, port)];
   return sides.find(isClosed) ?? sides.find((side) => side !== "open") ?? "open";
 }
 
 /** Whether a party's own security groups allow traffic from, or to, a peer. */
 export function allows(
-  scene: CheckContext,
+  context: CheckContext,
   own: Party,
   direction: Closed["direction"],
   peer: Party | "internet",
@@ -84,11 +84,11 @@ export function allows(
   if (!isKnown(own.securityGroups)) return lacking(own.securityGroups, "which security groups are in use");
   let doubt: Unknown | undefined;
   for (const id of own.securityGroups) {
-    const rules = scene.find(scene.facts.securityGroups, id)?.[direction];
+    const rules = context.find(context.facts.securityGroups, id)?.[direction];
     if (!isComplete(rules))
       doubt ??= gapIn(rules, isPending(id) ? "every security group in use" : `the rules of ${id}`);
     for (const rule of itemsOf(rules)) {
-      const fits = [coversPort(rule, port), coversPeer(scene, rule, peer)];
+      const fits = [coversPort(rule, port), coversPeer(context, rule, peer)];
       if (fits.every((fit) => fit === true)) return "open";
       if (!fits.includes(false)) doubt ??= fits.find((fit) => fit instanceof Unknown);
     }
@@ -111,7 +111,7 @@ function isPrivate(range: Cidr): boolean {
 }
 
 function coversPeer(
-  scene: CheckContext,
+  context: CheckContext,
   { peer: named }: SecurityGroupRule,
   peer: Party | "internet",
 ): boolean | Unknown {
@@ -119,25 +119,27 @@ function coversPeer(
   if ("group" in named) {
     if (peer === "internet") return false;
     if (!isKnown(peer.securityGroups)) return lacking(peer.securityGroups, "which security groups are in use");
-    const canonical = (id: Id): Id => scene.find(scene.facts.securityGroups, id)?.id ?? id;
+    const canonical = (id: Id): Id => context.find(context.facts.securityGroups, id)?.id ?? id;
     if (peer.securityGroups.some((id) => canonical(id) === canonical(named.group))) return true;
-    const isAny = (id: Id): boolean => isPending(id) && !scene.find(scene.facts.securityGroups, id);
+    const isAny = (id: Id): boolean => isPending(id) && !context.find(context.facts.securityGroups, id);
     return [named.group, ...peer.securityGroups].some(isAny) && lacking(undefined, "every security group in use");
   }
   if (named.cidr === "0.0.0.0/0") return true;
   if (isPending(named.cidr)) return new Unknown("A security group rule names a range that is not known yet.");
   const range = parseCidr(named.cidr);
   if (!range) {
-    if (scene.facts.cluster?.ipFamily !== "ipv6") return false;
+    if (context.facts.cluster?.ipFamily !== "ipv6") return false;
     return named.cidr === "::/0" || new Unknown("Security group rules for IPv6 ranges are not judged.");
   }
   if (peer === "internet") return !isPrivate(range) && new Unknown("Nodes may only reach some public ranges.");
-  return coversSubnets(scene, range, peer);
+  return coversSubnets(context, range, peer);
 }
 
-function coversSubnets(scene: CheckContext, range: Cidr, peer: Party): boolean | Unknown {
-  const inVpc = vpcRanges(scene);
-  const ranges = known(peer.subnets)?.map((id) => parseCidr(settled(scene.find(scene.facts.subnets, id)?.cidr) ?? ""));
+function coversSubnets(context: CheckContext, range: Cidr, peer: Party): boolean | Unknown {
+  const inVpc = vpcRanges(context);
+  const ranges = known(peer.subnets)?.map((id) =>
+    parseCidr(settled(context.find(context.facts.subnets, id)?.cidr) ?? ""),
+  );
   const bounds = ranges?.every(isKnown) ? ranges : inVpc;
   if (bounds.length > 0 && bounds.every((bound) => cidrContains(range, bound))) return true;
   if (bounds.length > 0 && !bounds.some((bound) => cidrsOverlap(range, bound))) return false;

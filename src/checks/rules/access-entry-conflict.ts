@@ -13,8 +13,9 @@ export const accessEntryConflict: Rule = {
   cause:
     "A principal has one entry. EKS itself makes one for the cluster's creator, and for the role of each managed group and Fargate profile. A node's entry takes no policy, and no entry takes a group that starts with system:.",
   fix: "Declare each principal once, and leave out those that EKS maps.",
+  delays: "anything",
   hides: ["node-role-unmapped"],
-  check: (scene) => itemsOf(scene.facts.accessEntries).map((entry) => judge(scene, entry)),
+  check: (context) => itemsOf(context.facts.accessEntries).map((entry) => judge(context, entry)),
 };
 
 /** Auto Mode's type, EC2, does take a policy. */
@@ -25,11 +26,12 @@ const usersOfRole = derived(({ facts: { nodeGroups, fargateProfiles } }) => {
   return byPrincipal([...managed, ...itemsOf(fargateProfiles)], (user) => user.role);
 });
 
-function judge(scene: CheckContext, entry: AccessEntry): Verdict {
+function judge(context: CheckContext, entry: AccessEntry): Verdict {
   const arn = entry.principal;
-  if (!isKnown(arn)) return undecided(subjectOf(entry, "access entry"), lacking(arn, "an access entry's principal"));
-  const subject = subjectOf(entry, `access entry ${nameInArn(arn)}`, [roleName(arn)]);
-  if (!honoursEntries(scene)) {
+  if (!isKnown(arn))
+    return undecided({ name: "access entry", location: entry.location }, lacking(arn, "an access entry's principal"));
+  const subject = subjectOf(entry, "access entry", nameInArn(arn), [roleName(arn)]);
+  if (!honoursEntries(context)) {
     return error(
       subject,
       "The cluster is in CONFIG_MAP mode, which has no access entries.",
@@ -51,19 +53,19 @@ function judge(scene: CheckContext, entry: AccessEntry): Verdict {
       `EKS refuses the group ${reserved} in an entry.`,
       `Use an access policy, such as ${ADMIN_POLICY}.`,
     );
-  const rival = rivalOf(scene, entry, arn);
+  const rival = rivalOf(context, entry, arn);
   return rival ? error(subject, `${rival}, and a principal can have only one.`, "Remove this entry.") : passed(subject);
 }
 
-function rivalOf(scene: CheckContext, entry: AccessEntry, arn: string): string | undefined {
-  const { cluster } = scene.facts;
-  const same = entriesFor(scene)(arn);
+function rivalOf(context: CheckContext, entry: AccessEntry, arn: string): string | undefined {
+  const { cluster } = context.facts;
+  const same = entriesFor(context)(arn);
   const first = same.find((other) => other.stage !== "planned") ?? same[0];
   if (first && first !== entry) return `${first.location?.address ?? "Another entry"} is for the same principal`;
   if (cluster?.creatorIsAdmin === true && isKnown(cluster.creator) && samePrincipal(cluster.creator, arn)) {
     return "EKS makes an entry for this principal, which creates the cluster";
   }
   // EKS uses an entry that is there before the group.
-  const user = usersOfRole(scene)(arn).find(({ waitsFor }) => !itemsOf(waitsFor).includes(entry.id));
+  const user = usersOfRole(context)(arn).find(({ waitsFor }) => !itemsOf(waitsFor).includes(entry.id));
   return user && `EKS makes an entry for this role when it creates ${user.name}`;
 }

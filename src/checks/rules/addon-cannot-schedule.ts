@@ -17,6 +17,7 @@ import { clusterSubject, groupSubject, inWords } from "../derive/subjects.ts";
 import {
   error,
   gapIn,
+  labelOf,
   lacking,
   passed,
   type Rule,
@@ -34,36 +35,33 @@ export const addonCannotSchedule: Rule = {
   cause:
     "An add-on with a Deployment is not active until its pods run. There is no node, every node has a taint that it does not tolerate, the nodes wait for the add-on, or they are too small to hold its pods.",
   fix: "Create the add-on after a group that has nodes, and no taint but CriticalAddonsOnly.",
-  check: (scene) =>
-    itemsOf(scene.facts.addons)
+  delays: "its subject",
+  check: (context) =>
+    itemsOf(context.facts.addons)
       .filter((addon) => traitsOf(addon.name).critical)
-      .map((addon) => judge(scene, addon)),
+      .map((addon) => judge(context, addon)),
 };
 
-function judge(scene: CheckContext, addon: Addon): Verdict {
-  const { cluster, nodeGroups, fargateProfiles, nodes } = scene.facts;
+function judge(context: CheckContext, addon: Addon): Verdict {
+  const { cluster, nodeGroups, fargateProfiles, nodes } = context.facts;
   const groups = itemsOf(nodeGroups);
   const concerns = [...(cluster ? [clusterSubject(cluster)] : []), ...groups.map((group) => groupSubject(group))];
-  const subject = subjectOf(
-    addon,
-    `add-on ${addon.name}`,
-    concerns.map(({ name }) => name),
-  );
-  const tolerations = tolerationsOf(scene, addon);
+  const subject = subjectOf(addon, "add-on", addon.name, concerns.map(labelOf));
+  const tolerations = tolerationsOf(context, addon);
   const hasFargate = itemsOf(fargateProfiles).some(
     ({ namespaces }) => known(namespaces)?.some((name) => /^kube-system$|\*/.test(name)) ?? true,
   );
   const hasNode = itemsOf(nodes).some((node) => !untolerated(node.taints, tolerations));
   const obstacles = groups.map((group) => obstacleOf(group, addon, tolerations));
   if (cluster?.autoMode === true || hasFargate) return passed(subject);
-  if (hasNode) return judgeRunning(scene, subject, addon);
+  if (hasNode) return judgeRunning(context, subject, addon);
   const fitting = groups.filter((_, index) => obstacles[index] === undefined);
-  if (fitting.length > 0) return judgeRoom(scene, subject, fitting);
+  if (fitting.length > 0) return judgeRoom(context, subject, fitting);
 
   if (!isComplete(nodeGroups)) return undecided(subject, gapIn(nodeGroups, "every node group"));
   if (addon.configuration !== undefined && !isKnown(addon.configuration))
     return undecided(subject, lacking(addon.configuration, ""));
-  if (hasKarpenter(scene)) return undecided(subject, "Karpenter may make a node for an add-on.");
+  if (hasKarpenter(context)) return undecided(subject, "Karpenter may make a node for an add-on.");
   const waits = obstacles.some((obstacle) => obstacle?.endsWith(WAITS));
   return error(
     subject,
@@ -76,13 +74,13 @@ function judge(scene: CheckContext, addon: Addon): Verdict {
 
 const MORE_ROOM = "Use a larger instance type or more nodes, or lower the add-ons' replicaCount.";
 
-function judgeRunning(scene: CheckContext, subject: Subject, addon: Addon): Verdict {
-  const { pods, nodes, nodeGroups } = scene.facts;
+function judgeRunning(context: CheckContext, subject: Subject, addon: Addon): Verdict {
+  const { pods, nodes, nodeGroups } = context.facts;
   const crowded = itemsOf(pods).find(({ owner, shortage }) => shortage && owner === deploymentOf(addon));
   if (!crowded) return passed(subject);
   const wanted = itemsOf(nodeGroups).reduce((sum, { size }) => sum + (known(size)?.desired ?? 0), 0);
   const isGrowing = itemsOf(nodes).filter(({ ready }) => ready).length < wanted;
-  const mayGrow = isGrowing || hasKarpenter(scene) || findComponent(scene, "cluster-autoscaler");
+  const mayGrow = isGrowing || hasKarpenter(context) || findComponent(context, "cluster-autoscaler");
   const message = `The nodes have no room for its pod ${crowded.name}: the scheduler says "${crowded.shortage}".`;
   return (mayGrow ? warning : error)(subject, message, MORE_ROOM);
 }
@@ -95,8 +93,8 @@ function deploymentOf({ name }: Addon): string {
   return `Deployment kube-system/${name === COREDNS ? COREDNS : `${name.split("-")[1]}-csi-controller`}`;
 }
 
-function judgeRoom(scene: CheckContext, subject: Subject, groups: readonly NodeGroup[]): Verdict {
-  const room = podRoom(scene, groups);
+function judgeRoom(context: CheckContext, subject: Subject, groups: readonly NodeGroup[]): Verdict {
+  const room = podRoom(context, groups);
   if (!room || room.needed <= room.atFirst) return passed(subject);
   const names = inWords(groups.map(({ name }) => name));
   // A group that may grow may have been scaled up already.
@@ -119,8 +117,8 @@ function obstacleOf(group: NodeGroup, addon: Addon, tolerations: readonly Tolera
   return taint && `${name} has the taint ${taint.key}`;
 }
 
-function tolerationsOf(scene: CheckContext, addon: Addon): readonly Toleration[] {
-  const running = known(scene.find(scene.facts.workloads, deploymentOf(addon))?.tolerations) ?? [];
+function tolerationsOf(context: CheckContext, addon: Addon): readonly Toleration[] {
+  const running = known(context.find(context.facts.workloads, deploymentOf(addon))?.tolerations) ?? [];
   const section = controllerSettings(addon);
   const configured = Array.isArray(section.tolerations) ? section.tolerations.filter(isJsonObject) : [];
   return [{ key: "CriticalAddonsOnly", operator: "Exists" }, ...running, ...configured];

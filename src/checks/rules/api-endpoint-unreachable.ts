@@ -13,23 +13,24 @@ export const apiEndpointUnreachable: Rule = {
   cause:
     "Private access is on and port 443 of the control plane is closed to the nodes, or it is off and the public endpoint's allow-list leaves out the addresses that the nodes come from.",
   fix: "Turn on private access, and give the nodes the cluster security group or allow TCP 443 from theirs.",
+  delays: "anything",
   hides: ["addon-cannot-schedule"],
-  *check(scene) {
-    const { cluster, nodeGroups } = scene.facts;
+  *check(context) {
+    const { cluster, nodeGroups } = context.facts;
     if (!cluster) return;
     for (const group of itemsOf(nodeGroups)) {
       if (!isKnown(cluster.privateAccess)) {
         yield undecided(groupSubject(group), lacking(cluster.privateAccess, "how the API endpoint is reached"));
-      } else yield (cluster.privateAccess ? judgePrivate : judgePublic)(scene, cluster, group);
+      } else yield (cluster.privateAccess ? judgePrivate : judgePublic)(context, cluster, group);
     }
   },
 };
 
 const USE_PRIVATE = "Turn on the cluster's private endpoint access.";
 
-function judgePrivate(scene: CheckContext, cluster: Cluster, group: NodeGroup): Verdict {
+function judgePrivate(context: CheckContext, cluster: Cluster, group: NodeGroup): Verdict {
   const subject = groupSubject(group);
-  const way = passage(scene, group, controlPlaneOf(cluster), tcp(443));
+  const way = passage(context, group, controlPlaneOf(cluster), tcp(443));
   if (!isClosed(way)) return way === "open" ? passed(subject) : undecided(subject, way);
   return error(
     subject,
@@ -38,12 +39,12 @@ function judgePrivate(scene: CheckContext, cluster: Cluster, group: NodeGroup): 
   );
 }
 
-function judgePublic(scene: CheckContext, cluster: Cluster, group: NodeGroup): Verdict {
+function judgePublic(context: CheckContext, cluster: Cluster, group: NodeGroup): Verdict {
   const subject = groupSubject(group);
   const allowed = cluster.publicAccessCidrs;
   const { userData } = group;
   const mayUseProxy = !isKnown(userData) || Boolean(userData?.partial || userData?.proxy);
-  const exits = exitsOf(scene, group);
+  const exits = exitsOf(context, group);
   const shut = exits.find(isShut);
   if (shut && !mayUseProxy) {
     return error(subject, `The API endpoint is public only, and the nodes have no way out: ${shut.why}.`, USE_PRIVATE);

@@ -13,21 +13,22 @@ export const autoscalerTagsMissing: Rule = {
   cause:
     "cluster-autoscaler finds Auto Scaling groups by their tags, which EKS sets only on managed groups. For a self-managed group at size zero it reads labels and taints from tags too. It also takes all of a group's instances to be alike, so weights are a warning.",
   fix: `Tag the Auto Scaling group k8s.io/cluster-autoscaler/enabled and k8s.io/cluster-autoscaler/CLUSTER. For size zero, add ${TEMPLATE}/label/KEY and ${TEMPLATE}/taint/KEY.`,
-  *check(scene) {
-    const autoscalers = componentsOf(scene).filter(({ kind }) => kind === "cluster-autoscaler");
+  delays: "nothing",
+  *check(context) {
+    const autoscalers = componentsOf(context).filter(({ kind }) => kind === "cluster-autoscaler");
     if (autoscalers.length === 0) return;
     const lists = autoscalers.map(({ workload }) => workload?.args);
     const args = lists.every(isKnown) ? lists.flat() : lists.find((list) => !isKnown(list));
-    for (const group of itemsOf(scene.facts.nodeGroups)) {
+    for (const group of itemsOf(context.facts.nodeGroups)) {
       const size = known(group.size);
-      if (!size || size.max > size.min) yield judge(scene, group, args);
+      if (!size || size.max > size.min) yield judge(context, group, args);
     }
   },
 };
 
-function judge(scene: CheckContext, group: NodeGroup, args: Fact<readonly string[]>): Verdict {
+function judge(context: CheckContext, group: NodeGroup, args: Fact<readonly string[]>): Verdict {
   const subject = groupSubject(group);
-  const tags = group.scalingGroupTags ?? (group.type === "managed" ? tagsFromEks(scene) : undefined);
+  const tags = group.scalingGroupTags ?? (group.type === "managed" ? tagsFromEks(context) : undefined);
   if (!isKnown(args)) return undecided(subject, lacking(args, "the autoscaler's flags"));
   if (!isKnown(tags) || !isKnown(group.size))
     return undecided(subject, lacking(tags, "the Auto Scaling group's tags and size"));

@@ -19,21 +19,22 @@ export const awsAuthMalformed: Rule = {
   cause:
     "Kubernetes stores any text in aws-auth. If a key is not a YAML list of rows, the authenticator drops all of its rows. A node's row needs the username system:node:{{EC2PrivateDNSName}} and the groups system:bootstrappers and system:nodes.",
   fix: 'Mend the text, or edit the map with "hawser auth", which checks it first.',
+  delays: "anything",
   hides: ["node-role-unmapped", "no-admin-access", "addon-cannot-schedule", "aws-auth-ownership"],
-  *check(scene) {
-    for (const source of itemsOf(scene.facts.awsAuth)) {
+  *check(context) {
+    for (const source of itemsOf(context.facts.awsAuth)) {
       for (const name of ["mapRoles", "mapUsers", "mapAccounts"] as const) {
         const key = source[name];
         if (key === null || (key === undefined && name === "mapAccounts")) continue;
         if (!isKnown(key)) yield undecided(awsAuthSubject(source), lacking(key, `the ${name} of aws-auth`));
-        else yield* judgeKey(scene, name, { ...key, location: key.location ?? source.location });
+        else yield* judgeKey(context, name, { ...key, location: key.location ?? source.location });
       }
     }
   },
 };
 
-function judgeKey(scene: CheckContext, name: string, key: AwsAuthKey): Verdict[] {
-  const report = honoursAwsAuth(scene) ? error : warning;
+function judgeKey(context: CheckContext, name: string, key: AwsAuthKey): Verdict[] {
+  const report = honoursAwsAuth(context) ? error : warning;
   if (key.syntaxError) {
     const subject = awsAuthSubject(key, name === "mapRoles" ? [ANY_NODE_ROW, ANY_ADMIN] : [ANY_ADMIN]);
     return [
@@ -49,9 +50,9 @@ function judgeKey(scene: CheckContext, name: string, key: AwsAuthKey): Verdict[]
         report(subject, `Row ${index + 1} of ${name} has no ${field}, so it maps nobody.`, `Give the row a ${field}.`),
       ];
     }
-    const lacks = lacksOf(scene, row, row.arn);
+    const lacks = lacksOf(context, row, row.arn);
     if (lacks.length === 0) return [];
-    const isOverridden = entriesFor(scene)(row.arn).length > 0;
+    const isOverridden = entriesFor(context)(row.arn).length > 0;
     const subject = awsAuthSubject(place, [roleName(row.arn)]);
     const message = `The node row of ${roleName(row.arn)} lacks ${inWords(lacks)}.`;
     return [(isOverridden ? warning : report)(subject, message, `Give the row ${inWords(lacks)}.`)];
@@ -59,10 +60,10 @@ function judgeKey(scene: CheckContext, name: string, key: AwsAuthKey): Verdict[]
   return faults.length > 0 ? faults : [passed(awsAuthSubject(key))];
 }
 
-const groupsWithRole = derived((scene) => byPrincipal(itemsOf(scene.facts.nodeGroups), (group) => group.role));
+const groupsWithRole = derived((context) => byPrincipal(itemsOf(context.facts.nodeGroups), (group) => group.role));
 
-function lacksOf(scene: CheckContext, row: AwsAuthRow, arn: string): string[] {
-  const users = groupsWithRole(scene)(arn);
+function lacksOf(context: CheckContext, row: AwsAuthRow, arn: string): string[] {
+  const users = groupsWithRole(context)(arn);
   if ((!isNodeRow(row) && users.length === 0) || row.groups.some(isPending)) return [];
   const hasWindows = users.some((group) => known(group.image?.family) === "windows");
   const groups = ["system:bootstrappers", "system:nodes", ...(hasWindows ? ["eks:kube-proxy-windows"] : [])];

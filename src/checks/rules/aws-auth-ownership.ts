@@ -31,13 +31,14 @@ export const awsAuthOwnership: Rule = {
   cause:
     "A new cluster has no aws-auth. EKS creates it, and adds a row, for each managed group and Fargate profile. Creating it races with EKS, patching it needs something else to make it, and writing mapRoles whole drops the rows that EKS added.",
   fix: "Use access entries. Or create the map once, before the managed groups, with a row for every node role.",
+  delays: "anything",
   hides: ["node-role-unmapped", "addon-cannot-schedule"],
-  *check(scene) {
-    const { awsAuth, removals } = scene.facts;
-    if (!honoursAwsAuth(scene)) return;
+  *check(context) {
+    const { awsAuth, removals } = context.facts;
+    if (!honoursAwsAuth(context)) return;
     const removal = itemsOf(removals).find(({ kind }) => kind === "aws-auth");
     if (removal && !itemsOf(removals).some(({ kind }) => kind === "cluster")) {
-      yield (honoursEntries(scene) && nodesHaveEntries(scene) ? warning : error)(
+      yield (honoursEntries(context) && nodesHaveEntries(context) ? warning : error)(
         awsAuthSubject(removal, [ANY_NODE_ROW]),
         "The plan deletes it, and with it the access of everyone whom only it maps.",
         "Take it out of the state with a removed block, rather than destroying it.",
@@ -45,7 +46,7 @@ export const awsAuthOwnership: Rule = {
     }
     for (const source of itemsOf(awsAuth)) {
       if (source.writes === "stored") continue;
-      yield judgeOrder(scene, source) ?? judgeRows(scene, source) ?? passed(awsAuthSubject(source));
+      yield judgeOrder(context, source) ?? judgeRows(context, source) ?? passed(awsAuthSubject(source));
     }
   },
 };
@@ -58,20 +59,20 @@ const mappedByEks = derived(
   ],
 );
 
-function nodesHaveEntries(scene: CheckContext): boolean {
-  const { nodeGroups, cluster } = scene.facts;
+function nodesHaveEntries(context: CheckContext): boolean {
+  const { nodeGroups, cluster } = context.facts;
   const hasEntry = ({ type, role }: NodeGroup): boolean =>
-    type === "managed" || entriesFor(scene)(known(role) ?? "").length > 0;
+    type === "managed" || entriesFor(context)(known(role) ?? "").length > 0;
   return cluster !== undefined && itemsOf(nodeGroups).every(hasEntry);
 }
 
-function judgeOrder(scene: CheckContext, source: AwsAuthSource): Verdict | undefined {
+function judgeOrder(context: CheckContext, source: AwsAuthSource): Verdict | undefined {
   if (source.stage !== "planned") return undefined;
-  const { awsAuth, nodeGroups } = scene.facts;
+  const { awsAuth, nodeGroups } = context.facts;
   const subject = awsAuthSubject(source);
   const makers = itemsOf(awsAuth).filter(({ writes }) => writes !== "patch");
   if (source.writes === "patch") {
-    if (makers.length > 0 || mappedByEks(scene).length > 0) return undefined;
+    if (makers.length > 0 || mappedByEks(context).length > 0) return undefined;
     if (!isComplete(awsAuth) || !isComplete(nodeGroups))
       return undecided(subject, gapIn(awsAuth, "whether aws-auth exists"));
     return error(
@@ -91,7 +92,7 @@ function judgeOrder(scene: CheckContext, source: AwsAuthSource): Verdict | undef
       "Keep one, with the rows of both.",
     );
   }
-  const rivals = mappedByEks(scene).filter(({ waitsFor }) => !itemsOf(waitsFor).includes(source.id));
+  const rivals = mappedByEks(context).filter(({ waitsFor }) => !itemsOf(waitsFor).includes(source.id));
   const certain = rivals.filter(({ stage, waitsFor }) => stage !== "planned" || isComplete(waitsFor));
   if (rivals[0] && certain.length === 0)
     return undecided(subject, gapIn(rivals[0].waitsFor, "what the managed groups wait for"));
@@ -104,23 +105,23 @@ function judgeOrder(scene: CheckContext, source: AwsAuthSource): Verdict | undef
   );
 }
 
-function judgeRows(scene: CheckContext, source: AwsAuthSource): Verdict | undefined {
+function judgeRows(context: CheckContext, source: AwsAuthSource): Verdict | undefined {
   if (source.writes === "merge" || !source.mapRoles || !isKnown(source.mapRoles)) return undefined;
-  if (finalRows(scene).some((row) => row.arn && isAnyone(scene, row.arn))) return undefined;
-  const stored = itemsOf(scene.facts.awsAuth).find(({ writes }) => writes === "stored");
+  if (finalRows(context).some((row) => row.arn && isAnyone(context, row.arn))) return undefined;
+  const stored = itemsOf(context.facts.awsAuth).find(({ writes }) => writes === "stored");
   const before = rowsIn(source.previous ?? stored, "mapRoles")
     .filter(isNodeRow)
     .flatMap((row) => row.arn ?? []);
-  const ofEks = mappedByEks(scene).flatMap(({ role }) => known(role) ?? []);
-  const inUse = new Set(itemsOf(scene.facts.nodeGroups).map(({ role }) => roleName(known(role) ?? "")));
-  const isDropped = (arn: string): boolean => !rowsFor(scene)(arn)[0] && !entriesFor(scene)(arn)[0];
+  const ofEks = mappedByEks(context).flatMap(({ role }) => known(role) ?? []);
+  const inUse = new Set(itemsOf(context.facts.nodeGroups).map(({ role }) => roleName(known(role) ?? "")));
+  const isDropped = (arn: string): boolean => !rowsFor(context)(arn)[0] && !entriesFor(context)(arn)[0];
   const dropped = [...new Set([...before, ...ofEks])].filter(isDropped);
-  if (dropped.length === 0) return judgeRivalWriter(scene, source);
+  if (dropped.length === 0) return judgeRivalWriter(context, source);
 
   // In mixed mode EKS gives its own groups an entry too. A map that is created first loses their rows only later.
   const isNeeded = (arn: string): boolean =>
     ofEks.includes(arn)
-      ? !honoursEntries(scene) && (replacesKeys(source) || before.includes(arn))
+      ? !honoursEntries(context) && (replacesKeys(source) || before.includes(arn))
       : inUse.has(roleName(arn));
   const needed = dropped.filter(isNeeded);
   const roles = (needed.length > 0 ? needed : dropped).map(roleName);
@@ -131,19 +132,19 @@ function judgeRows(scene: CheckContext, source: AwsAuthSource): Verdict | undefi
   );
 }
 
-function judgeRivalWriter(scene: CheckContext, source: AwsAuthSource): Verdict | undefined {
+function judgeRivalWriter(context: CheckContext, source: AwsAuthSource): Verdict | undefined {
   const arns = (writer: AwsAuthSource): string =>
     rowsIn(writer, "mapRoles")
       .map((row) => row.arn)
       .toSorted()
       .join();
-  const rival = itemsOf(scene.facts.awsAuth).find(
+  const rival = itemsOf(context.facts.awsAuth).find(
     (other) => other.writes !== "stored" && isKnown(other.mapRoles) && other.mapRoles && arns(other) !== arns(source),
   );
   if (!rival || !replacesKeys(source)) return undefined;
   const own = new Set(rowsIn(source, "mapRoles").map((row) => row.arn));
   const lost = rowsIn(rival, "mapRoles").filter(
-    (row) => row.arn && isNodeRow(row) && !own.has(row.arn) && !entriesFor(scene)(row.arn)[0],
+    (row) => row.arn && isNodeRow(row) && !own.has(row.arn) && !entriesFor(context)(row.arn)[0],
   );
   const other = rival.location?.address ?? "another writer";
   const loss =

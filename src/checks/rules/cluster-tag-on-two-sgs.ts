@@ -9,8 +9,9 @@ export const clusterTagOnTwoSgs: Rule = {
   cause:
     "Load balancer controllers open the one security group of a node that is tagged kubernetes.io/cluster/NAME, and give up when they find two. The cluster security group always has that tag.",
   fix: "Remove the tag from your own security group, or stop attaching the cluster security group.",
-  *check(scene) {
-    const { cluster, nodeGroups, securityGroups } = scene.facts;
+  delays: "nothing",
+  *check(context) {
+    const { cluster, nodeGroups, securityGroups } = context.facts;
     if (!cluster) return;
     const tag = `kubernetes.io/cluster/${cluster.name}`;
     for (const group of itemsOf(nodeGroups)) {
@@ -21,7 +22,7 @@ export const clusterTagOnTwoSgs: Rule = {
       }
       const own = [...new Set(group.securityGroups)].map((id) => ({
         id,
-        tags: known(scene.find(securityGroups, id)?.tags),
+        tags: known(context.find(securityGroups, id)?.tags),
       }));
       const tagged = own.filter(({ tags }) => tags && tag in tags).map(({ id }) => id);
       const unread = own.filter(({ tags }) => !tags);

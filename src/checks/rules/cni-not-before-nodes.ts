@@ -11,28 +11,29 @@ export const cniNotBeforeNodes: Rule = {
   cause:
     "With the default add-ons off, a cluster has no CNI until one is added. A node is not Ready without one, and a managed group is not done until its nodes are Ready, so a CNI that comes after the group never comes.",
   fix: "Create the CNI before the nodes. In terraform-aws-eks, set before_compute = true on vpc-cni.",
+  delays: "anything",
   hides: ["addon-cannot-schedule"],
-  check: (scene) => {
-    const { cluster, nodeGroups } = scene.facts;
-    return cluster && itemsOf(nodeGroups).length > 0 ? [judge(scene, cluster)] : [];
+  check: (context) => {
+    const { cluster, nodeGroups } = context.facts;
+    return cluster && itemsOf(nodeGroups).length > 0 ? [judge(context, cluster)] : [];
   },
 };
 
-function judge(scene: CheckContext, cluster: Cluster): Verdict {
+function judge(context: CheckContext, cluster: Cluster): Verdict {
   const subject = clusterSubject(cluster);
   const isLive = (cluster.stage ?? "live") === "live";
   if (cluster.defaultAddons === true && !isLive) return passed(subject);
-  const own = findComponent(scene, "vpc-cni");
-  const cnis: Ordered[] = [own?.addon ?? own?.workload ?? [], otherCnis(scene)].flat();
+  const own = findComponent(context, "vpc-cni");
+  const cnis: Ordered[] = [own?.addon ?? own?.workload ?? [], otherCnis(context)].flat();
   if (!cnis[0]) {
     const gap =
       isLive || cluster.defaultAddons === false
-        ? installGap(scene)
+        ? installGap(context)
         : lacking(cluster.defaultAddons, "whether the default add-ons are on");
     if (gap) return undecided(subject, gap);
     return error(subject, "It has nodes, but no CNI.", "Add the add-on vpc-cni, before the nodes.");
   }
-  const groups = itemsOf(scene.facts.nodeGroups).filter(({ stage }) => stage === "planned");
+  const groups = itemsOf(context.facts.nodeGroups).filter(({ stage }) => stage === "planned");
   const awaitedBy = (cni: Ordered): typeof groups => {
     const ids = new Set(cni.stage === "planned" ? itemsOf(cni.waitsFor) : []);
     return groups.filter(({ id }) => ids.has(id));

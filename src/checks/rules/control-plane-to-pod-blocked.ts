@@ -1,8 +1,8 @@
 import { isComplete, isKnown, itemsOf, type Webhook } from "../../facts/index.ts";
 import type { CheckContext } from "../context.ts";
-import { groupSubject, inWords } from "../derive/subjects.ts";
+import { groupSubject, inWords, subjectById } from "../derive/subjects.ts";
 import { controlPlaneOf, isClosed, type Party, passage, tcp, whyClosed } from "../derive/traffic.ts";
-import { error, lacking, passed, type Rule, subjectOf, undecided, type Verdict, warning } from "../rule.ts";
+import { error, lacking, passed, type Rule, undecided, type Verdict, warning } from "../rule.ts";
 
 const KUBELET = 10250;
 const METRICS_SERVER_ADDON = 10251;
@@ -14,12 +14,13 @@ export const controlPlaneToPodBlocked: Rule = {
   cause:
     "The nodes' security groups do not admit the control plane on TCP 10250, or on the container port of a webhook or an APIService. The control plane dials the pod's port, not the Service's.",
   fix: "Allow that port from the control plane's security group, or give the nodes the cluster security group.",
-  *check(scene) {
-    const { cluster, nodeGroups, webhooks, addons } = scene.facts;
+  delays: "nothing",
+  *check(context) {
+    const { cluster, nodeGroups, webhooks, addons } = context.facts;
     if (!cluster || itemsOf(nodeGroups).length === 0) return;
     const controlPlane = controlPlaneOf(cluster);
     for (const group of itemsOf(nodeGroups)) {
-      const way = passage(scene, controlPlane, group, tcp(KUBELET));
+      const way = passage(context, controlPlane, group, tcp(KUBELET));
       const subject = groupSubject(group);
       if (!isClosed(way)) yield way === "open" ? passed(subject) : undecided(subject, way);
       else
@@ -39,7 +40,7 @@ export const controlPlaneToPodBlocked: Rule = {
       }));
     for (const webhook of [...itemsOf(webhooks), ...ofAddons]) {
       // The kubelet's port has been judged, and one missing rule is one finding.
-      if (webhook.podPort !== KUBELET) yield judgeWebhook(scene, controlPlane, webhook);
+      if (webhook.podPort !== KUBELET) yield judgeWebhook(context, controlPlane, webhook);
     }
   },
 };
@@ -48,12 +49,12 @@ function allow(port: number): string {
   return `Allow TCP ${port} from the control plane's security group to the nodes'.`;
 }
 
-function judgeWebhook(scene: CheckContext, controlPlane: Party, webhook: Webhook): Verdict {
-  const { nodeGroups, fargateProfiles, cluster } = scene.facts;
-  const subject = subjectOf(webhook, webhook.id);
+function judgeWebhook(context: CheckContext, controlPlane: Party, webhook: Webhook): Verdict {
+  const { nodeGroups, fargateProfiles, cluster } = context.facts;
+  const subject = subjectById(webhook);
   const port = webhook.podPort;
   if (!isKnown(port)) return undecided(subject, lacking(port, "the port of a webhook's pods"));
-  const ways = itemsOf(nodeGroups).map((group) => ({ group, way: passage(scene, controlPlane, group, tcp(port)) }));
+  const ways = itemsOf(nodeGroups).map((group) => ({ group, way: passage(context, controlPlane, group, tcp(port)) }));
   const blocked = ways.filter(({ way }) => isClosed(way));
   const closed = ways.map(({ way }) => way).find(isClosed);
   if (!closed) {

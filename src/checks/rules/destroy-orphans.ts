@@ -9,11 +9,12 @@ export const destroyOrphans: Rule = {
   cause:
     "Controllers make load balancers, security groups and network interfaces that no infrastructure code knows of. Once the cluster is gone nothing removes them, and they pin its subnets.",
   fix: "Delete LoadBalancer Services and Ingresses while their controller still runs. Delete what is already orphaned by hand.",
+  delays: "nothing",
   *check({ facts: { cluster, leftovers, removals } }) {
     const removal = itemsOf(removals).find(({ kind }) => kind === "cluster");
     const isGoing = removal !== undefined || cluster?.missing === true;
     for (const leftover of itemsOf(leftovers)) {
-      const subject = subjectOf(leftover, `${leftover.kind} ${leftover.id}`);
+      const subject = subjectOf(leftover, leftover.kind, leftover.id);
       const fix =
         leftover.inUse === true ? "Delete the Service or Ingress that owns it first." : `Delete the ${leftover.kind}.`;
       if (isGoing)
@@ -31,7 +32,7 @@ export const destroyOrphans: Rule = {
       if (cluster && itemsOf(leftovers).length === 0) yield passed(clusterSubject(cluster));
     } else if (removal) {
       yield undecided(
-        subjectOf(removal, `cluster ${removal.name}`),
+        subjectOf(removal, "cluster", removal.name),
         gapIn(leftovers, "what the cluster made in its VPC"),
       );
     }

@@ -15,11 +15,12 @@ export const destructiveReplace: Rule = {
   cause:
     "Some attributes cannot change in place, such as a cluster's name, role, service range and bootstrap settings. A resource that was renamed in the code, or tainted, is destroyed too.",
   fix: "Put the attribute back, add a moved block for a rename, or untaint the resource. If you mean it, waive the finding.",
+  delays: "nothing",
   check({ facts: { removals } }) {
     const losses = itemsOf(removals).filter(({ kind }) => kind in LOSSES);
     if (losses.length === 0) return isComplete(removals) ? [passed({ name: "the plan" })] : [];
     return losses.map((removal) => {
-      const subject = subjectOf(removal, `${removal.kind} ${removal.name}`);
+      const subject = subjectOf(removal, removal.kind, removal.name);
       return error(subject, `${whatHappens(removal)}, and ${LOSSES[removal.kind]} will be lost.`, fixFor(removal));
     });
   },

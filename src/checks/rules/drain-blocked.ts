@@ -1,7 +1,7 @@
 import { type DisruptionBudget, isComplete, isKnown, itemsOf, known, type Tags } from "../../facts/index.ts";
 import { type CheckContext, derived } from "../context.ts";
-import { groupBy, inWords } from "../derive/subjects.ts";
-import { error, lacking, passed, type Rule, subjectOf, undecided, type Verdict, warning } from "../rule.ts";
+import { groupBy, inWords, objectSubject } from "../derive/subjects.ts";
+import { error, lacking, passed, type Rule, undecided, type Verdict, warning } from "../rule.ts";
 
 export const drainBlocked: Rule = {
   id: "drain-blocked",
@@ -10,19 +10,20 @@ export const drainBlocked: Rule = {
   cause:
     "A budget with maxUnavailable 0, or with minAvailable as high as the replicas, never lets a pod go. It is an error while a group with those pods is about to roll, and else a warning.",
   fix: "Add a replica, or let the budget allow one pod to be unavailable.",
-  check: (scene) => itemsOf(scene.facts.disruptionBudgets).map((budget) => judge(scene, budget)),
+  delays: "nothing",
+  check: (context) => itemsOf(context.facts.disruptionBudgets).map((budget) => judge(context, budget)),
 };
 
 const podsIn = derived(({ facts }) => groupBy(itemsOf(facts.pods), (pod) => pod.namespace));
 const workloadsIn = derived(({ facts }) => groupBy(itemsOf(facts.workloads), (workload) => workload.namespace));
 
-function judge(scene: CheckContext, budget: DisruptionBudget): Verdict {
-  const subject = subjectOf(budget, budget.id);
+function judge(context: CheckContext, budget: DisruptionBudget): Verdict {
+  const subject = objectSubject("PodDisruptionBudget", budget);
   const { selector, status, namespace } = budget;
   const selects = (labels: Tags | undefined): boolean =>
     isKnown(selector) && Object.entries(selector).every(([key, value]) => labels?.[key] === value);
   const workloads =
-    workloadsIn(scene)
+    workloadsIn(context)
       .get(namespace)
       ?.filter(({ podLabels }) => selects(known(podLabels))) ?? [];
   const counts = workloads.map(({ replicas }) => known(replicas));
@@ -32,15 +33,15 @@ function judge(scene: CheckContext, budget: DisruptionBudget): Verdict {
   const isTight = allowsNone(budget, replicas);
   if (isTight === undefined) return undecided(subject, lacking(selector, "how many pods a budget covers"));
 
-  const rolling = itemsOf(scene.facts.nodeGroups).filter((group) => group.rolling);
+  const rolling = itemsOf(context.facts.nodeGroups).filter((group) => group.rolling);
   // A budget that only waits for pods to become ready stops nothing until a drain begins.
   if (!isTight && (rolling.length === 0 || status?.disruptionsAllowed !== 0)) return passed(subject);
   const pods =
-    podsIn(scene)
+    podsIn(context)
       .get(namespace)
       ?.filter(({ labels }) => selects(labels)) ?? [];
-  const instances = new Set(pods.map(({ node }) => scene.find(scene.facts.nodes, `Node ${node}`)?.instanceId));
-  const isPlaced = isComplete(scene.facts.pods) && isKnown(selector) && pods.some(({ node }) => node);
+  const instances = new Set(pods.map(({ node }) => context.find(context.facts.nodes, `Node ${node}`)?.instanceId));
+  const isPlaced = isComplete(context.facts.pods) && isKnown(selector) && pods.some(({ node }) => node);
   const blocked = rolling.filter(
     ({ instanceIds }) => !isPlaced || !instanceIds || instanceIds.some((id) => instances.has(id)),
   );

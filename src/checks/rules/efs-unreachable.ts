@@ -30,37 +30,44 @@ export const efsUnreachable: Rule = {
   symptom: "Claims bind, but mounts time out.",
   cause: "A node's zone has no mount target, or the target's security groups do not admit the node on TCP 2049.",
   fix: "Make a mount target in each of the nodes' zones, and allow TCP 2049 to it from every node group.",
-  *check(scene) {
-    const groups = itemsOf(scene.facts.nodeGroups).filter((group) => group.image?.family !== "windows");
+  delays: "nothing",
+  *check(context) {
+    const groups = itemsOf(context.facts.nodeGroups).filter((group) => group.image?.family !== "windows");
     if (groups.length === 0) return;
-    for (const fileSystem of usedFileSystems(scene)) {
-      const subject = subjectOf(fileSystem, `file system ${fileSystem.id}`);
+    for (const fileSystem of usedFileSystems(context)) {
+      const subject = subjectOf(fileSystem, "file system", fileSystem.id);
       yield worstOf(
         subject,
-        groups.flatMap((group) => judgeGroup(scene, subject, fileSystem, group)),
+        groups.flatMap((group) => judgeGroup(context, subject, fileSystem, group)),
       );
     }
   },
 };
 
 /** Those that a StorageClass names. If none does, a lone file system beside the driver is taken to be for it. */
-function usedFileSystems(scene: CheckContext): FileSystem[] {
-  const { fileSystems, storageClasses } = scene.facts;
+function usedFileSystems(context: CheckContext): FileSystem[] {
+  const { fileSystems, storageClasses } = context.facts;
   const ids = itemsOf(storageClasses).flatMap((each) => known(each.parameters)?.fileSystemId ?? []);
-  const isLone = ids.length === 0 && itemsOf(fileSystems).length === 1 && findComponent(scene, "efs-csi");
-  const used = isLone ? itemsOf(fileSystems) : ids.flatMap((id) => scene.find(fileSystems, id) ?? []);
+  const isLone = ids.length === 0 && itemsOf(fileSystems).length === 1 && findComponent(context, "efs-csi");
+  const used = isLone ? itemsOf(fileSystems) : ids.flatMap((id) => context.find(fileSystems, id) ?? []);
   return [...new Set(used)].filter((fileSystem) => !fileSystem.missing);
 }
 
-function judgeGroup(scene: CheckContext, subject: Subject, { mountTargets }: FileSystem, group: NodeGroup): Verdict[] {
-  const zoneOf = (id: MountTarget["subnet"]): string | undefined => known(scene.find(scene.facts.subnets, id)?.zone);
+function judgeGroup(
+  context: CheckContext,
+  subject: Subject,
+  { mountTargets }: FileSystem,
+  group: NodeGroup,
+): Verdict[] {
+  const zoneOf = (id: MountTarget["subnet"]): string | undefined =>
+    known(context.find(context.facts.subnets, id)?.zone);
   const targetZone = (target: MountTarget): string | undefined => known(target.zone) ?? zoneOf(target.subnet);
   const judgeSubnet = (subnet: Id | undefined): Verdict => {
     const zone = zoneOf(subnet);
     const own = mountTargets.items.find(
       (each) => (subnet && each.subnet === subnet) || (zone && targetZone(each) === zone),
     );
-    if (own) return judgePort(scene, subject, own, group);
+    if (own) return judgePort(context, subject, own, group);
     if (!isComplete(mountTargets)) return undecided(subject, gapIn(mountTargets, "every mount target"));
     if (mountTargets.items.length === 0)
       return error(subject, "It has no mount target.", "Make one in each of the nodes' zones.");
@@ -72,16 +79,16 @@ function judgeGroup(scene: CheckContext, subject: Subject, { mountTargets }: Fil
       );
     }
     // Whichever target these nodes get, it is closed if all of them are.
-    const ports = mountTargets.items.map((target) => judgePort(scene, subject, target, group));
+    const ports = mountTargets.items.map((target) => judgePort(context, subject, target, group));
     if (ports.every((verdict) => verdict.outcome === "error")) return worstOf(subject, ports);
     return undecided(subject, lacking(undefined, "the zones of the nodes and the mount targets"));
   };
   return isKnown(group.subnets) ? group.subnets.map(judgeSubnet) : [judgeSubnet(undefined)];
 }
 
-function judgePort(scene: CheckContext, subject: Subject, target: MountTarget, group: NodeGroup): Verdict {
+function judgePort(context: CheckContext, subject: Subject, target: MountTarget, group: NodeGroup): Verdict {
   const subnets = isKnown(target.subnet) ? [target.subnet] : undefined;
-  const way = passage(scene, group, { securityGroups: target.securityGroups, subnets }, tcp(2049));
+  const way = passage(context, group, { securityGroups: target.securityGroups, subnets }, tcp(2049));
   if (!isClosed(way)) return way === "open" ? passed(subject) : undecided(subject, way);
   return error(
     subject,

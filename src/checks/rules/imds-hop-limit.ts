@@ -12,17 +12,18 @@ export const imdsHopLimit: Rule = {
   cause:
     "With a hop limit of 1, only pods on the host's network reach instance metadata. A controller with no role of its own gets its credentials there, and the load balancer controller also its VPC id.",
   fix: "Give the controller a role, and its region and VPC id. Raising the limit to 2 also works, but lets every pod take the node's role.",
-  check: (scene) =>
-    componentsOf(scene)
+  delays: "anything",
+  check: (context) =>
+    componentsOf(context)
       .filter((component) => !component.onEveryNode && component.workload?.hostNetwork !== true)
-      .map((component) => judge(scene, component)),
+      .map((component) => judge(context, component)),
 };
 
-function judge(scene: CheckContext, component: Component): Verdict {
+function judge(context: CheckContext, component: Component): Verdict {
   const subject = identitySubject(component);
-  const need = needOf(scene, component);
+  const need = needOf(context, component);
   if (!need) return passed(subject);
-  const { nodeGroups } = scene.facts;
+  const { nodeGroups } = context.facts;
   const groups = itemsOf(nodeGroups);
   const blocked = groups.filter(({ hopLimit }) => isKnown(hopLimit) && hopLimit < 2);
   if (blocked.length === 0 && groups.length > 0 && groups.every(({ hopLimit }) => isKnown(hopLimit)))
@@ -36,8 +37,8 @@ function judge(scene: CheckContext, component: Component): Verdict {
   );
 }
 
-function needOf(scene: CheckContext, component: Component): { what: string; fix: string } | Unknown | undefined {
-  const identity = identityOf(scene, component);
+function needOf(context: CheckContext, component: Component): { what: string; fix: string } | Unknown | undefined {
+  const identity = identityOf(context, component);
   if (identity === "node")
     return { what: "its credentials", fix: "Give it a role of its own, through IRSA or Pod Identity." };
   if (identity instanceof Unknown) return identity;

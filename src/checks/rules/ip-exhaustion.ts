@@ -13,19 +13,21 @@ export const ipExhaustion: Rule = {
   cause:
     "With the VPC CNI a node that runs any pod holds the addresses of two network interfaces, or two /28 prefixes. The groups at full size need more of those than their subnets have. Or the service range overlaps the VPC, which EKS refuses.",
   fix: "Use larger subnets, or give pods subnets of their own. Choose a service range that is clear of the VPC.",
-  *check(scene) {
-    const { cluster, nodeGroups } = scene.facts;
-    if (cluster && settled(cluster.serviceCidr) && cluster.ipFamily !== "ipv6") yield judgeServiceRange(scene, cluster);
+  delays: "nothing",
+  *check(context) {
+    const { cluster, nodeGroups } = context.facts;
+    if (cluster && settled(cluster.serviceCidr) && cluster.ipFamily !== "ipv6")
+      yield judgeServiceRange(context, cluster);
     const pools = groupBy(itemsOf(nodeGroups), (group) => known(group.subnets)?.toSorted().join() ?? "");
-    for (const groups of pools.values()) yield* judgePool(scene, groups);
+    for (const groups of pools.values()) yield* judgePool(context, groups);
   },
 };
 
-function judgeServiceRange(scene: CheckContext, cluster: Cluster): Verdict {
+function judgeServiceRange(context: CheckContext, cluster: Cluster): Verdict {
   const subject = clusterSubject(cluster);
   const services = parseCidr(settled(cluster.serviceCidr) ?? "");
-  if (!services || vpcRanges(scene).length === 0) return undecided(subject, lacking(undefined, "the VPC's ranges"));
-  const clash = vpcRanges(scene).find((range) => cidrsOverlap(range, services));
+  if (!services || vpcRanges(context).length === 0) return undecided(subject, lacking(undefined, "the VPC's ranges"));
+  const clash = vpcRanges(context).find((range) => cidrsOverlap(range, services));
   if (!clash) return passed(subject);
   return error(
     subject,
@@ -36,35 +38,35 @@ function judgeServiceRange(scene: CheckContext, cluster: Cluster): Verdict {
 
 const RESERVED_BY_AWS = 5;
 
-function judgePool(scene: CheckContext, groups: readonly NodeGroup[]): Verdict[] {
+function judgePool(context: CheckContext, groups: readonly NodeGroup[]): Verdict[] {
   const subjects = groups.map((group) => groupSubject(group));
   const ids = known(groups[0]?.subnets);
-  const ranges = ids?.map((id) => parseCidr(settled(scene.find(scene.facts.subnets, id)?.cidr) ?? ""));
+  const ranges = ids?.map((id) => parseCidr(settled(context.find(context.facts.subnets, id)?.cidr) ?? ""));
   if (!ids || !ranges?.every(isKnown)) {
     return subjects.map((subject) => undecided(subject, lacking(undefined, "the ranges of the nodes' subnets")));
   }
   const held = ranges.reduce((sum, range) => sum + cidrSize(range) - RESERVED_BY_AWS, 0);
-  const needed = groups.reduce((sum, group) => sum + leastAddresses(scene, group), 0);
+  const needed = groups.reduce((sum, group) => sum + leastAddresses(context, group), 0);
   if (needed <= held) return subjects.map(passed);
   const message = `At full size the nodes in ${inWords(ids)} take at least ${needed} addresses, and there are ${held}.`;
   return subjects.map((subject) => error(subject, message, "Use larger subnets, or lower the groups' maximum size."));
 }
 
 /** The fewest that the group takes at full size, whichever of its instance types it gets. */
-function leastAddresses(scene: CheckContext, group: NodeGroup): number {
+function leastAddresses(context: CheckContext, group: NodeGroup): number {
   const max = known(group.size)?.max ?? 0;
   const types = known(group.instanceTypes) ?? [];
-  const totals = types.map(({ type, weight = 1 }) => Math.ceil(max / weight) * addressesPerNode(scene)(type));
+  const totals = types.map(({ type, weight = 1 }) => Math.ceil(max / weight) * addressesPerNode(context)(type));
   return totals.length > 0 ? Math.min(...totals) : max;
 }
 
-const addressesPerNode = derived((scene): ((instanceType: string) => number) => {
-  const env = known(findComponent(scene, "vpc-cni")?.env);
+const addressesPerNode = derived((context): ((instanceType: string) => number) => {
+  const env = known(findComponent(context, "vpc-cni")?.env);
   const podsLiveElsewhere =
-    scene.facts.cluster?.ipFamily === "ipv6" ||
-    otherCnis(scene).length > 0 ||
+    context.facts.cluster?.ipFamily === "ipv6" ||
+    otherCnis(context).length > 0 ||
     env?.AWS_VPC_K8S_CNI_CUSTOM_NETWORK_CFG === "true" ||
-    itemsOf(scene.facts.subnets).some((subnet) => "kubernetes.io/role/cni" in (known(subnet.tags) ?? {}));
+    itemsOf(context.facts.subnets).some((subnet) => "kubernetes.io/role/cni" in (known(subnet.tags) ?? {}));
   if (!env || podsLiveElsewhere || "WARM_IP_TARGET" in env || "WARM_ENI_TARGET" in env) return () => 1;
   return env.ENABLE_PREFIX_DELEGATION === "true" ? () => 1 + 2 * 16 : (type) => 2 * addressesPerInterface(type);
 });

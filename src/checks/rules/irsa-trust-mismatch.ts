@@ -18,24 +18,25 @@ export const irsaTrustMismatch: Rule = {
   cause:
     "The trust policy names another issuer, namespace, name or audience than the token has, or uses * under StringEquals. With Pod Identity, it does not allow pods.eks.amazonaws.com both sts:AssumeRole and sts:TagSession.",
   fix: "Trust the cluster's OIDC provider, with ISSUER:sub equal to system:serviceaccount:NAMESPACE:NAME and ISSUER:aud equal to sts.amazonaws.com. Wildcards need StringLike.",
+  delays: "anything",
   hides: ["workload-identity-missing", "role-lacks-permission", "imds-hop-limit"],
-  *check(scene) {
-    for (const binding of bindingsOf(scene)) {
-      const role = findRole(scene, binding.role);
+  *check(context) {
+    for (const binding of bindingsOf(context)) {
+      const role = findRole(context, binding.role);
       if (role?.missing) continue;
       if (!role || !isKnown(role.trust))
         yield undecided(binding.subject, lacking(role?.trust, "the trust policy of a workload's role"));
-      else if (binding.via === "irsa") yield judgeIrsa(scene, binding, role, role.trust);
+      else if (binding.via === "irsa") yield judgeIrsa(context, binding, role, role.trust);
       else yield judgePodIdentity(binding, role, role.trust);
     }
   },
 };
 
-function judgeIrsa(scene: CheckContext, binding: Binding, role: Role, trust: PolicyDocument): Verdict {
-  const { cluster, oidcProviders } = scene.facts;
+function judgeIrsa(context: CheckContext, binding: Binding, role: Role, trust: PolicyDocument): Verdict {
+  const { cluster, oidcProviders } = context.facts;
   const issuer = known(cluster?.issuer);
   if (!issuer) return undecided(binding.subject, lacking(cluster?.issuer, "the cluster's OIDC issuer"));
-  const { partition, account } = parseArn(role.id) ?? placeOf(scene);
+  const { partition, account } = parseArn(role.id) ?? placeOf(context);
   const sub = `system:serviceaccount:${binding.namespace}:${binding.serviceAccount}`;
   const aud = binding.audience ?? STS;
   const provider = `arn:${partition}:iam::${account}:oidc-provider/${issuer}`;

@@ -18,8 +18,8 @@ import type { CheckContext } from "../context.ts";
 import { identityOf } from "../derive/bindings.ts";
 import { findComponent } from "../derive/components.ts";
 import { admits, doubtOf, findRole, placeOf } from "../derive/rights.ts";
-import { clusterSubject, groupSubject, inWords, roleName } from "../derive/subjects.ts";
-import { error, lacking, passed, type Rule, type Subject, subjectOf, undecided, type Verdict } from "../rule.ts";
+import { classSubject, clusterSubject, groupSubject, inWords, roleName } from "../derive/subjects.ts";
+import { error, lacking, passed, type Rule, type Subject, undecided, type Verdict } from "../rule.ts";
 
 export const kmsKeyUnusable: Rule = {
   id: "kms-key-unusable",
@@ -28,20 +28,21 @@ export const kmsKeyUnusable: Rule = {
   cause:
     "A key works only in its own region, and only for those whom its policy admits. Node disks need Auto Scaling's service-linked role, volumes need the EBS driver's role, and logs need CloudWatch Logs.",
   fix: "Use an enabled key of the cluster's region, and name that principal in the key's policy.",
+  delays: "anything",
   hides: ["region-mismatch", "wrong-partition", "addon-cannot-schedule", "launch-refused"],
-  *check(scene) {
-    const { cluster, nodeGroups, storageClasses } = scene.facts;
+  *check(context) {
+    const { cluster, nodeGroups, storageClasses } = context.facts;
     for (const group of itemsOf(nodeGroups)) {
       const subject = groupSubject(group);
       if (group.volumeKeys instanceof Unknown) yield undecided(subject, group.volumeKeys);
-      for (const use of known(group.volumeKeys) ?? []) yield judge(scene, subject, use, "disk", autoScaling(scene));
+      for (const use of known(group.volumeKeys) ?? []) yield judge(context, subject, use, "disk", autoScaling(context));
     }
     const [logKey, secretsKey] = [known(cluster?.logKey), known(cluster?.secretsKey)];
-    if (cluster && logKey) yield judge(scene, clusterSubject(cluster), logKey, "log", cloudWatchLogs(scene));
-    if (cluster && secretsKey) yield judge(scene, clusterSubject(cluster), secretsKey, "secrets", undefined);
+    if (cluster && logKey) yield judge(context, clusterSubject(cluster), logKey, "log", cloudWatchLogs(context));
+    if (cluster && secretsKey) yield judge(context, clusterSubject(cluster), secretsKey, "secrets", undefined);
     for (const storageClass of itemsOf(storageClasses)) {
       const key = storageClass.provisioner === "ebs.csi.aws.com" && known(storageClass.parameters)?.kmsKeyId;
-      if (key) yield judge(scene, subjectOf(storageClass, storageClass.id), { key }, "volume", ebsDriver(scene));
+      if (key) yield judge(context, classSubject(storageClass), { key }, "volume", ebsDriver(context));
     }
   },
 };
@@ -57,44 +58,44 @@ interface KeyUser {
 
 const VOLUME_ACTIONS = ["kms:CreateGrant", "kms:GenerateDataKeyWithoutPlaintext", "kms:Decrypt"];
 
-function throughEc2(scene: CheckContext): Pick<KeyUser, "actions" | "context"> {
-  const context = { "kms:GrantIsForAWSResource": true, "kms:ViaService": `ec2.${placeOf(scene).region}.amazonaws.com` };
-  return { actions: VOLUME_ACTIONS, context };
+function throughEc2(context: CheckContext): Pick<KeyUser, "actions" | "context"> {
+  const keys = { "kms:GrantIsForAWSResource": true, "kms:ViaService": `ec2.${placeOf(context).region}.amazonaws.com` };
+  return { actions: VOLUME_ACTIONS, context: keys };
 }
 
-function autoScaling(scene: CheckContext): KeyUser {
-  const { partition, account } = placeOf(scene);
+function autoScaling(context: CheckContext): KeyUser {
+  const { partition, account } = placeOf(context);
   const arn = `arn:${partition}:iam::${account}:role/aws-service-role/autoscaling.amazonaws.com/AWSServiceRoleForAutoScaling`;
-  return { name: arn, caller: { arn }, ...throughEc2(scene) };
+  return { name: arn, caller: { arn }, ...throughEc2(context) };
 }
 
-function cloudWatchLogs(scene: CheckContext): KeyUser {
-  const { partition, region, account, cluster } = placeOf(scene);
+function cloudWatchLogs(context: CheckContext): KeyUser {
+  const { partition, region, account, cluster } = placeOf(context);
   const service = `logs.${region}.${partitionOf(region).dnsSuffix}`;
   const group = `arn:${partition}:logs:${region}:${account}:log-group:/aws/eks/${cluster}/cluster`;
   const actions = ["kms:Encrypt", "kms:Decrypt", "kms:GenerateDataKey"];
   return { name: service, caller: { service }, actions, context: { "kms:EncryptionContext:aws:logs:arn": group } };
 }
 
-function ebsDriver(scene: CheckContext): KeyUser | Unknown {
-  const driver = findComponent(scene, "ebs-csi");
-  const identity = driver && identityOf(scene, driver);
-  const role = typeof identity === "object" && "role" in identity ? findRole(scene, identity.role) : undefined;
+function ebsDriver(context: CheckContext): KeyUser | Unknown {
+  const driver = findComponent(context, "ebs-csi");
+  const identity = driver && identityOf(context, driver);
+  const role = typeof identity === "object" && "role" in identity ? findRole(context, identity.role) : undefined;
   if (!role) return lacking(identity, "the EBS driver's role");
-  return { name: roleName(role.id), caller: { arn: role.id }, role, ...throughEc2(scene) };
+  return { name: roleName(role.id), caller: { arn: role.id }, role, ...throughEc2(context) };
 }
 
 function judge(
-  scene: CheckContext,
+  context: CheckContext,
   owner: Subject,
   use: KeyUse,
   purpose: string,
   user: KeyUser | Unknown | undefined,
 ): Verdict {
   const subject = { ...owner, location: use.location ?? owner.location, concerns: [use.key] };
-  const key = scene.find(scene.facts.keys, use.key);
+  const key = context.find(context.facts.keys, use.key);
   const its = `Its ${purpose} key ${use.key}`;
-  const [home, region] = [settled(parseArn(key?.id ?? use.key)?.region), settled(scene.facts.region)];
+  const [home, region] = [settled(parseArn(key?.id ?? use.key)?.region), settled(context.facts.region)];
   if (home && region && home !== region) {
     return error(
       subject,
@@ -108,21 +109,22 @@ function judge(
   if (!user || key?.managedByAws || use.key.includes("alias/aws/")) return passed(subject);
   if (user instanceof Unknown) return undecided(subject, user);
   if (!key || !isKnown(key.policy)) return undecided(subject, lacking(key?.policy, "the key's policy"));
-  return judgePolicy(scene, subject, its, key, user);
+  return judgePolicy(context, subject, its, key, user);
 }
 
-function judgePolicy(scene: CheckContext, subject: Subject, its: string, key: Key, user: KeyUser): Verdict {
-  const { caller, context, role } = user;
+function judgePolicy(context: CheckContext, subject: Subject, its: string, key: Key, user: KeyUser): Verdict {
+  const { caller, role } = user;
+  const request = { resource: key.id, caller, context: user.context, otherKeys: "unknown" } as const;
   if ("arn" in caller && itemsOf(key.grantees).includes(caller.arn)) return passed(subject);
-  const policy = known(key.policy) ?? defaultPolicy(scene);
+  const policy = known(key.policy) ?? defaultPolicy(context);
   const rulings = user.actions.map((action) => ({
     action,
-    ...admits("the key's policy", policy, { action, resource: key.id, caller, context, otherKeys: "unknown" }, role),
+    ...admits("the key's policy", policy, { ...request, action }, role),
   }));
   const denied = rulings.filter(({ decision }) => decision === "deny");
   const doubt = rulings.find(({ decision }) => decision === "unknown");
   if (!denied[0]) return doubt ? undecided(subject, doubtOf(doubt)) : passed(subject);
-  const [owner = "", { account }] = [parseArn(key.id)?.account, placeOf(scene)];
+  const [owner = "", { account }] = [parseArn(key.id)?.account, placeOf(context)];
   if (owner !== account && !isPending(owner + account) && !isComplete(key.grantees)) {
     return undecided(subject, "A key of another account is used through a grant, and its grants are not seen.");
   }
@@ -136,8 +138,8 @@ function judgePolicy(scene: CheckContext, subject: Subject, its: string, key: Ke
   );
 }
 
-function defaultPolicy(scene: CheckContext): PolicyDocument {
-  const { partition, account } = placeOf(scene);
+function defaultPolicy(context: CheckContext): PolicyDocument {
+  const { partition, account } = placeOf(context);
   const root = `arn:${partition}:iam::${account}:root`;
   return policyOf([{ Effect: "Allow", Principal: { AWS: root }, Action: "kms:*", Resource: "*" }]);
 }

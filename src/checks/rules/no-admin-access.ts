@@ -22,16 +22,17 @@ export const noAdminAccess: Rule = {
   cause:
     "The creator's admin access is off, and no access entry or aws-auth row that the authentication mode honours grants it to anyone else.",
   fix: `Give a principal an access entry with ${ADMIN_POLICY} for the whole cluster, or a row with ${ADMIN_GROUP}.`,
-  check: (scene) => (scene.facts.cluster ? [judge(scene, scene.facts.cluster)] : []),
+  delays: "nothing",
+  check: (context) => (context.facts.cluster ? [judge(context, context.facts.cluster)] : []),
 };
 
-function judge(scene: CheckContext, cluster: Cluster): Verdict {
+function judge(context: CheckContext, cluster: Cluster): Verdict {
   const subject = { ...clusterSubject(cluster), concerns: [ANY_ADMIN] };
-  const entries = honoursEntries(scene)
-    ? itemsOf(scene.facts.accessEntries).filter((entry) => !isNodeEntry(entry))
+  const entries = honoursEntries(context)
+    ? itemsOf(context.facts.accessEntries).filter((entry) => !isNodeEntry(entry))
     : [];
-  const rows = (honoursAwsAuth(scene) ? finalRows(scene) : []).filter(
-    (row) => row.arn && withoutRolePath(row.arn) === row.arn && !isNodeRow(row) && !entriesFor(scene)(row.arn)[0],
+  const rows = (honoursAwsAuth(context) ? finalRows(context) : []).filter(
+    (row) => row.arn && withoutRolePath(row.arn) === row.arn && !isNodeRow(row) && !entriesFor(context)(row.arn)[0],
   );
   if (
     cluster.creatorIsAdmin === true ||
@@ -42,7 +43,7 @@ function judge(scene: CheckContext, cluster: Cluster): Verdict {
   }
   if (!isKnown(cluster.creatorIsAdmin))
     return undecided(subject, lacking(cluster.creatorIsAdmin, "who created the cluster"));
-  const gap = accessGap(scene);
+  const gap = accessGap(context);
   if (gap) return undecided(subject, gap);
   if (entries.some((entry) => !isComplete(entry.policies)))
     return undecided(subject, lacking(undefined, "every entry's policies"));
@@ -53,7 +54,7 @@ function judge(scene: CheckContext, cluster: Cluster): Verdict {
   return error(
     subject,
     "Its creator gets no access, and nobody else is made an administrator.",
-    honoursEntries(scene)
+    honoursEntries(context)
       ? `Give a principal an access entry with ${ADMIN_POLICY} for the whole cluster.`
       : "Let its creator keep admin access, so that someone can write aws-auth.",
   );

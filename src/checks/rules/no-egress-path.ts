@@ -4,8 +4,8 @@ import { type CheckContext, derived } from "../context.ts";
 import { bindingsOf } from "../derive/bindings.ts";
 import { findComponent, hasProxy } from "../derive/components.ts";
 import { endpointFor, exitsOf, isShut } from "../derive/egress.ts";
-import { groupSubject, inWords } from "../derive/subjects.ts";
-import { error, lacking, passed, type Rule, subjectOf, undecided, type Verdict, warning } from "../rule.ts";
+import { groupSubject, inWords, objectSubject } from "../derive/subjects.ts";
+import { error, lacking, passed, type Rule, undecided, type Verdict, warning } from "../rule.ts";
 
 export const noEgressPath: Rule = {
   id: "no-egress-path",
@@ -14,37 +14,38 @@ export const noEgressPath: Rule = {
   cause:
     "A node's subnet has no NAT or transit route, no gateway route with public addresses, no proxy, and no full set of VPC endpoints. The set is ec2, ecr.api, ecr.dkr and s3, with sts for IRSA and eks-auth for Pod Identity. Endpoints do not reach a public registry, so an image from one is a warning.",
   fix: "Route the subnet through a NAT or transit gateway, give the nodes a proxy, or add the endpoints: S3 on the subnet's route table, and the others with private DNS and port 443 open from the nodes.",
+  delays: "anything",
   hides: ["addon-cannot-schedule", "api-endpoint-unreachable"],
-  check(scene) {
-    const ofGroups = itemsOf(scene.facts.nodeGroups).map((group) => judge(scene, group));
-    return ofGroups.every(({ outcome }) => outcome === "passed") ? [...ofGroups, ...unpullable(scene)] : ofGroups;
+  check(context) {
+    const ofGroups = itemsOf(context.facts.nodeGroups).map((group) => judge(context, group));
+    return ofGroups.every(({ outcome }) => outcome === "passed") ? [...ofGroups, ...unpullable(context)] : ofGroups;
   },
 };
 
-const neededServices = derived((scene): string[] => {
-  const ways = new Set(bindingsOf(scene).map((binding) => binding.via));
+const neededServices = derived((context): string[] => {
+  const ways = new Set(bindingsOf(context).map((binding) => binding.via));
   return [...NODE_SERVICES, ...(ways.has("irsa") ? ["sts"] : []), ...(ways.has("pod-identity") ? ["eks-auth"] : [])];
 });
 
 /** A proxy in user data that cannot be read would still not reach the CNI, without which no node is Ready. */
-function cniIsStranded(scene: CheckContext, missing: readonly string[]): boolean {
-  const env = known(findComponent(scene, "vpc-cni")?.env);
-  const hasProxyMap = itemsOf(scene.facts.proxyConfigMaps).length > 0;
+function cniIsStranded(context: CheckContext, missing: readonly string[]): boolean {
+  const env = known(findComponent(context, "vpc-cni")?.env);
+  const hasProxyMap = itemsOf(context.facts.proxyConfigMaps).length > 0;
   return env !== undefined && !hasProxy(env) && !hasProxyMap && missing.includes("ec2");
 }
 
-function judge(scene: CheckContext, group: NodeGroup): Verdict {
+function judge(context: CheckContext, group: NodeGroup): Verdict {
   const subject = groupSubject(group);
   const { userData } = group;
   if (known(userData)?.proxy) return passed(subject);
-  const exits = exitsOf(scene, group);
+  const exits = exitsOf(context, group);
   let doubt = exits.find((exit) => exit instanceof Unknown);
   for (const { subnet, why } of exits.filter(isShut)) {
-    const offers = neededServices(scene).map((service) => endpointFor(scene, group, subnet, service));
+    const offers = neededServices(context).map((service) => endpointFor(context, group, subnet, service));
     const missing = offers.filter((offer) => typeof offer === "string");
     doubt ??= offers.find((offer) => offer instanceof Unknown);
     if (missing.length === 0) continue;
-    if ((!isKnown(userData) || userData?.partial) && !cniIsStranded(scene, missing)) {
+    if ((!isKnown(userData) || userData?.partial) && !cniIsStranded(context, missing)) {
       return undecided(subject, lacking(userData, "all of the nodes' user data, which may set a proxy"));
     }
     return error(
@@ -59,16 +60,16 @@ function judge(scene: CheckContext, group: NodeGroup): Verdict {
 const PUBLIC_REGISTRY = /^(registry\.k8s\.io|public\.ecr\.aws|docker\.io|quay\.io|ghcr\.io|gcr\.io)\//;
 
 /** Only warnings, since containerd may be told of a mirror in ways that cannot be read. */
-function unpullable(scene: CheckContext): Verdict[] {
-  const groups = itemsOf(scene.facts.nodeGroups);
+function unpullable(context: CheckContext): Verdict[] {
+  const groups = itemsOf(context.facts.nodeGroups);
   const isCutOff = (group: NodeGroup): boolean => {
-    const exits = exitsOf(scene, group);
+    const exits = exitsOf(context, group);
     return isKnown(group.userData) && !group.userData?.proxy && exits.length > 0 && exits.every(isShut);
   };
-  const workload = findComponent(scene, "cluster-autoscaler")?.workload;
+  const workload = findComponent(context, "cluster-autoscaler")?.workload;
   const image = known(workload?.images)?.find((one) => PUBLIC_REGISTRY.test(one));
   if (!workload || !image || groups.length === 0 || !groups.every(isCutOff)) return [];
   const message = `Its image is in a public registry, ${image.split("/")[0]}, and no node has a way to the internet.`;
   const fix = "Copy the image to ECR, and name that copy: in a spec, as autoscaler.image.";
-  return [warning(subjectOf(workload, workload.id), message, fix)];
+  return [warning(objectSubject(workload.kind, workload), message, fix)];
 }

@@ -25,8 +25,9 @@ export const nodeBootstrapMismatch: Rule = {
   cause:
     "Once a launch template names an AMI, EKS adds no bootstrap, and each system wants its own: NodeConfig on AL2023, bootstrap.sh on AL2, TOML on Bottlerocket. Without an AMI, EKS merges in its own, and yours must not start the kubelet. A wrong cluster detail, a label that the kubelet may not set, or an image of the wrong architecture stops a node too.",
   fix: "Write the bootstrap in the image's format, with the cluster's name, endpoint, certificate authority and service range.",
+  delays: "anything",
   hides: ["addon-cannot-schedule", "launch-refused"],
-  check: (scene) => itemsOf(scene.facts.nodeGroups).map((group) => judge(scene, group)),
+  check: (context) => itemsOf(context.facts.nodeGroups).map((group) => judge(context, group)),
 };
 
 type Fault = readonly [message: string, fix: string];
@@ -53,11 +54,11 @@ const MEANS: Readonly<Record<Bootstrap["method"], string>> = {
   windows: "a call of Start-EKSBootstrap.ps1",
 };
 
-function judge(scene: CheckContext, group: NodeGroup): Verdict {
+function judge(context: CheckContext, group: NodeGroup): Verdict {
   const subject = groupSubject(group);
   const { userData, namesImage } = group;
   const data = known(userData) ?? undefined;
-  const fault = architectureFault(group) ?? kubeletFault(group, data) ?? (data && contentFault(scene, group, data));
+  const fault = architectureFault(group) ?? kubeletFault(group, data) ?? (data && contentFault(context, group, data));
   if (fault) return error(subject, ...fault);
   if (!isKnown(userData)) return undecided(subject, lacking(userData, "the nodes' user data"));
   if (!isKnown(namesImage)) return undecided(subject, lacking(namesImage, "whether the launch template names an AMI"));
@@ -99,7 +100,7 @@ function kubeletFault(group: NodeGroup, data: UserData | undefined): Fault | und
 }
 
 /** What is wrong with what the user data does hold, whatever else it may hold. */
-function contentFault(scene: CheckContext, group: NodeGroup, data: UserData): Fault | undefined {
+function contentFault(context: CheckContext, group: NodeGroup, data: UserData): Fault | undefined {
   if (data.syntaxError) return [`Its user data does not parse: ${data.syntaxError}.`, "Mend the user data."];
   const family = known(group.image?.family);
   const system = family && SYSTEMS[family];
@@ -129,11 +130,11 @@ function contentFault(scene: CheckContext, group: NodeGroup, data: UserData): Fa
       "Remove the call, or name an AMI in the launch template.",
     ];
   }
-  return data.bootstraps.map((bootstrap) => detailFault(scene, bootstrap)).find(isKnown);
+  return data.bootstraps.map((bootstrap) => detailFault(context, bootstrap)).find(isKnown);
 }
 
-function detailFault(scene: CheckContext, bootstrap: Bootstrap): Fault | undefined {
-  const { cluster } = scene.facts;
+function detailFault(context: CheckContext, bootstrap: Bootstrap): Fault | undefined {
+  const { cluster } = context.facts;
   if (!cluster) return undefined;
   const wrong = (what: string, given: string, right?: string): Fault => [
     `Its user data gives the ${what} ${given}, which is not the cluster's.`,
@@ -151,7 +152,7 @@ function detailFault(scene: CheckContext, bootstrap: Bootstrap): Fault | undefin
     ];
   }
   const [given, actual] = [serviceCidr, settled(cluster.serviceCidr)].map((text) => parseCidr(text ?? ""));
-  const isVpcRange = given && vpcRanges(scene).some((range) => cidrsOverlap(range, given));
+  const isVpcRange = given && vpcRanges(context).some((range) => cidrsOverlap(range, given));
   if (given && (actual ? given.first !== actual.first : isVpcRange))
     return wrong("service range", `${serviceCidr}`, settled(cluster.serviceCidr));
   // A link-local address is a node-local DNS cache.

@@ -16,9 +16,10 @@ export const nodeToNodeBlocked: Rule = {
   cause:
     "Pods use their node's security groups. Where those do not admit another node's, pods reach only the replicas that happen to run close by. A closed port 53 is an error; any other is a warning.",
   fix: "Give every group one shared security group that admits itself, such as the cluster security group.",
-  *check(scene) {
-    const groups = itemsOf(scene.facts.nodeGroups);
-    const searches = [...DNS, ...WORKLOADS].map((port) => ({ port, blockerOf: searchFor(scene, groups, port) }));
+  delays: "anything",
+  *check(context) {
+    const groups = itemsOf(context.facts.nodeGroups);
+    const searches = [...DNS, ...WORKLOADS].map((port) => ({ port, blockerOf: searchFor(context, groups, port) }));
     for (const group of groups) {
       const subject = groupSubject(group);
       const results = searches.map(({ port, blockerOf }) => ({ port, ...blockerOf(group) }));
@@ -52,7 +53,7 @@ interface Blocker {
 }
 
 /** Pairs of groups are only compared where no rule covers all nodes at once, which keeps large clusters fast. */
-function searchFor(scene: CheckContext, groups: readonly NodeGroup[], port: Port): (to: NodeGroup) => Blocker {
+function searchFor(context: CheckContext, groups: readonly NodeGroup[], port: Port): (to: NodeGroup) => Blocker {
   const lists = groups.map((group) => known(group.securityGroups) ?? []);
   const everyone: Party = {
     securityGroups: lists[0]?.filter((id) => lists.every((list) => list.includes(id))),
@@ -60,16 +61,16 @@ function searchFor(scene: CheckContext, groups: readonly NodeGroup[], port: Port
       ? [...new Set(groups.flatMap((group) => known(group.subnets) ?? []))]
       : undefined,
   };
-  const allSend = groups.every((group) => allows(scene, group, "egress", everyone, port) === "open");
+  const allSend = groups.every((group) => allows(context, group, "egress", everyone, port) === "open");
   const senders = [
     ...new Map(groups.map((group) => [JSON.stringify([group.securityGroups, group.subnets]), group])).values(),
   ];
   return (to) => {
-    if (allSend && allows(scene, to, "ingress", everyone, port) === "open") return {};
+    if (allSend && allows(context, to, "ingress", everyone, port) === "open") return {};
     let doubt: Unknown | undefined;
     for (const from of senders) {
       if (from === to && known(to.size)?.max === 1) continue;
-      const way = passage(scene, from, to, port);
+      const way = passage(context, from, to, port);
       if (isClosed(way)) return { closed: way, from: from.name };
       if (way !== "open") doubt ??= way;
     }

@@ -23,16 +23,17 @@ export const principalArnForm: Rule = {
   cause:
     "aws-auth compares a role's ARN without its path, and never matches an instance profile or an STS session. An access entry is the other way round: it needs the role's whole ARN, path included.",
   fix: "Use the role's ARN: without the path in aws-auth, and with it in an access entry.",
+  delays: "anything",
   hides: ["node-role-unmapped", "no-admin-access", "addon-cannot-schedule", "aws-auth-ownership"],
-  check: (scene) => [
-    ...finalRows(scene).flatMap((row) => (row.arn ? judgeRow(scene, row, row.arn) : [])),
-    ...itemsOf(scene.facts.awsAuth).flatMap(({ builtFrom, location }) =>
+  check: (context) => [
+    ...finalRows(context).flatMap((row) => (row.arn ? judgeRow(context, row, row.arn) : [])),
+    ...itemsOf(context.facts.awsAuth).flatMap(({ builtFrom, location }) =>
       // A role's path may yet be cut out of the text, but nothing makes a role of an instance profile.
       itemsOf(builtFrom)
         .filter((arn) => arn.includes(":instance-profile/"))
-        .map((arn) => judgeRow(scene, { groups: ["system:nodes"], location }, arn)),
+        .map((arn) => judgeRow(context, { groups: ["system:nodes"], location }, arn)),
     ),
-    ...itemsOf(scene.facts.accessEntries).map((entry) => judgeEntry(scene, entry)),
+    ...itemsOf(context.facts.accessEntries).map((entry) => judgeEntry(context, entry)),
   ],
 };
 
@@ -51,28 +52,29 @@ function slipOf(arn: string): Slip | undefined {
   return { message: "is an STS session, not a role", fix: `Use ${principalOfCaller(`${arn}/`)}.` };
 }
 
-function judgeRow(scene: CheckContext, row: AwsAuthRow, arn: string): Verdict {
+function judgeRow(context: CheckContext, row: AwsAuthRow, arn: string): Verdict {
   const plain = withoutRolePath(arn);
   const hasPath = plain !== arn;
   const slip = hasPath ? { message: "has a path", fix: `Use ${plain}.` } : slipOf(arn);
   const whose = isNodeRow(row) ? [hasPath ? roleName(arn) : ANY_NODE_ROW] : [ANY_ADMIN];
-  const subject = { ...awsAuthSubject(row, whose), name: `aws-auth row ${nameInArn(arn)}` };
+  const subject = { ...awsAuthSubject(row, whose), kind: "aws-auth row", name: nameInArn(arn) };
   if (!slip) return passed(subject);
   // Some tools write both forms, and the plain one works.
-  if (hasPath && rowsFor(scene)(arn).some((other) => other.arn === plain)) return passed(subject);
-  const matters = honoursAwsAuth(scene) && entriesFor(scene)(arn).length === 0;
+  if (hasPath && rowsFor(context)(arn).some((other) => other.arn === plain)) return passed(subject);
+  const matters = honoursAwsAuth(context) && entriesFor(context)(arn).length === 0;
   return (matters ? error : warning)(subject, `${arn} ${slip.message}, so the row never matches.`, slip.fix);
 }
 
-function judgeEntry(scene: CheckContext, entry: AccessEntry): Verdict {
+function judgeEntry(context: CheckContext, entry: AccessEntry): Verdict {
   const arn = entry.principal;
-  if (!isKnown(arn)) return undecided(subjectOf(entry, "access entry"), lacking(arn, "an access entry's principal"));
+  if (!isKnown(arn))
+    return undecided({ name: "access entry", location: entry.location }, lacking(arn, "an access entry's principal"));
   const concerns = [roleName(arn), isNodeEntry(entry) ? ANY_NODE_ROW : ANY_ADMIN];
-  const subject = subjectOf(entry, `access entry ${nameInArn(arn)}`, concerns);
+  const subject = subjectOf(entry, "access entry", nameInArn(arn), concerns);
   const slip = slipOf(arn);
   if (slip) return error(subject, `${arn} ${slip.message}, so EKS refuses the entry.`, slip.fix);
   if (withoutRolePath(arn) !== arn) return passed(subject);
-  const whole = roleNamed(scene)(arn).find((role) => withoutRolePath(role.id) !== role.id)?.id;
+  const whole = roleNamed(context)(arn).find((role) => withoutRolePath(role.id) !== role.id)?.id;
   if (!whole && !arn.includes(":role/AWSReservedSSO_")) return passed(subject);
   return error(
     subject,

@@ -15,14 +15,14 @@ import { identityOf } from "../derive/bindings.ts";
 import { type Component, componentsOf, hasProxy } from "../derive/components.ts";
 import { reachesDirectly } from "../derive/egress.ts";
 import { judgeNoProxy } from "../derive/no-proxy.ts";
-import { groupSubject, inWords } from "../derive/subjects.ts";
+import { groupSubject, inWords, objectSubject } from "../derive/subjects.ts";
 import {
   error,
   gapIn,
+  labelOf,
   lacking,
   passed,
   type Rule,
-  subjectOf,
   undecided,
   type Verdict,
   warning,
@@ -36,28 +36,29 @@ export const proxyIncomplete: Rule = {
   cause:
     "nodeadm, containerd, the kubelet and each system pod need the proxy set for themselves: pods inherit nothing from the node. NO_PROXY must exempt instance metadata and the service range, and should exempt the VPC and a private API host.",
   fix: "On AL2023, set the variables in NodeConfig's spec.instance.environment.default. Give them to aws-node and the controllers too, before the nodes are awaited.",
+  delays: "anything",
   hides: ["addon-cannot-schedule"],
-  *check(scene) {
-    const groups = itemsOf(scene.facts.nodeGroups);
-    const proxied = groups.filter((group) => usesProxy(scene, group));
-    for (const group of proxied) yield judgeGroup(scene, group, known(group.userData)?.proxy as NodeProxy);
-    const maps = itemsOf(scene.facts.proxyConfigMaps).filter(({ env }) => hasProxy(env));
-    const ofMaps = maps.map((map) => judgeConfigMap(scene, map));
+  *check(context) {
+    const groups = itemsOf(context.facts.nodeGroups);
+    const proxied = groups.filter((group) => usesProxy(context, group));
+    for (const group of proxied) yield judgeGroup(context, group, known(group.userData)?.proxy as NodeProxy);
+    const maps = itemsOf(context.facts.proxyConfigMaps).filter(({ env }) => hasProxy(env));
+    const ofMaps = maps.map((map) => judgeConfigMap(context, map));
     yield* ofMaps;
     const isUnused = ofMaps.some(({ outcome }) => outcome === "error");
-    for (const component of componentsOf(scene)) {
+    for (const component of componentsOf(context)) {
       const { env } = component;
-      if (isKnown(env) && hasProxy(env)) yield judgeExemptions(scene, component, env.NO_PROXY ?? env.no_proxy ?? "");
-      else if (proxied.length > 0 && !isUnused) yield judgeUnproxied(scene, component, proxied);
+      if (isKnown(env) && hasProxy(env)) yield judgeExemptions(context, component, env.NO_PROXY ?? env.no_proxy ?? "");
+      else if (proxied.length > 0 && !isUnused) yield judgeUnproxied(context, component, proxied);
     }
   },
 };
 
 /** A script that only sets a proxy for its own downloads, on nodes that have a way out, does not count. */
-function usesProxy(scene: CheckContext, group: NodeGroup): boolean {
+function usesProxy(context: CheckContext, group: NodeGroup): boolean {
   const proxy = known(group.userData)?.proxy;
   if (!proxy) return false;
-  return known(proxy.services)?.length !== 0 || reachesDirectly(scene, group, NODE_SERVICES) !== true;
+  return known(proxy.services)?.length !== 0 || reachesDirectly(context, group, NODE_SERVICES) !== true;
 }
 
 /** The AWS services that each calls. The kubelet calls ECR through its credential provider. */
@@ -67,7 +68,7 @@ const CALLS: Readonly<Record<NodeService, readonly string[]>> = {
   kubelet: ["ecr.api"],
 };
 
-function judgeGroup(scene: CheckContext, group: NodeGroup, { services, noProxy, byScript }: NodeProxy): Verdict {
+function judgeGroup(context: CheckContext, group: NodeGroup, { services, noProxy, byScript }: NodeProxy): Verdict {
   const subject = groupSubject(group);
   if (!isKnown(services) || !isKnown(noProxy))
     return undecided(subject, lacking(services, "all of the nodes' proxy settings"));
@@ -75,8 +76,8 @@ function judgeGroup(scene: CheckContext, group: NodeGroup, { services, noProxy, 
   const hasNodeadm = group.image?.family === "al2023" || data?.bootstraps.some(({ method }) => method === "nodeadm");
   const wanted: NodeService[] = [...(hasNodeadm ? (["nodeadm"] as const) : []), "containerd", "kubelet"];
   const unset = wanted.filter((service) => !services.includes(service));
-  const stranded = unset.filter((service) => reachesDirectly(scene, group, CALLS[service]) !== true);
-  const verdicts = [judgeNoProxy(scene, subject, noProxy, { apiHost: data?.format !== "toml" })];
+  const stranded = unset.filter((service) => reachesDirectly(context, group, CALLS[service]) !== true);
+  const verdicts = [judgeNoProxy(context, subject, noProxy, { apiHost: data?.format !== "toml" })];
   if (stranded.length > 0) {
     verdicts.unshift(
       error(
@@ -86,7 +87,7 @@ function judgeGroup(scene: CheckContext, group: NodeGroup, { services, noProxy, 
       ),
     );
   }
-  if (byScript && hasNodeadm && reachesDirectly(scene, group, CALLS.nodeadm) !== true) {
+  if (byScript && hasNodeadm && reachesDirectly(context, group, CALLS.nodeadm) !== true) {
     verdicts.push(
       warning(subject, "A boot script sets its proxy, but nodeadm calls EC2 before any script runs.", IN_NODE_CONFIG),
     );
@@ -96,22 +97,24 @@ function judgeGroup(scene: CheckContext, group: NodeGroup, { services, noProxy, 
 
 const IN_NODE_CONFIG = "Set the variables in NodeConfig, under spec.instance.environment.default.";
 
-function judgeExemptions(scene: CheckContext, component: Component, noProxy: string): Verdict {
-  const identity = identityOf(scene, component);
+function judgeExemptions(context: CheckContext, component: Component, noProxy: string): Verdict {
+  const identity = identityOf(context, component);
   const podIdentity = typeof identity === "object" && "via" in identity && identity.via === "pod-identity";
   const needs = { apiHost: component.kind === "kube-proxy", podIdentity };
-  return judgeNoProxy(scene, component.subject, noProxy.split(/[\s,]+/), needs);
+  return judgeNoProxy(context, component.subject, noProxy.split(/[\s,]+/), needs);
 }
 
-function judgeUnproxied(scene: CheckContext, component: Component, groups: readonly NodeGroup[]): Verdict {
+function judgeUnproxied(context: CheckContext, component: Component, groups: readonly NodeGroup[]): Verdict {
   const { subject, env, kind } = component;
-  const identity = identityOf(scene, component);
+  const identity = identityOf(context, component);
   const usesSts = typeof identity === "object" && "via" in identity && identity.via === "irsa";
   const calls = [...component.calls, ...(usesSts ? ["sts"] : [])];
-  if (kind === "kube-proxy" && scene.facts.cluster?.privateAccess !== false) return passed(subject);
-  const ways = groups.map((group) => reachesDirectly(scene, group, kind === "kube-proxy" ? ["the public API"] : calls));
+  if (kind === "kube-proxy" && context.facts.cluster?.privateAccess !== false) return passed(subject);
+  const ways = groups.map((group) =>
+    reachesDirectly(context, group, kind === "kube-proxy" ? ["the public API"] : calls),
+  );
   if (ways.every((way) => way === true)) return passed(subject);
-  if (!isKnown(env)) return undecided(subject, lacking(env, `the variables of ${subject.name}`));
+  if (!isKnown(env)) return undecided(subject, lacking(env, `the variables of ${labelOf(subject)}`));
   // Nodes with a proxy rarely have another way out, and without the CNI no node is ever Ready.
   const isCertain = ways.includes(false) || (kind === "vpc-cni" && ways.some((way) => way instanceof Unknown));
   return (isCertain ? error : warning)(
@@ -122,7 +125,7 @@ function judgeUnproxied(scene: CheckContext, component: Component, groups: reado
 }
 
 function judgeConfigMap({ facts: { workloads, workloadPatches } }: CheckContext, map: ProxyConfigMap): Verdict {
-  const subject = subjectOf(map, map.id);
+  const subject = objectSubject("ConfigMap", map);
   const users = [...itemsOf(workloads), ...itemsOf(workloadPatches)].filter(
     ({ namespace }) => namespace === map.namespace,
   );

@@ -1,6 +1,7 @@
 import { itemsOf, known, settled } from "../../facts/index.ts";
 import type { CheckContext } from "../context.ts";
 import { componentsOf, flagValues } from "../derive/components.ts";
+import { mentionSubject } from "../derive/subjects.ts";
 import { clusterVpc } from "../derive/traffic.ts";
 import {
   error,
@@ -24,15 +25,16 @@ export const regionMismatch: Rule = {
   cause:
     "A zone, a VPC endpoint's service, a controller's region or a registry was copied from another region. A registry or an ARN of another region can work, so those are warnings.",
   fix: "Derive the name from the cluster's region.",
-  check(scene) {
-    const region = settled(scene.facts.region);
-    const uses = usesOf(scene).flatMap((use) => {
+  delays: "anything",
+  check(context) {
+    const region = settled(context.facts.region);
+    const uses = usesOf(context).flatMap((use) => {
       const found = REGION.exec(use.text ?? "")?.[0];
       return found ? [{ ...use, found }] : [];
     });
     const whole = { name: "regional names" };
     if (uses.length === 0) return [];
-    if (!region) return [undecided(whole, lacking(scene.facts.region, "the region"))];
+    if (!region) return [undecided(whole, lacking(context.facts.region, "the region"))];
     const faults = uses
       .filter(({ found }) => found !== region)
       .map(
@@ -54,25 +56,25 @@ interface Use {
   readonly report: typeof error;
 }
 
-function usesOf(scene: CheckContext): Use[] {
-  const { cluster, nodeGroups, subnets, mentions } = scene.facts;
+function usesOf(context: CheckContext): Use[] {
+  const { cluster, nodeGroups, subnets, mentions } = context.facts;
   const inUse = new Set([cluster, ...itemsOf(nodeGroups)].flatMap((user) => known(user?.subnets) ?? []));
   const ofSubnets = itemsOf(subnets)
     .filter(({ id }) => inUse.has(id))
     .map((subnet) => ({
-      subject: subjectOf(subnet, `subnet ${subnet.id}`),
+      subject: subjectOf(subnet, "subnet", subnet.id),
       what: "Its zone",
       text: settled(subnet.zone),
       report: error,
     }));
-  const ofEndpoints = itemsOf(clusterVpc(scene)?.endpoints).map((endpoint) => ({
-    subject: subjectOf(endpoint, `VPC endpoint ${endpoint.id}`),
+  const ofEndpoints = itemsOf(clusterVpc(context)?.endpoints).map((endpoint) => ({
+    subject: subjectOf(endpoint, "VPC endpoint", endpoint.id),
     what: "Its service",
     text: endpoint.service,
     // A partner's service may be reached across regions.
     report: endpoint.service.includes(".vpce.") ? warning : error,
   }));
-  const ofComponents = componentsOf(scene).flatMap(({ subject, workload, env }) => {
+  const ofComponents = componentsOf(context).flatMap(({ subject, workload, env }) => {
     const region = flagValues(known(workload?.args) ?? [], "--aws-region")[0] ?? known(env)?.AWS_REGION;
     const images = (known(workload?.images) ?? []).filter((image) => image.includes(".dkr.ecr."));
     return [
@@ -81,7 +83,7 @@ function usesOf(scene: CheckContext): Use[] {
     ];
   });
   const ofMentions = itemsOf(mentions).map((mention) => ({
-    subject: subjectOf(mention, mention.location?.address ?? "the input"),
+    subject: mentionSubject(mention),
     what: "The name",
     text: mention.text,
     report: warning,

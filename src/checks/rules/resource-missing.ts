@@ -5,6 +5,7 @@ import { bindingsOf } from "../derive/bindings.ts";
 import { inWords } from "../derive/subjects.ts";
 import {
   error,
+  labelOf,
   lacking,
   passed,
   type Rule,
@@ -23,22 +24,24 @@ export const resourceMissing: Rule = {
   cause:
     "An id or a name has a slip in it, belongs to another account or region, or names something that was deleted. An instance type may be missing from some zones. AWS looks most of these up only when they are first used.",
   fix: "Correct the id or the name, or create the thing first.",
+  delays: "anything",
   hides: ["workload-identity-missing", "role-lacks-permission", "addon-cannot-schedule", "launch-refused"],
-  check: (scene) => itemsOf(scene.facts.references).map((reference) => judge(scene, reference)),
+  check: (context) => itemsOf(context.facts.references).map((reference) => judge(context, reference)),
 };
 
-function judge(scene: CheckContext, reference: Reference): Verdict {
-  const { facts } = scene;
+function judge(context: CheckContext, reference: Reference): Verdict {
+  const { facts } = context;
   const { kind, name, exists, vpc } = reference;
-  const users = exists === false ? bindingsOf(scene).filter(({ role }) => role === name) : [];
+  const users = exists === false ? bindingsOf(context).filter(({ role }) => role === name) : [];
   const subject = subjectOf(
     reference,
-    `${kind} ${name}`,
-    users.map((user) => user.subject.name),
+    kind,
+    name,
+    users.map((user) => labelOf(user.subject)),
   );
   if (!isKnown(exists)) return undecided(subject, lacking(exists, "whether it exists"));
-  if (!exists) return absent(scene, subject, reference);
-  if (reference.zones) return judgeOffer(scene, subject, name, reference.zones);
+  if (!exists) return absent(context, subject, reference);
+  if (reference.zones) return judgeOffer(context, subject, name, reference.zones);
   const wanted = settled(facts.cluster?.vpc);
   if (!vpc || !wanted || vpc === wanted) return passed(subject);
   return error(subject, `It is in ${vpc}, but the cluster is in ${wanted}.`, `Use a ${kind} of ${wanted}.`);
@@ -55,12 +58,12 @@ function absent({ facts }: CheckContext, subject: Subject, { kind, name }: Refer
 }
 
 /** A group still starts in its other zones, or on its other types, after launches that fail. */
-function judgeOffer(scene: CheckContext, subject: Subject, type: string, offered: readonly string[]): Verdict {
+function judgeOffer(context: CheckContext, subject: Subject, type: string, offered: readonly string[]): Verdict {
   const fix = `Name another type, or keep the group to ${inWords(offered.toSorted())}.`;
-  const verdicts = itemsOf(scene.facts.nodeGroups).flatMap((group) => {
+  const verdicts = itemsOf(context.facts.nodeGroups).flatMap((group) => {
     const types = (known(group.instanceTypes) ?? []).map((each) => each.type);
     if (!types.includes(type)) return [];
-    const zones = (known(group.subnets) ?? []).map((id) => settled(scene.find(scene.facts.subnets, id)?.zone));
+    const zones = (known(group.subnets) ?? []).map((id) => settled(context.find(context.facts.subnets, id)?.zone));
     const without = zones.filter(isKnown).filter((zone) => !offered.includes(zone));
     if (without.length === 0) return [];
     const verdict = types.length === 1 && without.length === zones.length ? error : warning;

@@ -1,12 +1,13 @@
 import type { Call } from "../../eks/controller-calls.ts";
 import { type Fact, type Id, isKnown, itemsOf, type Role, Unknown } from "../../facts/index.ts";
+import { nameInArn } from "../../values/arn.ts";
 import type { CheckContext } from "../context.ts";
 import { accountName, identityOf } from "../derive/bindings.ts";
 import { componentsOf } from "../derive/components.ts";
 import { type Caller, hasRights, needsOf, nodeRoles } from "../derive/needs.ts";
 import { admits, doubtOf, findRole, mayCall } from "../derive/rights.ts";
-import { clusterSubject, inWords, roleName } from "../derive/subjects.ts";
-import { error, lacking, passed, type Rule, type Subject, undecided, type Verdict, warning } from "../rule.ts";
+import { clusterSubject, inWords } from "../derive/subjects.ts";
+import { error, labelOf, lacking, passed, type Rule, type Subject, undecided, type Verdict, warning } from "../rule.ts";
 
 export const roleLacksPermission: Rule = {
   id: "role-lacks-permission",
@@ -15,22 +16,23 @@ export const roleLacksPermission: Rule = {
   cause:
     "No policy of the role allows the action, a statement denies it, or the permissions boundary leaves it out. The actions are those that the control plane, the nodes and each controller call. One that only an optional feature needs is a warning. Service control policies are not seen.",
   fix: "Allow the action in a policy of the role, and in its boundary.",
-  *check(scene) {
-    const { cluster, nodeGroups } = scene.facts;
+  delays: "anything",
+  *check(context) {
+    const { cluster, nodeGroups } = context.facts;
     if (cluster) {
       const user = { name: "the control plane", subject: clusterSubject(cluster), service: ["eks.amazonaws.com"] };
-      yield judge(scene, cluster.role, { ...user, needs: needsOf(scene, "cluster-role") });
+      yield judge(context, cluster.role, { ...user, needs: needsOf(context, "cluster-role") });
     }
-    for (const role of itemsOf(nodeGroups).length > 0 ? nodeRoles(scene) : []) {
+    for (const role of itemsOf(nodeGroups).length > 0 ? nodeRoles(context) : []) {
       const service = ["ec2.amazonaws.com", "ec2.amazonaws.com.cn"];
-      yield judge(scene, role, {
+      yield judge(context, role, {
         name: "the nodes",
         subject: { name: "the nodes" },
         service,
-        needs: needsOf(scene, "node-role"),
+        needs: needsOf(context, "node-role"),
       });
     }
-    for (const component of componentsOf(scene).filter(hasRights)) yield* judgeComponent(scene, component);
+    for (const component of componentsOf(context).filter(hasRights)) yield* judgeComponent(context, component);
   },
 };
 
@@ -44,29 +46,30 @@ interface User {
   readonly service?: readonly string[];
 }
 
-function judgeComponent(scene: CheckContext, component: Caller): Verdict[] {
+function judgeComponent(context: CheckContext, component: Caller): Verdict[] {
   const { namespace, serviceAccount, kind } = component;
   const concerns = isKnown(serviceAccount) ? [accountName(namespace, serviceAccount)] : [];
   const user = {
-    name: component.subject.name,
+    name: labelOf(component.subject),
     subject: { ...component.subject, concerns },
-    needs: needsOf(scene, kind),
+    needs: needsOf(context, kind),
   };
-  const identity = identityOf(scene, component);
+  const identity = identityOf(context, component);
   if (identity instanceof Unknown) return [undecided(user.subject, identity)];
   if (identity === "own") return [undecided(user.subject, "A controller holds credentials of its own.")];
-  if (identity !== "node") return [judge(scene, identity.role, user)];
-  const verdicts = nodeRoles(scene).map((role) => judge(scene, role, user));
+  if (identity !== "node") return [judge(context, identity.role, user)];
+  const verdicts = nodeRoles(context).map((role) => judge(context, role, user));
   // A Deployment may be held to the nodes whose role does allow its calls.
   const isServed = !component.onEveryNode && verdicts.some(({ outcome }) => outcome !== "error");
   return isServed ? verdicts.filter(({ outcome }) => outcome !== "error") : verdicts;
 }
 
-function judge(scene: CheckContext, arn: Fact<Id>, user: User): Verdict {
-  const role = findRole(scene, arn);
+function judge(context: CheckContext, arn: Fact<Id>, user: User): Verdict {
+  const role = findRole(context, arn);
   if (!role || role.missing) return undecided(user.subject, lacking(arn, `the role of ${user.name}`));
   const subject = {
-    name: roleName(role.id),
+    kind: "role",
+    name: nameInArn(role.id),
     location: role.location,
     concerns: [user.name, ...(user.subject.concerns ?? [])],
   };

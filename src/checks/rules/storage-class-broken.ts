@@ -1,19 +1,8 @@
 import { isComplete, isKnown, itemsOf, known, type StorageClass, type Tags, type Unknown } from "../../facts/index.ts";
 import type { CheckContext } from "../context.ts";
 import { type ComponentKind, findComponent, installGap } from "../derive/components.ts";
-import { inWords } from "../derive/subjects.ts";
-import {
-  error,
-  gapIn,
-  lacking,
-  passed,
-  type Rule,
-  type Subject,
-  subjectOf,
-  undecided,
-  type Verdict,
-  worstOf,
-} from "../rule.ts";
+import { classSubject, inWords } from "../derive/subjects.ts";
+import { error, gapIn, lacking, passed, type Rule, type Subject, undecided, type Verdict, worstOf } from "../rule.ts";
 
 export const storageClassBroken: Rule = {
   id: "storage-class-broken",
@@ -21,20 +10,21 @@ export const storageClassBroken: Rule = {
   symptom: "Claims stay Pending, or get the wrong class.",
   cause: "Kubernetes accepts a class whatever it names. EKS installs neither the EBS nor the EFS driver by itself.",
   fix: "Install the driver's add-on, name a file system that exists, and keep one default class.",
-  *check(scene) {
-    const classes = itemsOf(scene.facts.storageClasses);
+  delays: "nothing",
+  *check(context) {
+    const classes = itemsOf(context.facts.storageClasses);
     for (const storageClass of classes) {
-      const subject = subjectOf(storageClass, storageClass.id);
+      const subject = classSubject(storageClass);
       const parameters = storageClass.provisioner === EFS ? known(storageClass.parameters) : undefined;
       yield worstOf(subject, [
-        judgeDriver(scene, subject, storageClass),
-        ...(parameters ? [judgeEfs(scene, subject, parameters)] : []),
+        judgeDriver(context, subject, storageClass),
+        ...(parameters ? [judgeEfs(context, subject, parameters)] : []),
       ]);
     }
     const defaults = classes.filter(({ isDefault }) => isDefault === true);
     if (defaults[1]) {
       yield error(
-        subjectOf(defaults[1], defaults[1].id),
+        classSubject(defaults[1]),
         `More than one class is the default: ${inWords(defaults.map(({ name }) => name))}.`,
         "Remove the annotation storageclass.kubernetes.io/is-default-class from all but one.",
       );
@@ -50,8 +40,8 @@ const DRIVERS: ReadonlyMap<string, readonly [ComponentKind, string]> = new Map([
   ["ebs.csi.aws.com", ["ebs-csi", "aws-ebs-csi-driver"]],
 ]);
 
-function judgeDriver(scene: CheckContext, subject: Subject, { provisioner, parameters }: StorageClass): Verdict {
-  const { cluster, csiDrivers, fargateProfiles } = scene.facts;
+function judgeDriver(context: CheckContext, subject: Subject, { provisioner, parameters }: StorageClass): Verdict {
+  const { cluster, csiDrivers, fargateProfiles } = context.facts;
   if (!isKnown(provisioner)) return undecided(subject, lacking(provisioner, "a class's provisioner"));
   const absent = (gap: Unknown | undefined, fix: string): Verdict =>
     gap ? undecided(subject, gap) : error(subject, `Its provisioner ${provisioner} is not installed.`, fix);
@@ -59,9 +49,9 @@ function judgeDriver(scene: CheckContext, subject: Subject, { provisioner, param
   if (kind) {
     // Fargate mounts EFS volumes that are made by hand with no driver of the cluster's.
     const isStatic = provisioner === EFS && !known(parameters)?.provisioningMode && itemsOf(fargateProfiles).length > 0;
-    return isStatic || findComponent(scene, kind)
+    return isStatic || findComponent(context, kind)
       ? passed(subject)
-      : absent(installGap(scene), `Add the add-on ${addon}.`);
+      : absent(installGap(context), `Add the add-on ${addon}.`);
   }
   if (provisioner === "ebs.csi.eks.amazonaws.com") {
     if (cluster?.autoMode === true) return passed(subject);
@@ -76,7 +66,7 @@ function judgeDriver(scene: CheckContext, subject: Subject, { provisioner, param
   return absent(isLive ? undefined : gapIn(csiDrivers, "every CSI driver"), "Install the driver, or correct the name.");
 }
 
-function judgeEfs(scene: CheckContext, subject: Subject, parameters: Tags): Verdict {
+function judgeEfs(context: CheckContext, subject: Subject, parameters: Tags): Verdict {
   if (Object.keys(parameters).length === 0) return passed(subject);
   const { fileSystemId } = parameters;
   const hasSource = Object.keys(parameters).some((name) => name.startsWith("fileSystemId"));
@@ -87,7 +77,7 @@ function judgeEfs(scene: CheckContext, subject: Subject, parameters: Tags): Verd
       `It lacks the parameter ${inWords(missing)}.`,
       "Set provisioningMode to efs-ap, and fileSystemId to the file system's id.",
     );
-  const fileSystem = scene.find(scene.facts.fileSystems, fileSystemId);
+  const fileSystem = context.find(context.facts.fileSystems, fileSystemId);
   if (fileSystem?.missing || fileSystemId === "") {
     return error(
       subject,

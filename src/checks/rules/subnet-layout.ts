@@ -10,15 +10,16 @@ export const subnetLayout: Rule = {
   symptom: "CreateCluster is refused.",
   cause: `EKS needs subnets of one VPC in at least two zones, and has no control plane in ${inWords(REFUSED_ZONE_IDS)}.`,
   fix: "Give the control plane subnets in two or more other zones. Nodes may still use any subnet.",
-  check: (scene) => (scene.facts.cluster ? [judge(scene, scene.facts.cluster)] : []),
+  delays: "anything",
+  check: (context) => (context.facts.cluster ? [judge(context, context.facts.cluster)] : []),
 };
 
 const TWO_ZONES = "Give the cluster subnets in at least two zones.";
 
-function judge(scene: CheckContext, cluster: Cluster): Verdict {
+function judge(context: CheckContext, cluster: Cluster): Verdict {
   const subject = clusterSubject(cluster);
   if (!isKnown(cluster.subnets)) return undecided(subject, lacking(cluster.subnets, "the control plane's subnets"));
-  const subnets = [...new Set(cluster.subnets)].map((id) => scene.find(scene.facts.subnets, id));
+  const subnets = [...new Set(cluster.subnets)].map((id) => context.find(context.facts.subnets, id));
   if (subnets.length < 2) return error(subject, "Its control plane has fewer than two subnets.", TWO_ZONES);
 
   const refused = subnets.find((subnet) => REFUSED_ZONE_IDS.includes(known(subnet?.zoneId) ?? ""));

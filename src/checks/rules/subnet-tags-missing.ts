@@ -12,11 +12,12 @@ export const subnetTagsMissing: Rule = {
   cause:
     "Controllers find subnets by a role tag, skip those that are tagged only for other clusters, and need two zones for an Application Load Balancer. This is always a warning.",
   fix: "Tag public subnets kubernetes.io/role/elb=1 and private ones kubernetes.io/role/internal-elb=1, in two or more zones.",
-  check(scene) {
-    const { cluster, subnets } = scene.facts;
+  delays: "nothing",
+  check(context) {
+    const { cluster, subnets } = context.facts;
     if (!cluster) return [];
     const subject = clusterSubject(cluster);
-    const vpc = clusterVpc(scene)?.id;
+    const vpc = clusterVpc(context)?.id;
     const inVpc = itemsOf(subnets).filter((subnet) => !vpc || !isKnown(subnet.vpc) || subnet.vpc === vpc);
     const counts = ROLE_TAGS.map((tag) => {
       const tagged = inVpc.filter((subnet) => serves(subnet, tag, cluster.name));

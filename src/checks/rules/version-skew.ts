@@ -12,19 +12,20 @@ export const versionSkew: Rule = {
   symptom: "The apply fails after the control plane is built, or a component misbehaves.",
   cause: `EKS upgrades one minor at a time. A kubelet may be up to ${MAX_KUBELET_LAG} minors behind the control plane, and never ahead. Amazon Linux 2 has no images after 1.${LAST_AL2_MINOR}. Each add-on version fits certain minors, and the autoscaler is made for one. Extended support is a warning.`,
   fix: "Upgrade in order, one minor at a time: the control plane, the nodes, the autoscaler, the add-ons.",
+  delays: "anything",
   hides: ["addon-cannot-schedule"],
-  *check(scene) {
-    const { cluster, nodeGroups, addons } = scene.facts;
+  *check(context) {
+    const { cluster, nodeGroups, addons } = context.facts;
     if (!cluster) return;
     const minor = minorOf(settled(cluster.version) ?? "");
     if (minor === undefined) {
       yield undecided(clusterSubject(cluster), lacking(cluster.version, "the cluster's version"));
       return;
     }
-    yield judgeCluster(scene, cluster, minor);
-    for (const group of itemsOf(nodeGroups)) yield judgeGroup(scene, group, minor);
+    yield judgeCluster(context, cluster, minor);
+    for (const group of itemsOf(nodeGroups)) yield judgeGroup(context, group, minor);
     for (const addon of itemsOf(addons)) yield* judgeAddon(addon, minor);
-    for (const component of componentsOf(scene)) {
+    for (const component of componentsOf(context)) {
       if (component.kind === "cluster-autoscaler") yield judgeAutoscaler(component, minor);
     }
   },
@@ -61,12 +62,12 @@ const nodeVersions = derived(
   ({ facts }) => new Map(itemsOf(facts.nodes).map((node) => [node.instanceId, node.version])),
 );
 
-function judgeGroup(scene: CheckContext, group: NodeGroup, minor: number): Verdict {
+function judgeGroup(context: CheckContext, group: NodeGroup, minor: number): Verdict {
   const subject = groupSubject(group);
   const follows = group.namesImage === false && group.stage === "planned" ? `1.${minor}` : undefined;
   const versions = [
     settled(group.image?.version) ?? follows,
-    ...(group.instanceIds ?? []).map((id) => nodeVersions(scene).get(id)),
+    ...(group.instanceIds ?? []).map((id) => nodeVersions(context).get(id)),
   ];
   const minors = versions.flatMap((version) => minorOf(version ?? "") ?? []);
   if (minors.length === 0) return undecided(subject, lacking(group.image?.version, "the nodes' Kubernetes version"));
@@ -87,7 +88,7 @@ function judgeGroup(scene: CheckContext, group: NodeGroup, minor: number): Verdi
 
 /** An add-on that names no version gets one that fits. */
 function judgeAddon(addon: Addon, minor: number): Verdict[] {
-  const subject = subjectOf(addon, `add-on ${addon.name}`);
+  const subject = subjectOf(addon, "add-on", addon.name);
   const version = settled(addon.version);
   if (!version) return [];
   const offered = known(addon.compatibleVersions);

@@ -1,7 +1,7 @@
 import { isKnown } from "../../facts/index.ts";
 import { clusterSubject, inWords } from "../derive/subjects.ts";
 import { clusterVpc } from "../derive/traffic.ts";
-import { error, lacking, passed, type Rule, subjectOf, undecided } from "../rule.ts";
+import { error, labelOf, lacking, passed, type Rule, subjectOf, undecided } from "../rule.ts";
 
 export const vpcDns: Rule = {
   id: "vpc-dns",
@@ -10,13 +10,14 @@ export const vpcDns: Rule = {
   cause:
     "Nodes are named after their private DNS names, and the private endpoint, VPC endpoints and EFS are found through the VPC's resolver. Host names are off by default in a new VPC.",
   fix: "Turn on enableDnsSupport and enableDnsHostnames.",
+  delays: "anything",
   hides: ["addon-cannot-schedule"],
-  check(scene) {
-    const { cluster } = scene.facts;
+  check(context) {
+    const { cluster } = context.facts;
     if (!cluster) return [];
-    const vpc = clusterVpc(scene);
+    const vpc = clusterVpc(context);
     const ofCluster = clusterSubject(cluster);
-    const subject = vpc ? subjectOf(vpc, `VPC ${vpc.id}`, [ofCluster.name]) : ofCluster;
+    const subject = vpc ? subjectOf(vpc, "VPC", vpc.id, [labelOf(ofCluster)]) : ofCluster;
     const settings = Object.entries({ enableDnsSupport: vpc?.dnsSupport, enableDnsHostnames: vpc?.dnsHostnames });
     const off = inWords(settings.filter(([, value]) => value === false).map(([name]) => name));
     if (off) return [error(subject, `It has ${off} turned off.`, `Turn on ${off}.`)];

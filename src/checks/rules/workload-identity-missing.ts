@@ -16,8 +16,8 @@ import { accountName, type Binding, bindingOf, bindingsOf, identityOf, identityS
 import { componentsOf, findComponent, installGap } from "../derive/components.ts";
 import { type Caller, hasRights, nodeRolesServe } from "../derive/needs.ts";
 import { findRole } from "../derive/rights.ts";
-import { groupBy, inWords, roleName } from "../derive/subjects.ts";
-import { error, gapIn, lacking, passed, type Rule, subjectOf, undecided, type Verdict, warning } from "../rule.ts";
+import { groupBy, inWords, objectSubject, roleName } from "../derive/subjects.ts";
+import { error, gapIn, labelOf, lacking, passed, type Rule, undecided, type Verdict, warning } from "../rule.ts";
 
 export const workloadIdentityMissing: Rule = {
   id: "workload-identity-missing",
@@ -25,32 +25,33 @@ export const workloadIdentityMissing: Rule = {
   symptom: "Its pods crash or are denied, and claims stay Pending.",
   cause: `A link between pod and role is missing: the ${ROLE_ANNOTATION} annotation, the role itself, the IAM OIDC provider, the Pod Identity agent, or an add-on's role. Credentials are injected only when a pod is created, so older pods have none.`,
   fix: "Add the missing link, then restart the pods.",
+  delays: "anything",
   hides: ["role-lacks-permission", "imds-hop-limit"],
-  *check(scene) {
-    for (const binding of bindingsOf(scene)) yield judgeBinding(scene, binding);
-    const trusted = itemsOf(scene.facts.serviceAccounts).flatMap((account) => {
-      const role = trustingRoles(scene).get(account.id);
-      return role && !bindingOf(scene, account.namespace, account.name) ? [{ account, role }] : [];
+  *check(context) {
+    for (const binding of bindingsOf(context)) yield judgeBinding(context, binding);
+    const trusted = itemsOf(context.facts.serviceAccounts).flatMap((account) => {
+      const role = trustingRoles(context).get(account.id);
+      return role && !bindingOf(context, account.namespace, account.name) ? [{ account, role }] : [];
     });
-    for (const { account, role } of trusted) yield judgeTrusted(scene, account, role);
+    for (const { account, role } of trusted) yield judgeTrusted(context, account, role);
     const judged = new Set(trusted.map(({ account }) => account.id));
-    for (const component of componentsOf(scene)) {
+    for (const component of componentsOf(context)) {
       const account = accountName(component.namespace, known(component.serviceAccount) ?? "");
-      if (hasRights(component) && !judged.has(account)) yield* judgeComponent(scene, component);
+      if (hasRights(component) && !judged.has(account)) yield* judgeComponent(context, component);
     }
   },
 };
 
-function judgeBinding(scene: CheckContext, binding: Binding): Verdict {
+function judgeBinding(context: CheckContext, binding: Binding): Verdict {
   const { subject, role } = binding;
-  if (findRole(scene, role)?.missing) {
+  if (findRole(context, role)?.missing) {
     return error(subject, `It is given ${role}, which does not exist.`, "Create the role, or correct the ARN.");
   }
   if (isKnown(role) && !isPending(role) && !parseArn(role)?.resource.startsWith("role/")) {
     return error(subject, `It is given ${role}, which is not a role's ARN.`, "Use the role's whole ARN.");
   }
-  const link = binding.via === "irsa" ? judgeProvider(scene, binding) : judgeAgent(scene, binding);
-  return link.outcome === "error" ? link : (judgePods(scene, binding) ?? link);
+  const link = binding.via === "irsa" ? judgeProvider(context, binding) : judgeAgent(context, binding);
+  return link.outcome === "error" ? link : (judgePods(context, binding) ?? link);
 }
 
 function judgeProvider(
@@ -74,9 +75,9 @@ function judgeProvider(
   );
 }
 
-function judgeAgent(scene: CheckContext, { subject }: Binding): Verdict {
-  if (findComponent(scene, "pod-identity-agent") || scene.facts.cluster?.autoMode === true) return passed(subject);
-  const gap = installGap(scene);
+function judgeAgent(context: CheckContext, { subject }: Binding): Verdict {
+  if (findComponent(context, "pod-identity-agent") || context.facts.cluster?.autoMode === true) return passed(subject);
+  const gap = installGap(context);
   if (gap) return undecided(subject, gap);
   return error(
     subject,
@@ -89,12 +90,12 @@ const podsByAccount = derived(({ facts }) =>
   groupBy(itemsOf(facts.pods), (pod) => accountName(pod.namespace, pod.serviceAccount)),
 );
 
-function judgePods(scene: CheckContext, { subject, role, via }: Binding): Verdict | undefined {
+function judgePods(context: CheckContext, { subject, role, via }: Binding): Verdict | undefined {
   const isCurrent = (injected: string | null): boolean =>
     injected !== null &&
     (via === "pod-identity" || !isKnown(role) || isPending(role + injected) || samePrincipal(injected, role));
-  const stale = podsByAccount(scene)
-    .get(subject.name)
+  const stale = podsByAccount(context)
+    .get(labelOf(subject))
     ?.filter((pod) => !pod.injectedPodIdentity && !isCurrent(pod.injectedRole));
   if (!stale?.[0]) return undefined;
   const pods = inWords(stale.map((pod) => pod.name));
@@ -120,15 +121,15 @@ const trustingRoles = derived(({ facts }): Map<string, Role> => {
   return new Map(entries);
 });
 
-function judgeTrusted(scene: CheckContext, account: ServiceAccount, role: Role): Verdict {
-  const subject = subjectOf(account, account.id);
+function judgeTrusted(context: CheckContext, account: ServiceAccount, role: Role): Verdict {
+  const subject = objectSubject("ServiceAccount", account);
   if (account.role !== null) return undecided(subject, lacking(account.role, `the annotations of ${account.id}`));
-  const user = componentsOf(scene)
+  const user = componentsOf(context)
     .filter(hasRights)
     .find((each) => each.namespace === account.namespace && each.serviceAccount === account.name);
-  if (user && identityOf(scene, user) === "own") return passed(subject);
+  if (user && identityOf(context, user) === "own") return passed(subject);
   // On the host's network the node's role is always in reach, and it may well be enough.
-  const worksAnyway = user?.onEveryNode === true && nodeRolesServe(scene, user) === true;
+  const worksAnyway = user?.onEveryNode === true && nodeRolesServe(context, user) === true;
   return (worksAnyway ? warning : error)(
     subject,
     `The ${roleName(role.id)} trusts this ServiceAccount, but it has no ${ROLE_ANNOTATION} annotation, so its pods get the node's role.`,
@@ -136,15 +137,15 @@ function judgeTrusted(scene: CheckContext, account: ServiceAccount, role: Role):
   );
 }
 
-function judgeComponent(scene: CheckContext, component: Caller): Verdict[] {
+function judgeComponent(context: CheckContext, component: Caller): Verdict[] {
   const subject = identitySubject(component);
-  const identity = identityOf(scene, component);
+  const identity = identityOf(context, component);
   if (identity instanceof Unknown) return [undecided(subject, identity)];
   if (identity !== "node") return [];
-  const role = trustingRoles(scene).get(accountName(component.namespace, known(component.serviceAccount) ?? ""));
+  const role = trustingRoles(context).get(accountName(component.namespace, known(component.serviceAccount) ?? ""));
   // The CNI commonly runs on the node's role, so a gap there is that role's fault.
   if (component.onEveryNode && !role) return [passed(subject)];
-  const served = nodeRolesServe(scene, component);
+  const served = nodeRolesServe(context, component);
   if (served === true) return [passed(subject)];
   if (served instanceof Unknown && !role) return [undecided(subject, served)];
   const holder = component.addon

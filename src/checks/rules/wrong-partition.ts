@@ -4,7 +4,7 @@ import { nameInArn } from "../../values/arn.ts";
 import { partitionOf } from "../../values/partition.ts";
 import type { CheckContext } from "../context.ts";
 import { awsAuthSubject, finalRows } from "../derive/access.ts";
-import { groupSubject, inWords, roleName } from "../derive/subjects.ts";
+import { groupSubject, inWords, mentionSubject, objectSubject, roleName, subjectById } from "../derive/subjects.ts";
 import { error, lacking, passed, type Rule, type Subject, subjectOf, undecided } from "../rule.ts";
 
 export const wrongPartition: Rule = {
@@ -15,13 +15,14 @@ export const wrongPartition: Rule = {
   cause:
     "ARNs start with arn:aws-us-gov in GovCloud and arn:aws-cn in China, those of AWS's own policies too. No ARN works across partitions.",
   fix: "Build ARNs from the partition: data.aws_partition in Terraform, or AWS::Partition in CloudFormation.",
+  delays: "anything",
   hides: ["role-lacks-permission", "irsa-trust-mismatch", "node-role-unmapped"],
-  check(scene) {
-    const region = settled(scene.facts.region);
-    const holders = holdersOf(scene).filter(({ texts }) => texts.some((text) => text.includes("arn:")));
+  check(context) {
+    const region = settled(context.facts.region);
+    const holders = holdersOf(context).filter(({ texts }) => texts.some((text) => text.includes("arn:")));
     const whole = { name: "ARNs" };
     if (holders.length === 0) return [];
-    if (!region) return [undecided(whole, lacking(scene.facts.region, "the region"))];
+    if (!region) return [undecided(whole, lacking(context.facts.region, "the region"))];
     const partition = partitionOf(region).name;
     const seen = new Set<string>();
     const faults = holders.flatMap(({ subject, texts, isEcho }) => {
@@ -60,8 +61,8 @@ function textsOf(policy: Policy): string[] {
   return [policy.name, ...(policy.name.includes(":iam::aws:policy/") ? [] : statementsOf(known(policy.document)))];
 }
 
-function holdersOf(scene: CheckContext): Holder[] {
-  const { facts } = scene;
+function holdersOf(context: CheckContext): Holder[] {
+  const { facts } = context;
   const holder = (subject: Subject, ...texts: unknown[]): Holder => ({
     subject,
     texts: texts.flat().filter((text) => typeof text === "string"),
@@ -69,29 +70,34 @@ function holdersOf(scene: CheckContext): Holder[] {
   return [
     ...itemsOf(facts.roles).map((role) => {
       const policies = [...itemsOf(role.policies), known(role.boundary) ?? []].flat();
-      return holder(subjectOf(role, roleName(role.id)), statementsOf(known(role.trust)), policies.flatMap(textsOf));
+      return holder(
+        subjectOf(role, "role", nameInArn(role.id)),
+        statementsOf(known(role.trust)),
+        policies.flatMap(textsOf),
+      );
     }),
     ...itemsOf(facts.keys).map((key) =>
-      holder(subjectOf(key, `key ${nameInArn(key.id)}`), statementsOf(known(key.policy))),
+      holder(subjectOf(key, "key", nameInArn(key.id)), statementsOf(known(key.policy))),
     ),
     ...itemsOf(facts.nodeGroups).map((group) => holder(groupSubject(group), group.role)),
     ...itemsOf(facts.accessEntries).map((entry) =>
       holder(
-        subjectOf(entry, `access entry ${nameInArn(known(entry.principal) ?? "")}`),
+        subjectOf(entry, "access entry", nameInArn(known(entry.principal) ?? "")),
         entry.principal,
         itemsOf(entry.policies).map(({ name }) => name),
       ),
     ),
-    ...finalRows(scene).map((row) => holder(awsAuthSubject(row), row.arn)),
-    ...roleUsers(facts).map((user) => holder(subjectOf(user, user.id), user.role)),
+    ...finalRows(context).map((row) => holder(awsAuthSubject(row), row.arn)),
+    ...roleUsers(facts).map((user) => holder(subjectById(user), user.role)),
+    ...itemsOf(facts.serviceAccounts).map((account) => holder(objectSubject("ServiceAccount", account), account.role)),
     ...itemsOf(facts.mentions).map((mention) => ({
-      ...holder(subjectOf(mention, mention.location?.address ?? "the input"), mention.text),
+      ...holder(mentionSubject(mention), mention.text),
       isEcho: true as const,
     })),
   ];
 }
 
 function roleUsers(facts: Facts): Array<Thing & { role?: unknown }> {
-  const { cluster, addons, serviceAccounts, podIdentities } = facts;
-  return [...(cluster ? [cluster] : []), ...itemsOf(addons), ...itemsOf(serviceAccounts), ...itemsOf(podIdentities)];
+  const { cluster, addons, podIdentities } = facts;
+  return [...(cluster ? [cluster] : []), ...itemsOf(addons), ...itemsOf(podIdentities)];
 }

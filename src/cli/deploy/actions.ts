@@ -69,10 +69,13 @@ export async function runApply(file: string | undefined, flags: DeployFlags): Pr
 }
 
 function formatResult({ plan, proof }: ApplyResult, { only }: DeployFlags, elapsed: number): string {
-  const { bold, green } = colorsFor(process.stdout);
+  const { bold, green, yellow } = colorsFor(process.stdout);
+  const unproved = (proof?.unproved ?? []).map(
+    ({ serviceAccount, reason }) => `  ${yellow("?")} The role of ${serviceAccount} is not proved. ${reason}`,
+  );
   const head = only
     ? `The ${only === "aws" ? "AWS" : "Kubernetes"} half of ${plan.name} is applied`
-    : `${plan.name} is ready`;
+    : `${plan.name} is ${unproved.length > 0 ? "applied, but not all of it is proved" : "ready"}`;
   const facts = [
     ...(proof?.groups ?? []).map(({ name, readyNodes }) => `Node group ${name}: ${readyNodes} Ready`),
     ...(proof?.addons ?? []).map(({ name, version }) => `Add-on ${name} ${version}: ACTIVE`),
@@ -80,7 +83,11 @@ function formatResult({ plan, proof }: ApplyResult, { only }: DeployFlags, elaps
       ({ serviceAccount, roleArn }) => `${serviceAccount} has the role ${roleArn.replace(/.*\//, "")}`,
     ),
   ];
-  return [bold(`${head} (${formatDuration(elapsed)}).`), ...facts.map((fact) => `  ${green("✔")} ${fact}`)].join("\n");
+  return [
+    bold(`${head} (${formatDuration(elapsed)}).`),
+    ...facts.map((fact) => `  ${green("✔")} ${fact}`),
+    ...unproved,
+  ].join("\n");
 }
 
 function command(words: string, file: string | undefined, { profile, sandbox }: DeployFlags): string {

@@ -1,7 +1,8 @@
+import { type Result, reportOn, resultsOf, type Subject } from "../../checks/index.ts";
 import type { Design } from "../../design/design.ts";
 import { waiversOf } from "../../project/waivers.ts";
 import { nameInArn } from "../../values/arn.ts";
-import { HawserError } from "../../values/failure.ts";
+import { HawserError, messageOf } from "../../values/failure.ts";
 import { type Finding, findingKey } from "../../values/finding.ts";
 import type { Run } from "../run.ts";
 
@@ -10,26 +11,21 @@ const FIRST_LOOK_MS = 15_000;
 const SECOND_LOOK_MS = 10_000;
 const LATER_LOOKS_MS = 60_000;
 
-/** Rules whose errors do not keep a node or an add-on from becoming healthy. */
-const NO_CAUSE_OF_DELAY: ReadonlySet<string> = new Set([
-  "autoscaler-tags-missing",
-  "cluster-tag-on-two-sgs",
-  "control-plane-to-pod-blocked",
-  "destroy-orphans",
-  "drain-blocked",
-  "efs-unreachable",
-  "ip-exhaustion",
-  "no-admin-access",
-  "storage-class-broken",
-]);
-
 const NEEDED_BY_NODES = ["kube-system/aws-auth", "kube-system/aws-node"];
 
-function isCause({ rule, subject, severity }: Finding, late: readonly string[]): boolean {
-  if (severity !== "error") return false;
-  // While nodes are awaited, an add-on with nowhere to run is only their echo.
-  if (rule === "addon-cannot-schedule") return late.some((name) => subject === `add-on ${name}`);
-  return !NO_CAUSE_OF_DELAY.has(rule);
+/** One look at the live cluster. */
+export interface Examination {
+  readonly results: readonly Result[];
+  /** Why each thing that could not be read could not, as sentences. */
+  readonly unseen: readonly string[];
+}
+
+function isCause({ rule: { delays }, verdict: { outcome, subject } }: Result, late: readonly string[]): boolean {
+  return outcome === "error" && (delays === "anything" || (delays === "its subject" && isLate(subject, late)));
+}
+
+function isLate({ kind, name }: Subject, late: readonly string[]): boolean {
+  return (kind === "add-on" || kind === "node group") && late.includes(name);
 }
 
 /** Runs the live checks while something is late, so that the user reads the cause and not a time-out. */
@@ -39,6 +35,7 @@ export class Diagnostician {
   private readonly ignore: readonly string[];
   private readonly told = new Set<string>();
   private suspects = new Set<string>();
+  private hasAdmitted = false;
   private nextLook: number | undefined;
 
   constructor(run: Run, design: Design, ignore: readonly string[]) {
@@ -54,11 +51,13 @@ export class Diagnostician {
   async consider(late: readonly string[]): Promise<void> {
     this.nextLook = late.length === 0 ? undefined : (this.nextLook ?? Date.now() + FIRST_LOOK_MS);
     if (this.nextLook === undefined || Date.now() < this.nextLook) return;
-    // Only a diagnosis may stop an apply, never a read that failed.
-    const findings = await this.findings(this.concerning(late)).catch(() => []);
-    const causes = findings.filter((finding) => isCause(finding, late));
+    const { results, unseen } = await this.examine();
+    const isOurs = this.concerning(late);
+    const ours = results.filter(({ verdict }) => isOurs(verdict.subject));
+    const causes = reportOn(ours.filter((result) => isCause(result, late))).findings;
     // A lack of capacity may pass, so it stops nothing. It is still why the user waits.
-    this.tell([...causes, ...findings.filter(({ rule }) => rule === "launch-refused")]);
+    this.tell([...causes, ...reportOn(ours.filter(({ rule }) => rule.id === "launch-refused")).findings]);
+    if (causes.length === 0) this.admit(unseen, late);
     const confirmed = causes.find((finding) => this.suspects.has(findingKey(finding)));
     this.suspects = new Set(causes.map(findingKey));
     this.nextLook = Date.now() + (causes.length > 0 ? SECOND_LOOK_MS : LATER_LOOKS_MS);
@@ -70,14 +69,15 @@ export class Diagnostician {
     );
   }
 
-  async errors(isAbout: (subject: string) => boolean): Promise<Finding[]> {
-    return (await this.findings(isAbout)).filter(({ severity }) => severity === "error");
-  }
-
-  private async findings(isAbout: (subject: string) => boolean): Promise<readonly Finding[]> {
-    const { diagnose } = await import("../../doctor/diagnose.ts");
-    const { findings } = await diagnose(this.run.aws, this.design.name, { ignore: this.ignore, isAbout });
-    return findings;
+  /** Only a diagnosis may stop an apply, so a look that fails, even by a bug, has only seen nothing. */
+  async examine(): Promise<Examination> {
+    try {
+      const { factsOfLiveCluster } = await import("../../readers/live/index.ts");
+      const { facts, unseen } = await factsOfLiveCluster(this.run.aws, this.design.name);
+      return { results: resultsOf(facts, { ignore: this.ignore, today: new Date() }), unseen };
+    } catch (error) {
+      return { results: [], unseen: [`The live checks failed: ${messageOf(error).replace(/\.$/, "")}.`] };
+    }
   }
 
   tell(findings: readonly Finding[]): void {
@@ -88,8 +88,16 @@ export class Diagnostician {
     }
   }
 
+  /** Silence would say that no cause was there to find. */
+  private admit(unseen: readonly string[], late: readonly string[]): void {
+    if (unseen.length === 0 || this.hasAdmitted || this.run.signal?.aborted) return;
+    this.hasAdmitted = true;
+    const message = `Still waiting for ${late.join(", ")}, and not every cause could be looked for. ${unseen.join(" ")}`;
+    this.run.emit({ type: "note", message });
+  }
+
   /** A fault of someone else's group or workload must not stop this apply. */
-  private concerning(late: readonly string[]): (subject: string) => boolean {
+  private concerning(late: readonly string[]): (subject: Subject) => boolean {
     const { groups, identities, addons, name } = this.design;
     const ofGroups = groups
       .filter((group) => late.includes(group.name))
@@ -104,6 +112,6 @@ export class Diagnostician {
       ...addons.flatMap((addon) => [addon.name, `kube-system/${addon.name}`]),
       ...NEEDED_BY_NODES,
     ]);
-    return (subject) => subject.startsWith("VPC ") || names.has(subject.slice(subject.lastIndexOf(" ") + 1));
+    return (subject) => subject.kind === "VPC" || names.has(subject.name);
   }
 }

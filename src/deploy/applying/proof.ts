@@ -7,21 +7,20 @@ import { HawserError } from "../../values/failure.ts";
 import { filled, type Observed } from "../planning/observed.ts";
 import type { Run } from "../run.ts";
 import type { Diagnostician } from "./diagnostician.ts";
+import { type IdentityProof, proveIdentities } from "./identity-proof.ts";
 import { addonHealth, lateGroups } from "./readiness.ts";
 
 /** What an apply saw at its end. */
-export interface Proof {
+export interface Proof extends IdentityProof {
   readonly groups: ReadonlyArray<{ readonly name: string; readonly readyNodes: number }>;
   /** Each of these is ACTIVE. */
   readonly addons: ReadonlyArray<{ readonly name: string; readonly version: string }>;
-  /** No check found a break between one of these ServiceAccounts and its role. */
-  readonly identities: ReadonlyArray<{ readonly serviceAccount: string; readonly roleArn: string }>;
 }
 
 /** As long as EKS gives a managed group's nodes to join. */
 const MINUTES_TO_WAIT = 15;
 
-interface Look extends Omit<Proof, "identities"> {
+interface Look extends Omit<Proof, keyof IdentityProof> {
   /** What is not healthy yet, each with how it stands. */
   readonly late: ReadonlyMap<string, string>;
 }
@@ -51,11 +50,13 @@ export function prove(
         "operation",
         `Not healthy after ${MINUTES_TO_WAIT} minutes. ${standing}. Run \`hawser doctor\`.`,
       );
-    return {
-      groups: healthy.groups,
-      addons: healthy.addons,
-      identities: await proveIdentities(run, design, observed, diagnostician),
-    };
+    const { groups, addons } = healthy;
+    const identities = await proveIdentities(
+      design,
+      addons.map(({ name }) => name),
+      diagnostician,
+    );
+    return { groups, addons, ...(await filled(identities, run, design, observed)) };
   });
 }
 
@@ -91,30 +92,4 @@ async function isAutoscalerLate({ autoscaler }: Design, kube: Kube): Promise<boo
     (await kube.get({ kind: "Deployment", namespace: autoscaler.namespace, name: AUTOSCALER_SERVICE_ACCOUNT })) ?? {};
   const counts = [status?.replicas, status?.updatedReplicas, status?.availableReplicas];
   return status?.observedGeneration !== metadata?.generation || counts.some((count = 0) => count !== spec?.replicas);
-}
-
-/** An add-on's identity is proved by the add-on's health. The others have no pod to show it, so the rules must. */
-async function proveIdentities(
-  run: Run,
-  design: Design,
-  observed: Observed,
-  diagnostician: Diagnostician,
-): Promise<Proof["identities"]> {
-  const bound = design.identities.filter(
-    ({ madeBy, addon = "" }) => madeBy !== "user" && !design.putOff.includes(addon),
-  );
-  const names = bound.filter(({ madeBy }) => madeBy === "hawser").map(({ namespace, name }) => `${namespace}/${name}`);
-  const subjects = new Set(names.map((name) => `ServiceAccount ${name}`));
-  const broken = subjects.size === 0 ? [] : await diagnostician.errors((subject) => subjects.has(subject));
-  diagnostician.tell(broken);
-  const whole = bound.map(({ namespace, name, role }) => ({
-    serviceAccount: `${namespace}/${name}`,
-    roleArn: role.arn,
-  }));
-  return filled(
-    whole.filter(({ serviceAccount }) => !broken.some(({ subject }) => subject.endsWith(` ${serviceAccount}`))),
-    run,
-    design,
-    observed,
-  );
 }
