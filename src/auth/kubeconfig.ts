@@ -1,10 +1,11 @@
-import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
-import { mkdir, readFile, realpath, rename, rm, writeFile } from "node:fs/promises";
+import { mkdir, readFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
+import writeFileAtomic from "write-file-atomic";
 import { Document, isMap, isSeq, parseDocument } from "yaml";
 import type { ClusterAddress } from "../clients/kube/index.ts";
+import type { Environment } from "../values/environment.ts";
 import { HawserError, messageOf } from "../values/failure.ts";
 
 export interface KubeconfigOptions {
@@ -69,23 +70,18 @@ export function kubeconfigText(config: Kubeconfig): string {
 }
 
 /** The file that kubectl would write: of those in KUBECONFIG the first that exists, or else the last. */
-export function defaultKubeconfigPath(env: NodeJS.ProcessEnv = process.env): string {
+export function defaultKubeconfigPath(env: Environment): string {
   const paths = (env.KUBECONFIG ?? "").split(delimiter).filter(Boolean);
   return paths.find((path) => existsSync(path)) ?? paths.at(-1) ?? join(homedir(), ".kube", "config");
 }
 
 /** Adds or updates the config's entries and makes its context current. All else in the file stays, comments too. */
 export async function mergeKubeconfig(path: string, config: Kubeconfig): Promise<void> {
-  // Renaming over a symbolic link would cut it.
-  const target = existsSync(path) ? await realpath(path) : path;
-  const text = merged(path, existsSync(target) ? await readFile(target, "utf8") : "", config);
-  const draft = `${target}.${randomUUID()}`;
+  const text = merged(path, existsSync(path) ? await readFile(path, "utf8") : "", config);
   try {
-    await mkdir(dirname(target), { recursive: true, mode: 0o700 });
-    await writeFile(draft, text, { mode: 0o600 });
-    await rename(draft, target);
+    await mkdir(dirname(path), { recursive: true, mode: 0o700 });
+    await writeFileAtomic(path, text, { mode: 0o600 });
   } catch (error) {
-    await rm(draft, { force: true }).catch(() => undefined);
     throw new HawserError("operation", `Cannot write ${path} (${messageOf(error)}). Set KUBECONFIG to another file.`);
   }
 }

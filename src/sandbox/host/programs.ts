@@ -1,10 +1,11 @@
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { mkdir, readdir, rm, symlink, writeFile } from "node:fs/promises";
-import { delimiter, dirname, join } from "node:path";
+import { dirname, join } from "node:path";
 import envPaths from "env-paths";
 import { execa } from "execa";
 import { lock } from "proper-lockfile";
+import which from "which";
 import { HawserError } from "../../values/failure.ts";
 
 export type OnProgress = (message: string) => void;
@@ -78,8 +79,7 @@ export function programs(): Programs {
 }
 
 function findInstaller(): string | undefined {
-  const folders = (process.env.PATH ?? "").split(delimiter).filter(Boolean);
-  return INSTALLERS.flatMap((name) => folders.map((folder) => join(folder, name))).find(existsSync);
+  return INSTALLERS.map((name) => which.sync(name, { nothrow: true })).find((path) => path !== null);
 }
 
 /** Written last, so that an install that was cut short is never taken for a whole one. */
