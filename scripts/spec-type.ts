@@ -1,6 +1,7 @@
 import { compile, type JSONSchema } from "json-schema-to-typescript";
 import type { Rolldown } from "tsdown";
 import * as z from "zod";
+import { withEnvReferences } from "../src/spec/json-schema.ts";
 import { clusterSchema } from "../src/spec/schema/cluster.ts";
 
 /** Publishes `ClusterSpec` as a plain interface. It needs no zod, and editors show each key's description. */
@@ -12,7 +13,7 @@ export const specType: Rolldown.Plugin = {
     handler: () => ({ id: "./spec.js", external: "absolute" }),
   },
   async generateBundle() {
-    const schema = z.toJSONSchema(clusterSchema, { target: "draft-7" }) as JSONSchema;
+    const schema = withEnvReferences(z.toJSONSchema(clusterSchema, { target: "draft-7" })) as JSONSchema;
     const source = await compile(schema, "ClusterSpec", { bannerComment: "", ignoreMinAndMaxItems: true });
     this.emitFile({ type: "asset", fileName: "spec.d.ts", source });
   },

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { WIDER_WHEN_LEFT_OUT } from "../../src/spec/empty-keys.ts";
 import * as scalars from "../../src/spec/schema/scalars.ts";
 import { LIMITS } from "../../src/spec/source.ts";
 import { SCHEMA_COMMENT } from "../../src/spec/starter.ts";
@@ -85,9 +86,19 @@ ${top.flatMap((key) => sectionOf(key, keys)).join("\n\n")}
 
 - Where a key takes text, the value is the text that you typed: \`kubernetes: 1.30\`, \`directoryPerms: 0700\`, an account with a leading zero and a label \`true\` need no quotes. In TypeScript they do.
 - Under \`config\`, \`bottlerocket\` and \`state\`, Hawser passes values on with YAML's types. One such as \`1.10\`, which could be a number or text, is a fault until you quote it or write \`1.1\`.
-- A key with no value counts as left out. So \`nodes:\` alone gives the default group, and \`nodes: {}\` gives none.
+- \`{ $env: NAME }\` stands for a [secret text](secrets.md).
+- A key with no value counts as left out, [unless that is the wider choice](#keys-that-need-a-value). In TypeScript \`null\` is no value, and \`undefined\` leaves the key out.
 - Anchors and merge keys work. Top-level keys that start with \`x-\` are a place for anchors, and have no other meaning.
 - The file is UTF-8, with or without a BOM, with LF or CRLF. Tabs as indentation, a duplicate key, a YAML tag and a second document are faults.
+
+## Keys that need a value
+
+Left out, each of these means the wider or the less safe choice. So it is a fault to write one with no value, as happens when a list's last item is commented out.
+
+${table(
+  ["Key", "Leave it out to"],
+  Object.entries(WIDER_WHEN_LEFT_OUT).map(([key, meaning]) => [`\`${key.replaceAll(".[]", "[]")}\``, meaning]),
+)}
 
 ## Limits
 

@@ -7,7 +7,7 @@ import { planMigration } from "../auth/migrate.ts";
 import { isAccount, parsePrincipal } from "../auth/principals.ts";
 import { planRemoval } from "../auth/remove.ts";
 import { openAws } from "../clients/aws/session.ts";
-import { enterSandbox } from "../library/target.ts";
+import { awsSettingsOf } from "../library/target.ts";
 import { nameInArn } from "../values/arn.ts";
 import { HawserError } from "../values/failure.ts";
 import type { AwsOptions } from "./aws-options.ts";
@@ -49,9 +49,8 @@ export async function migrate(options: Options & { readonly to: "both" | "entrie
   await carryOut(await planMigration(await open(options), options.to), options);
 }
 
-async function open({ sandbox, region, profile, cluster }: Options): Promise<ClusterAccess> {
-  if (sandbox) await enterSandbox(note);
-  return readAccess(await openAws({ region, profile: sandbox ? undefined : profile }), cluster);
+async function open(options: Options): Promise<ClusterAccess> {
+  return readAccess(await openAws(await awsSettingsOf(options, note)), options.cluster);
 }
 
 function additionOf(principal: string, options: AddOptions): Addition {

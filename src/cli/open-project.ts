@@ -1,9 +1,10 @@
-import { enterSandbox, resolveTarget, type Target } from "../library/target.ts";
+import { awsSettingsOf, resolveTarget, type Target } from "../library/target.ts";
 import { DEFAULT_SPEC, openProject, projectOfObject } from "../project/project.ts";
+import { secretsOf } from "../project/secrets.ts";
 import { formatPlace } from "../spec/faults.ts";
 import { HawserError } from "../values/failure.ts";
 import type { AwsOptions } from "./aws-options.ts";
-import { note } from "./terminal.ts";
+import { keepOutOfOutput, note } from "./terminal.ts";
 
 /** Reads the spec that a command names, and aims it at the account or, with `--sandbox`, at the sandbox. */
 export async function openTarget(
@@ -11,6 +12,7 @@ export async function openTarget(
   options: AwsOptions & { readonly engine?: string },
 ): Promise<Target> {
   const project = await openProject(file ?? DEFAULT_SPEC);
+  keepOutOfOutput(secretsOf(project));
   const { region } = project.spec;
   if (options.region !== undefined && options.region !== region) {
     const place = formatPlace(project.locate(["region"]));
@@ -29,11 +31,7 @@ export async function openClusterTarget(
 ): Promise<Target> {
   if (options.cluster === undefined) return openTarget(file, options);
   if (file !== undefined) throw new HawserError("input", "Give either a spec or --cluster, not both.");
-  if (options.sandbox) await enterSandbox(note);
   const { findIdentity } = await import("../clients/aws/identity.ts");
-  const { region } = await findIdentity({
-    region: options.region,
-    profile: options.sandbox ? undefined : options.profile,
-  });
+  const { region } = await findIdentity(await awsSettingsOf(options, note));
   return resolveTarget(projectOfObject({ name: options.cluster, region, existing: true }, "."), options, note);
 }

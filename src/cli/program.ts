@@ -14,6 +14,7 @@ import { addPermissionsCommand } from "./commands/permissions.ts";
 import { addSandboxCommand } from "./commands/sandbox.ts";
 import { addTokenCommand } from "./commands/token.ts";
 import { commandsOf, examples, fullName } from "./help.ts";
+import { note } from "./terminal.ts";
 
 /** In the order of the help. Commands only declare themselves here, and load their code when they are called. */
 const COMMANDS = [
@@ -45,6 +46,7 @@ export function createProgram(): Command {
     .helpOption("-h, --help", "show this help")
     .helpCommand("help [command]", "show a command's help")
     .addHelpText("after", EXAMPLES)
+    .configureOutput({ writeErr: (text) => note(text.replace(/\n$/, "")) })
     .exitOverride();
   for (const add of COMMANDS) add(program);
   for (const command of commandsOf(program)) command.showHelpAfterError(`See \`${fullName(command)} --help\`.`);

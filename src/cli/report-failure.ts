@@ -14,8 +14,7 @@ export async function reportFailure(error: unknown): Promise<number> {
     const errors = error.findings.filter(({ severity }) => severity === "error");
     for (const finding of errors) note(`\n${formatFinding(finding, { colors: colorsFor(process.stderr) })}\n`);
   }
-  // The message may quote the engine or a library, which do not know what is secret.
-  note(messageOf(error).replace(/\/\/[^\s/]*:[^\s/]*@/g, "//***@"));
+  note(messageOf(error));
   if (process.env.HAWSER_DEBUG && error instanceof Error) note(error.stack ?? "");
   return EXIT_CODES[error instanceof HawserError ? error.kind : "operation"];
 }

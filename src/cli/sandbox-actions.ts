@@ -1,6 +1,6 @@
 import { installExtraPrograms, sandboxStatus, startSandbox, stopSandbox } from "../sandbox/index.ts";
 import { shellWord } from "./shell-word.ts";
-import { note, print } from "./terminal.ts";
+import { note, print, printCode } from "./terminal.ts";
 
 export async function up(): Promise<void> {
   const sandbox = await startSandbox({ directory: process.cwd(), onProgress: note });
@@ -33,6 +33,6 @@ export async function env(): Promise<void> {
   const sandbox = await startSandbox({ directory: process.cwd(), onProgress: note });
   await installExtraPrograms(note);
   for (const [name, value] of Object.entries(sandbox.env)) {
-    print(value === undefined ? `unset ${shellWord(name)}` : `export ${name}=${shellWord(value)}`);
+    printCode(value === undefined ? `unset ${shellWord(name)}\n` : `export ${name}=${shellWord(value)}\n`);
   }
 }

@@ -1,10 +1,13 @@
 import type { Cluster } from "@aws-sdk/client-eks";
+import { answered } from "../clients/aws/answers.ts";
 import { unlessNotFound } from "../clients/aws/errors.ts";
 import type { Aws } from "../clients/aws/session.ts";
 import type { State } from "../clients/engine/state.ts";
 import type { Design } from "../design/design.ts";
 import type { LaterKind } from "../design/later.ts";
 import { readVpc } from "../lookups/network.ts";
+import type { Project } from "../project/project.ts";
+import { revealed } from "../project/secrets.ts";
 import { fileSystemAddress, OWNER } from "../render/addresses.ts";
 import { nameInArn } from "../values/arn.ts";
 import { formatAddress, parseCidr } from "../values/cidr.ts";
@@ -19,7 +22,8 @@ export interface Sources {
   readonly cluster: Cluster | undefined;
   /** Absent while another run, elsewhere, applies the AWS half. */
   readonly state?: State;
-  readonly proxyUrl?: string;
+  /** Holds the secrets, for a value that has any. */
+  readonly project?: Project;
 }
 
 /** Fills a design's placeholders from AWS itself, so that the Kubernetes half can be applied with no finished state. */
@@ -43,7 +47,7 @@ export async function findFileSystem(aws: Aws, CreationToken: string): Promise<s
 
 async function resolve(
   { kind, name }: Reference,
-  { aws, design, cluster, state, proxyUrl }: Sources,
+  { aws, design, cluster, state, project }: Sources,
 ): Promise<string | undefined> {
   const serviceCidr = cluster?.kubernetesNetworkConfig?.serviceIpv4Cidr;
   switch (kind as LaterKind) {
@@ -52,7 +56,9 @@ async function resolve(
     case "owner":
       return ownerInState(state);
     case "proxy_url":
-      return proxyUrl;
+      return project && revealed(project, project.spec.network?.proxy?.url);
+    case "env":
+      return project?.variables.get(name);
     case "cluster_version":
       return cluster?.version;
     case "cluster_host":
@@ -62,13 +68,16 @@ async function resolve(
     case "api_address":
       return serviceCidr && formatAddress((parseCidr(serviceCidr)?.first ?? 0) + 1);
     case "vpc_cidrs":
-      return cluster && (await readVpc(aws, cluster.resourcesVpcConfig?.vpcId ?? ""))?.cidrs.join(",");
+      return (
+        cluster &&
+        (await readVpc(aws, answered(cluster.resourcesVpcConfig?.vpcId, "the cluster's VPC")))?.cidrs.join(",")
+      );
     case "profile_role":
       return (await (await aws.iam()).getInstanceProfile({ InstanceProfileName: nameInArn(name) })).InstanceProfile
         ?.Roles?.[0]?.Arn;
     case "file_system": {
-      const token = design.storage.fileSystems.find((fileSystem) => fileSystem.name === name)?.awsName ?? "";
-      return state ? state.get(fileSystemAddress({ name }))?.text("id") : findFileSystem(aws, token);
+      const token = design.storage.fileSystems.find((fileSystem) => fileSystem.name === name)?.awsName;
+      return state ? state.get(fileSystemAddress({ name }))?.text("id") : token && findFileSystem(aws, token);
     }
     default:
       throw new Error(`Nothing outside the Terraform root should refer to ${kind}.`);

@@ -5,6 +5,7 @@ import { ownCommand } from "../clients/own-command.ts";
 import { connectAccount } from "../project/account.ts";
 import type { Project } from "../project/project.ts";
 import { takeRunLock } from "../project/run-lock.ts";
+import { backendArguments, rootVariables } from "../project/secrets.ts";
 import { Workspace } from "../project/workspace.ts";
 import { writeIfChanged } from "../project/write-files.ts";
 import type { DeployEvent, Emit } from "../values/events.ts";
@@ -51,6 +52,7 @@ export async function withRun<T>(
         program,
         directory,
         env: engineEnvironment(project, options),
+        backendArguments: backendArguments(project),
         onStart: lock.noteEngine,
       });
       const journal = new Journal(join(project.workDirectory, "journal.jsonl"));
@@ -74,7 +76,7 @@ export async function asInterruptible<T>(signal: AbortSignal | undefined, work: 
 }
 
 function engineEnvironment(
-  { spec }: Project,
+  project: Project,
   { profile, gate = true }: RunOptions & { gate?: boolean },
 ): NodeJS.ProcessEnv {
   // The provider prefers keys in the environment to AWS_PROFILE, and both halves must be the same caller.
@@ -85,7 +87,7 @@ function engineEnvironment(
     AWS_SESSION_TOKEN: undefined,
   };
   return {
-    ...process.env,
+    ...project.env,
     ...credentials,
     TF_IN_AUTOMATION: "1",
     CHECKPOINT_DISABLE: "1",
@@ -94,7 +96,7 @@ function engineEnvironment(
     TF_DATA_DIR: undefined,
     TF_VAR_gate: String(gate),
     TF_VAR_hawser_command: hclList(ownCommand()),
-    TF_VAR_proxy_url: spec.network?.proxy?.url,
+    ...rootVariables(project),
   };
 }
 

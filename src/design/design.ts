@@ -1,12 +1,12 @@
 import type { Tags } from "../eks/tags.ts";
 import type { Lock } from "../spec/lock.ts";
 import type { ClusterSpec } from "../spec/schema/cluster.ts";
-import type { JsonObject } from "../values/json.ts";
 import type { WantedState } from "../values/wanted-state.ts";
 import { designAccess } from "./access.ts";
 import { chooseAddons, hasNodeFor } from "./addon-choice.ts";
 import { designAddons } from "./addons.ts";
 import { designAutoscaler } from "./autoscaler.ts";
+import { type Backend, designBackend } from "./backend.ts";
 import { type Context, contextOf } from "./context.ts";
 import { type ControlPlane, designControlPlane } from "./control-plane.ts";
 import { designIdentities, type Identity } from "./identities.ts";
@@ -18,13 +18,10 @@ import { designProxy } from "./proxy.ts";
 import type { NewRole, Role } from "./roles.ts";
 import { designStorage } from "./storage.ts";
 
+export type { Backend };
+
 /** On all that Hawser makes in AWS. By it, something that an interrupted run made is told from a stranger's. */
 export const CLUSTER_TAG = "hawser:cluster";
-
-export interface Backend {
-  readonly type: string;
-  readonly settings: JsonObject;
-}
 
 /** Every decision about one cluster. Its texts may hold placeholders, whose kinds `later.ts` lists. */
 export interface Design extends Parts {
@@ -76,7 +73,7 @@ export function design(spec: ClusterSpec, lock: Lock = {}): Design {
     account: spec.account,
     version: context.version,
     tags: { ...spec.tags, [CLUSTER_TAG]: spec.name },
-    backend: backendOf(spec),
+    backend: designBackend(spec),
     network,
     controlPlane: spec.existing ? undefined : designControlPlane(context),
     oidcProvider: oidcProviderFor(context, identities),
@@ -93,12 +90,6 @@ export function rolesOf({ controlPlane, groups, identities }: Design): Role[] {
 
 export function newRolesOf(design: Design): NewRole[] {
   return rolesOf(design).filter((role) => !role.brought);
-}
-
-function backendOf({ state, region }: ClusterSpec): Backend | undefined {
-  const [type, settings] = Object.entries(state ?? {})[0] ?? [];
-  if (!type || !settings) return undefined;
-  return { type, settings: type === "s3" ? { region, encrypt: true, use_lockfile: true, ...settings } : settings };
 }
 
 /** An existing cluster that has not been read is taken to have its provider, as most do. */

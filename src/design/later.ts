@@ -1,4 +1,4 @@
-import { placeholder } from "../values/placeholder.ts";
+import { placeholder, type Reference } from "../values/placeholder.ts";
 
 /** The kinds of value that a design cannot know. Each of its readers must be able to resolve them all. */
 export type LaterKind =
@@ -25,8 +25,17 @@ export type LaterKind =
   /** By the group's name. */
   | "pod_limit"
   /** By the class's name. */
-  | "file_system";
+  | "file_system"
+  /** `{ $env: NAME }`, by the variable's name. */
+  | "env"
+  /** The same for the inside of a TOML string. */
+  | "env_toml";
 
 export function later(kind: LaterKind, name = ""): string {
   return placeholder({ kind, name });
+}
+
+/** Whether the value may stand in no file, output or message. */
+export function isSecret({ kind }: Reference): boolean {
+  return kind === "proxy_url" || kind === "env" || kind === "env_toml";
 }

@@ -1,5 +1,6 @@
 import { noProxyList, type ProxySettings } from "../eks/proxy.ts";
 import { formatAddress, parseCidr } from "../values/cidr.ts";
+import { variablesIn } from "../values/environment.ts";
 import type { Context } from "./context.ts";
 import { later } from "./later.ts";
 import type { Network } from "./network.ts";
@@ -27,7 +28,7 @@ export function designProxy(context: Context, network: Network): ProxySettings |
   const services = serviceRangeOf(context);
   return {
     // A password stays out of every generated file: it travels in a sensitive variable.
-    url: new URL(proxy.url).password ? later("proxy_url") : proxy.url,
+    url: variablesIn(proxy.url).length > 0 || new URL(proxy.url).password ? later("proxy_url") : proxy.url,
     caBundle: proxy.caBundle,
     noProxy: noProxyList({
       region: spec.region,

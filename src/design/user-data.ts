@@ -6,6 +6,7 @@ import type { Bootstrap } from "../eks/user-data/bootstrap.ts";
 import { bottlerocketUserData } from "../eks/user-data/bottlerocket.ts";
 import { imageOf, isManaged } from "../spec/long-forms.ts";
 import type { ClusterSpec, GroupSpec } from "../spec/schema/cluster.ts";
+import { fillVariables } from "../values/environment.ts";
 import { isJsonObject } from "../values/json.ts";
 import type { Context } from "./context.ts";
 import { later } from "./later.ts";
@@ -39,7 +40,8 @@ export function designUserData(
     maxPods: group.maxPods ?? (needsPodLimit ? later("pod_limit", name) : undefined),
   };
   if (image.family === "bottlerocket") {
-    return bottlerocketUserData({ ...bootstrap, proxy: proxy && forToml(proxy), settings: group.bottlerocket });
+    const settings = fillVariables(group.bottlerocket, (variable) => later("env_toml", variable));
+    return bottlerocketUserData({ ...bootstrap, proxy: proxy && forToml(proxy), settings });
   }
   const { kubelet, preBootstrap, postBootstrap } = group;
   return al2023UserData({ ...bootstrap, proxy, kubelet, preBootstrap, postBootstrap });

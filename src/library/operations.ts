@@ -7,6 +7,8 @@ import type { BuildResult } from "../project/build.ts";
 import type { Project } from "../project/project.ts";
 import type { ClusterSpec } from "../spec/schema/cluster.ts";
 import type { Report } from "../values/finding.ts";
+import type { Callbacks } from "./discreetly.ts";
+import type { TargetOptions } from "./target.ts";
 
 // Each function loads its code when it is called, so that a spec that imports `defineCluster` loads nothing else.
 
@@ -14,10 +16,7 @@ import type { Report } from "../values/finding.ts";
 export type SpecInput = string | ClusterSpec;
 
 export interface SandboxOption {
-  /**
-   * Use the current directory's local EKS, which is started if need be and left running. From then on this process's
-   * AWS environment points at it.
-   */
+  /** Use the current directory's local EKS for this call. It is started if need be, and left running. */
   readonly sandbox?: boolean;
 }
 
@@ -31,21 +30,24 @@ async function open(input: SpecInput): Promise<Project> {
   return typeof input === "string" ? openProject(input) : projectOfObject(input, process.cwd());
 }
 
-async function target<Options extends SandboxOption & PlanOptions>(
+/** Runs an operation on the account, or the sandbox, that this one call asks for. */
+async function run<Options extends TargetOptions & Callbacks, Result>(
+  operation: (project: Project, options: Options) => Promise<Result>,
   input: SpecInput,
-  options: Options,
-): Promise<[Project, Options]> {
-  const { resolveTarget } = await import("./target.ts");
-  const aimed = await resolveTarget(await open(input), options, (message) =>
-    options.onEvent?.({ type: "note", message }),
-  );
-  return [aimed.project, { ...options, ...aimed.options }];
+  given: Options,
+): Promise<Result> {
+  const [{ resolveTarget }, { discreetly }] = await Promise.all([import("./target.ts"), import("./discreetly.ts")]);
+  const project = await open(input);
+  return discreetly(project, given, async (options) => {
+    const target = await resolveTarget(project, options, (message) => options.onEvent?.({ type: "note", message }));
+    return operation(target.project, { ...options, ...target.options });
+  });
 }
 
 /** Runs the checks on a spec. Throws a SpecError if it does not fit the schema. */
 export async function check(spec: SpecInput, options: CheckOptions & SandboxOption = {}): Promise<Report> {
   const { checkProject } = await import("../doctor/check-spec.ts");
-  return checkProject(...(await target(spec, options)));
+  return run(checkProject, spec, options);
 }
 
 /** Writes a Terraform root to `out/terraform`, and manifests to `out/kubernetes`. Needs no credentials. */
@@ -57,19 +59,19 @@ export async function build(spec: SpecInput, options: { readonly out: string }):
 /** Previews both halves. Throws a CheckError if the checks find an error first. */
 export async function plan(spec: SpecInput, options: PlanOptions & SandboxOption = {}): Promise<Plan> {
   const { planProject } = await import("../deploy/plan.ts");
-  return planProject(...(await target(spec, options)));
+  return run(planProject, spec, options);
 }
 
 /** Checks, plans, asks `approve`, applies both halves and proves the result. */
 export async function apply(spec: SpecInput, options: ApplyOptions & SandboxOption): Promise<ApplyResult> {
   const { applyProject } = await import("../deploy/apply.ts");
-  return applyProject(...(await target(spec, options)));
+  return run(applyProject, spec, options);
 }
 
 /** Removes what the spec made, once `approve` agrees. */
 export async function destroy(spec: SpecInput, options: DestroyOptions & SandboxOption): Promise<DestroyResult> {
   const { destroyProject } = await import("../deploy/destroy.ts");
-  return destroyProject(...(await target(spec, options)));
+  return run(destroyProject, spec, options);
 }
 
 /** The text of a kubeconfig for the spec's cluster. */

@@ -1,12 +1,13 @@
 import { dirname, join, relative } from "node:path";
 import { designProject } from "../project/design-project.ts";
 import { LOCK_FILE, type Project } from "../project/project.ts";
+import { revealed } from "../project/secrets.ts";
 import { ACCOUNT, type Sandbox } from "../sandbox/index.ts";
 import type { ClusterSpec } from "../spec/schema/cluster.ts";
 import { accountOfThings, movedToAccount } from "./own-account.ts";
 import { standInsFor } from "./stand-ins.ts";
 
-/** The same spec with a state and a lock of the sandbox's own, so that a rehearsal never touches the real ones. */
+/** The same spec with the sandbox's account, state and lock, so that a rehearsal never touches the real ones. */
 export function projectInSandbox(project: Project, sandbox: Sandbox): Project {
   const home = join(sandbox.directory, ".hawser", "sandbox");
   const id = encodeURIComponent(relative(sandbox.directory, join(dirname(project.lockFile), project.id))).replaceAll(
@@ -17,6 +18,7 @@ export function projectInSandbox(project: Project, sandbox: Sandbox): Project {
     ...project,
     spec: withSandboxState(project.spec),
     id,
+    env: { ...project.env, ...sandbox.env },
     lockFile: join(home, LOCK_FILE),
     workDirectory: join(home, "specs", id),
   };
@@ -38,10 +40,11 @@ function withSandboxState(spec: ClusterSpec): ClusterSpec {
 
 /** Makes what the spec brings, and returns a sentence on what was made, if anything was. */
 export async function makeStandIns(project: Project, sandbox: Sandbox): Promise<string | undefined> {
-  const things = standInsFor(project.spec, designProject(project));
+  const things = standInsFor(revealed(project, project.spec), designProject(project));
   const made = things.length === 0 ? [] : await sandbox.makeStandIns({ region: project.spec.region, things });
   if (made.length === 0) return undefined;
-  const ids = made.map((id) => `  ${id.replace(/\/\/.*@/, "//***@")}`);
+  const nameOf = (id: string): string | undefined => [...project.variables].find(([, value]) => value === id)?.[0];
+  const ids = made.map((id) => `  ${nameOf(id) ? `\${${nameOf(id)}}` : id.replace(/\/\/.*@/, "//***@")}`);
   return ["The sandbox made healthy stand-ins for what the spec names. The real ones are not tested:", ...ids].join(
     "\n",
   );

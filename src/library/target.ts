@@ -1,4 +1,5 @@
 import type { Kubeconfig } from "../auth/kubeconfig.ts";
+import type { AwsSettings } from "../clients/aws/identity.ts";
 import type { Project } from "../project/project.ts";
 import type { Sandbox } from "../sandbox/index.ts";
 
@@ -15,15 +16,19 @@ export interface Target {
   readonly sandbox?: Sandbox;
 }
 
-/** Starts the current directory's sandbox if need be, and points this process and its children at it. */
-export async function enterSandbox(onProgress: (message: string) => void): Promise<Sandbox> {
+/** The current directory's sandbox, which is started if need be. */
+async function openSandbox(onProgress: (message: string) => void): Promise<Sandbox> {
   const { startSandbox } = await import("../sandbox/index.ts");
-  const sandbox = await startSandbox({ directory: process.cwd(), onProgress });
-  for (const [name, value] of Object.entries(sandbox.env)) {
-    if (value === undefined) delete process.env[name];
-    else process.env[name] = value;
-  }
-  return sandbox;
+  return startSandbox({ directory: process.cwd(), onProgress });
+}
+
+/** For a command that has no spec. */
+export async function awsSettingsOf(
+  { region, profile, sandbox }: TargetOptions & { readonly region?: string },
+  onProgress: (message: string) => void,
+): Promise<AwsSettings> {
+  if (!sandbox) return { region, profile };
+  return { region, env: { ...process.env, ...(await openSandbox(onProgress)).env } };
 }
 
 export async function resolveTarget(
@@ -34,7 +39,7 @@ export async function resolveTarget(
   const { profile, engine } = options;
   if (!options.sandbox) return { project: real, options: { profile, engine } };
   const { inSandboxAccount, makeStandIns, projectInSandbox } = await import("./rehearsal.ts");
-  const sandbox = await enterSandbox(onNote);
+  const sandbox = await openSandbox(onNote);
   const project = inSandboxAccount(projectInSandbox(real, sandbox), onNote);
   const made = await makeStandIns(project, sandbox);
   if (made) onNote(made);
@@ -62,7 +67,7 @@ export async function kubeconfigOf({ project, options, sandbox }: Target): Promi
   return kubeconfigFor({
     cluster: { ...addressOf(cluster), arn: cluster.arn ?? name },
     region,
-    profile: options.profile ?? (process.env.AWS_ACCESS_KEY_ID ? undefined : process.env.AWS_PROFILE),
+    profile: options.profile ?? (project.env.AWS_ACCESS_KEY_ID ? undefined : project.env.AWS_PROFILE),
     command: ownCommand(),
     env: Object.fromEntries(keys.map(([key, value]) => [key, value ?? ""])),
   });

@@ -1,6 +1,7 @@
 import { Ajv, type ErrorObject, type ValidateFunction } from "ajv";
 import { type Problem, quote } from "../spec/faults.ts";
 import { nearest } from "../spec/nearest.ts";
+import { variablesIn } from "../values/environment.ts";
 import type { JsonObject } from "../values/json.ts";
 
 /** These mean the same in every draft of JSON Schema, and add-ons use several. The rest is left for EKS to judge. */
@@ -15,6 +16,7 @@ export function configProblems(schema: string, config: JsonObject, addon: string
   const choices = errors.filter(({ keyword }) => keyword === "anyOf" || keyword === "oneOf");
   return errors
     .filter(({ keyword }) => JUDGED.has(keyword))
+    .filter(({ keyword, data }) => keyword !== "enum" || variablesIn(data).length === 0)
     .filter((error) => !choices.some(({ instancePath }) => `${error.instancePath}/`.startsWith(`${instancePath}/`)))
     .map((error) => problemOf(error, addon));
 }

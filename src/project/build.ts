@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import type { Design } from "../design/design.ts";
-import { later } from "../design/later.ts";
+import { isSecret } from "../design/later.ts";
 import { notesOn } from "../design/notes.ts";
 import { renderManifests } from "../render/manifests.ts";
 import { renderRoot } from "../render/root.ts";
 import { variableName } from "../render/terraform/references.ts";
-import { fillPlaceholders } from "../values/placeholder.ts";
+import { fillPlaceholders, referencesIn } from "../values/placeholder.ts";
 import { designProject } from "./design-project.ts";
 import { readLock } from "./lock-file.ts";
 import type { Project } from "./project.ts";
@@ -28,7 +28,12 @@ export function buildProject(project: Project, out: string): BuildResult {
   ] as const;
   for (const [directory, files] of folders) refuseOverwriting(directory, files);
   for (const [directory, files] of folders) writeGenerated(directory, files);
-  const notes = [...rootNotes(design), ...(lock.cluster ? [] : unlockedNotes(design)), ...notesOn(design)];
+  const notes = [
+    ...gateNotes(design),
+    ...secretNotes(design),
+    ...(lock.cluster ? [] : unlockedNotes(design)),
+    ...notesOn(design),
+  ];
   return {
     files: folders.flatMap(([directory, files]) => [...files.keys()].sort().map((name) => join(directory, name))),
     gate: design.gate !== undefined,
@@ -36,20 +41,23 @@ export function buildProject(project: Project, out: string): BuildResult {
   };
 }
 
-function rootNotes({ gate, proxy }: Design): string[] {
+function gateNotes({ gate }: Design): string[] {
   const needs = [gate?.awsAuth && "aws-auth", gate?.patches && "the proxy settings"].filter(Boolean).join(" and ");
   const withoutGate =
     "Where it can start no program, set gate=false and run `hawser apply --only kubernetes` alongside it.";
+  const calls = `This root has a gate: nodes need ${needs} in Kubernetes first, so it calls \`hawser\` on PATH.`;
+  return gate ? [`${calls} ${withoutGate}`] : [];
+}
+
+function secretNotes({ backend, ...design }: Design): string[] {
+  const names = referencesIn(design)
+    .filter(isSecret)
+    .map(({ kind, name }) => `TF_VAR_${name ? variableName({ kind: "env", name }) : kind}`);
+  const flags = Object.keys(backend?.withheld ?? {}).map((name) => `-backend-config=${name}=VALUE`);
   return [
-    ...(gate
-      ? [
-          `This root has a gate: nodes need ${needs} in Kubernetes first, so it calls \`hawser\` on PATH. ${withoutGate}`,
-        ]
-      : []),
-    ...(proxy?.url === later("proxy_url")
-      ? ["The proxy's URL has a password, so it is in no file. Give it as TF_VAR_proxy_url."]
-      : []),
-  ];
+    names.length > 0 && `Secret values are in no file. Give them as ${[...new Set(names)].join(", ")}.`,
+    flags.length > 0 && `The backend's secret arguments are in no file. Give them to init: ${flags.join(" ")}`,
+  ].filter((note) => note !== false);
 }
 
 function unlockedNotes({ network, proxy, controlPlane, storage, oidcProvider }: Design): string[] {

@@ -6,8 +6,10 @@ import { type ParsedSpec, parseSpec } from "../spec/parse.ts";
 import type { ClusterSpec } from "../spec/schema/cluster.ts";
 import { LIMITS, type Source } from "../spec/source.ts";
 import { readYaml } from "../spec/yaml.ts";
+import type { Environment } from "../values/environment.ts";
 import { HawserError, messageOf } from "../values/failure.ts";
 import { readText } from "./read-text.ts";
+import { readVariables, type Variables } from "./secrets.ts";
 
 export const DEFAULT_SPEC = "hawser.yaml";
 export const LOCK_FILE = "hawser.lock.json";
@@ -19,6 +21,9 @@ export interface Project extends ParsedSpec {
   readonly lockFile: string;
   /** Holds the Terraform root and, unless the spec names a backend, the state. */
   readonly workDirectory: string;
+  /** What AWS clients, the engine and all other programs are run with. It decides where the spec is applied. */
+  readonly env: Environment;
+  readonly variables: Variables;
 }
 
 export async function openProject(file: string): Promise<Project> {
@@ -38,10 +43,13 @@ export function projectOfObject(spec: ClusterSpec, directory: string): Project {
 }
 
 function projectOf(parsed: ParsedSpec, directory: string, id: string): Project {
+  const env = { ...process.env };
   return {
     ...parsed,
     spec: withCaBundle(parsed, directory),
     id,
+    env,
+    variables: readVariables(parsed, env),
     lockFile: join(directory, LOCK_FILE),
     workDirectory: join(directory, ".hawser", "specs", id),
   };

@@ -1,3 +1,4 @@
+import { withVariableNames } from "../values/environment.ts";
 import { HawserError } from "../values/failure.ts";
 import type { Location } from "../values/finding.ts";
 import { isJsonObject } from "../values/json.ts";
@@ -46,7 +47,7 @@ export class SpecError extends HawserError {
 /** A value as a message quotes it: short, on one line, and with no password. */
 export function quote(value: unknown): string {
   const json = JSON.stringify(value, (_, part: unknown) => {
-    if (typeof part === "string") return withoutPassword(part);
+    if (typeof part === "string") return withoutPassword(withVariableNames(part));
     if (isJsonObject(part))
       return Object.fromEntries(Object.entries(part).map(([key, item]) => [withoutPassword(key), item]));
     return typeof part === "bigint" ? Number(part) : part;

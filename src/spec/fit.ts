@@ -1,5 +1,8 @@
 import * as z from "zod";
+import { fromEnvironment } from "../values/environment.ts";
 import { hasPlaceholder } from "../values/placeholder.ts";
+import { emptyKeyProblem, needsEntries } from "./empty-keys.ts";
+import { isEnvReference, refusalAt, type VariableUse, variableOf } from "./env-reference.ts";
 import { type Problem, quote } from "./faults.ts";
 import { nearest, nearestKey } from "./nearest.ts";
 import { booleanOf, type Path, plainValue, type ScalarSource, type Source } from "./source.ts";
@@ -11,15 +14,16 @@ export interface Fitted {
   /** Has the schema's shape even where there are problems, so that rules across settings can still run on it. */
   readonly value: unknown;
   readonly problems: readonly Problem[];
+  readonly uses: readonly VariableUse[];
 }
 
 /**
  * Reads a source as its schema means it. Where the schema wants text, a number or a boolean is the text that was typed:
- * `1.30` stays "1.30", and `0700` keeps its zero. A key with no value counts as left out.
+ * `1.30` stays "1.30", and `0700` keeps its zero. A key with no value counts as left out, unless that is the wider choice.
  */
 export function fit(source: Source, schema: Schema): Fitted {
   const fitter = new Fitter();
-  return { value: fitter.fit(source, schema, []), problems: fitter.problems };
+  return { value: fitter.fit(source, schema, []), problems: fitter.problems, uses: fitter.uses };
 }
 
 const NO_ENTRIES: ReadonlyMap<string, Source> = new Map();
@@ -68,8 +72,13 @@ function meaningOf({ value, text }: ScalarSource, schema: Schema): unknown {
 
 class Fitter {
   readonly problems: Problem[] = [];
+  readonly uses: VariableUse[] = [];
 
   fit(source: Source, schema: Schema, path: Path): unknown {
+    const isBare = isEmpty(source) || (source.kind === "map" && source.entries.size === 0 && needsEntries(path));
+    const widening = isBare && emptyKeyProblem(path);
+    if (widening) return this.report(path, widening);
+    if (isEnvReference(source)) return this.variable(source, schema, path);
     if (schema instanceof z.ZodOptional) return isEmpty(source) ? undefined : this.fit(source, schema.unwrap(), path);
     if (source.kind === "scalar" && !isData(source.value)) {
       return this.report(
@@ -92,6 +101,16 @@ class Fitter {
   private report(path: Path, message: string): undefined {
     this.problems.push({ path, message });
     return undefined;
+  }
+
+  /** A faulty reference is not quoted, since it may be the secret itself in place of its name. */
+  private variable(source: Source, schema: Schema, path: Path): string | undefined {
+    const refusal = refusalAt(path);
+    if (refusal) return this.report(path, refusal);
+    const name = variableOf(source);
+    if (!name) return this.report(path, "$env takes a variable's name, and no other key. Write { $env: NAME }.");
+    this.uses.push({ name, path, problemOf: (value) => z.safeParse(schema, value).error?.issues[0]?.message });
+    return fromEnvironment(name);
   }
 
   private mismatch(source: Source, schema: Schema, path: Path): undefined {

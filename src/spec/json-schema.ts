@@ -1,5 +1,9 @@
 import * as z from "zod";
+import { isJsonObject } from "../values/json.ts";
+import { emptyKeyProblem } from "./empty-keys.ts";
+import { refusalAt, VARIABLE_NAME } from "./env-reference.ts";
 import { clusterSchema } from "./schema/cluster.ts";
+import type { Path } from "./source.ts";
 
 type JsonSchema = z.core.JSONSchema.BaseSchema;
 
@@ -12,12 +16,55 @@ export function specJsonSchema(): JsonSchema {
     target: "draft-7",
     override: ({ zodSchema, jsonSchema }) => acceptAsTyped(zodSchema, jsonSchema),
   });
-  return { ...schema, title: "Hawser cluster spec", type: "object", patternProperties: { "^x-": {} } };
+  for (const [json, path] of partsOf(schema)) {
+    if (json.type === "object" && !json.required && !emptyKeyProblem(path))
+      Object.assign(json, { type: ["object", "null"] });
+  }
+  return {
+    ...withEnvReferences(schema),
+    title: "Hawser cluster spec",
+    type: "object",
+    patternProperties: { "^x-": {} },
+  };
 }
 
-/** An editor must not mark what Hawser reads as it was meant, such as `kubernetes: 1.30` or an empty section. */
+const ENV_REFERENCE: JsonSchema = {
+  type: "object",
+  properties: {
+    $env: {
+      type: "string",
+      pattern: VARIABLE_NAME.source,
+      description: "The environment variable that holds the value.",
+    },
+  },
+  required: ["$env"],
+  additionalProperties: false,
+};
+
+/** Admits `{ $env: NAME }` for each text that may be one. Free-form settings admit anything already. */
+export function withEnvReferences(schema: JsonSchema): JsonSchema {
+  for (const [json, path] of [...partsOf(schema)]) {
+    if (![json.type].flat().includes("string") || refusalAt(path)) continue;
+    const { description, ...text } = json;
+    for (const key of Object.keys(text)) delete json[key];
+    json.anyOf = [text, ENV_REFERENCE];
+  }
+  return schema;
+}
+
+/** A schema and all those in it, each with the place in a spec that it describes. */
+function* partsOf(json: unknown, path: Path = []): Iterable<readonly [JsonSchema, Path]> {
+  if (!isJsonObject(json)) return;
+  const { properties = {}, additionalProperties, items, anyOf = [], oneOf = [] }: JsonSchema = json;
+  yield [json, path];
+  for (const [key, part] of Object.entries(properties)) yield* partsOf(part, [...path, key]);
+  for (const option of [...anyOf, ...oneOf]) yield* partsOf(option, path);
+  yield* partsOf(additionalProperties, [...path, "*"]);
+  yield* partsOf(items, [...path, 0]);
+}
+
+/** An editor must not mark what Hawser reads as it was meant, such as `kubernetes: 1.30`. */
 function acceptAsTyped(schema: z.core.$ZodType, json: JsonSchema): void {
-  if (json.type === "object" && !json.required) Object.assign(json, { type: ["object", "null"] });
   // A key is text whatever it looks like.
   if (schema instanceof z.ZodRecord) {
     const { $schema: _, ...names } = z.toJSONSchema(schema.keyType);

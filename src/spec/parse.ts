@@ -1,4 +1,5 @@
 import type { Location } from "../values/finding.ts";
+import type { VariableUse } from "./env-reference.ts";
 import { type Problem, SpecError } from "./faults.ts";
 import { fit } from "./fit.ts";
 import { accessProblems } from "./rules/access.ts";
@@ -10,15 +11,17 @@ import { type ClusterSpec, clusterSchema } from "./schema/cluster.ts";
 import { formatPath, locate, type Path, type Source } from "./source.ts";
 
 export interface ParsedSpec {
+  /** Each `{ $env: NAME }` is a placeholder in it. */
   readonly spec: ClusterSpec;
+  readonly uses: readonly VariableUse[];
   locate(path: Path): Location;
 }
 
 /** Fits a source to the schema and the rules, or throws a SpecError with every fault. */
 export function parseSpec(source: Source, file?: string): ParsedSpec {
   refuseEksctl(source, file);
-  const { spec, problems } = examineSpec(source);
-  const parsed = { spec, locate: (path: Path) => locate(source, path, file) };
+  const { spec, uses, problems } = examineSpec(source);
+  const parsed = { spec, uses, locate: (path: Path) => locate(source, path, file) };
   refuse(parsed, problems);
   return parsed;
 }
@@ -31,11 +34,11 @@ function refuseEksctl(source: Source, file: string | undefined): void {
 }
 
 /** The spec is valid only if there is no problem. */
-export function examineSpec(source: Source): { readonly spec: ClusterSpec; readonly problems: readonly Problem[] } {
+export function examineSpec(source: Source): Omit<ParsedSpec, "locate"> & { readonly problems: readonly Problem[] } {
   const fitted = fit(source, clusterSchema);
   const spec = fitted.value as ClusterSpec;
   const acrossSettings = fitted.value === undefined ? [] : [...problemsAcrossSettings(spec)];
-  return { spec, problems: [...fitted.problems, ...withoutEchoes(acrossSettings, fitted.problems)] };
+  return { spec, uses: fitted.uses, problems: [...fitted.problems, ...withoutEchoes(acrossSettings, fitted.problems)] };
 }
 
 /** Throws a SpecError if there is any problem. */

@@ -13,7 +13,11 @@ async function connect(...statuses: number[]) {
   }).listen(0, "127.0.0.1");
   await once(server, "listening");
   onTestFinished(() => void server.close());
-  const identity = { region: "us-west-2", credentials: async () => ({ accessKeyId: "test", secretAccessKey: "test" }) };
+  const identity = {
+    region: "us-west-2",
+    env: {},
+    credentials: async () => ({ accessKeyId: "test", secretAccessKey: "test" }),
+  };
   const endpoint = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   const connection = new Connection(identity as never, { name: "shop", endpoint, certificateAuthority: "" });
   return { tokens, get: () => connection.call({ method: "GET", path: "/api" }) };

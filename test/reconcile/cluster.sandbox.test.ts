@@ -25,7 +25,7 @@ let subnets: string[];
 beforeAll(async () => {
   const bare = await createBareCluster(box, clusterName, { accessConfig: { authenticationMode: "CONFIG_MAP" } });
   const credentials = async () => ({ accessKeyId: OPERATOR.accessKeyId, secretAccessKey: OPERATOR.secret });
-  kube = connectKube({ region: "us-west-2", credentials }, addressOf(bare.cluster));
+  kube = connectKube({ region: "us-west-2", env: {}, credentials }, addressOf(bare.cluster));
   subnets = bare.subnets;
 });
 

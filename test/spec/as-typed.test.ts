@@ -30,7 +30,7 @@ describe("each is read as it was meant", () => {
       "nodes: { 1: { size: '3', spot: yes, monitoring: False } }",
       { nodes: { 1: { size: 3, spot: true, monitoring: false } } },
     ],
-    ["network:\ntags:\nignore:\n", {}],
+    ["access:\ntags:\nignore:\n", {}],
     ["nodes:\n  a:\naddons:\n  metrics-server:\n", { nodes: { a: {} }, addons: { "metrics-server": {} } }],
     [
       "tags: { Équipe: 東京, since: 2024-01-02, code: 1e3 }",

@@ -32,7 +32,7 @@ test("any valid spec fits it", () => {
 test.each([
   "kubernetes: 1.30",
   "account: 012345678901",
-  "network:\nnodes:\n  web:",
+  "access:\nnodes:\n  web:",
   "nodes: { web: { labels: { gpu: true, tier: 1 } } }",
   "storage: { shared: { type: efs, directoryPerms: 0700 } }",
   "x-small: &small { size: 1 }\nnodes: { web: { <<: *small } }",

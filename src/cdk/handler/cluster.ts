@@ -4,6 +4,7 @@ import { explained, isAccessDenied, unlessNotFound } from "../../clients/aws/err
 import { type AwsIdentity, findIdentity } from "../../clients/aws/identity.ts";
 import { RequestHandler } from "../../clients/aws/request-handler.ts";
 import { addressOf, connectKube, hasCode, type Kube } from "../../clients/kube/index.ts";
+import type { Environment } from "../../values/environment.ts";
 
 /** A role's policy and its access entry are made seconds before the first call, and take a while to be in force. */
 const PATIENCE = 120_000;
@@ -15,9 +16,13 @@ export interface FoundCluster {
 }
 
 /** Undefined if there is no such cluster. */
-export async function findCluster(name: string, signal: AbortSignal): Promise<FoundCluster | undefined> {
-  const identity = await findIdentity({});
-  const eks = new EKSClient({ ...identity, requestHandler: new RequestHandler(), maxAttempts: 8 });
+export async function findCluster(
+  name: string,
+  env: Environment,
+  signal: AbortSignal,
+): Promise<FoundCluster | undefined> {
+  const identity = await findIdentity({ env });
+  const eks = new EKSClient({ ...identity, requestHandler: new RequestHandler(env), maxAttempts: 8 });
   const describe = (): Promise<{ cluster?: Cluster } | undefined> =>
     unlessNotFound(eks.send(new DescribeClusterCommand({ name }), { abortSignal: signal }));
   const answer = await patiently(describe, isAccessDenied, signal).catch((error: unknown) => {

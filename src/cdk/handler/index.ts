@@ -5,6 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { type Applied, applyState, removeState } from "../../reconcile/index.ts";
 import type { OwnedState } from "../../values/custom-resource.ts";
+import type { Environment } from "../../values/environment.ts";
 import { HawserError, messageOf } from "../../values/failure.ts";
 import { type FoundCluster, findCluster } from "./cluster.ts";
 import { type Outcome, type ResourceEvent, respond } from "./protocol.ts";
@@ -22,17 +23,17 @@ const NEVER_CREATED = "never-created";
 export async function handler(event: ResourceEvent, context: LambdaContext): Promise<void> {
   const signal = AbortSignal.timeout(Math.max(0, context.getRemainingTimeInMillis() - TIME_TO_ANSWER));
   log(`${event.RequestType} ${event.LogicalResourceId} on cluster ${event.ResourceProperties.ClusterName}`);
-  trust(event.ResourceProperties.CaBundle);
-  const outcome = await (event.RequestType === "Delete" ? remove(event, signal) : apply(event, signal));
+  const env = trusting(event.ResourceProperties.CaBundle);
+  const outcome = await (event.RequestType === "Delete" ? remove(event, env, signal) : apply(event, env, signal));
   if (outcome.failure) log(outcome.failure);
-  await respond(event, outcome);
+  await respond(event, outcome, env);
 }
 
-async function apply(event: ResourceEvent, signal: AbortSignal): Promise<Outcome> {
+async function apply(event: ResourceEvent, env: Environment, signal: AbortSignal): Promise<Outcome> {
   let physicalId = event.PhysicalResourceId ?? NEVER_CREATED;
   try {
     const { ClusterName, State } = event.ResourceProperties;
-    const cluster = await findCluster(ClusterName, signal);
+    const cluster = await findCluster(ClusterName, env, signal);
     if (!cluster)
       throw new HawserError("operation", `Cluster ${ClusterName} does not exist in this account and region.`);
     const owner = ownerOf(event);
@@ -47,13 +48,13 @@ async function apply(event: ResourceEvent, signal: AbortSignal): Promise<Outcome
   }
 }
 
-async function remove(event: ResourceEvent, signal: AbortSignal): Promise<Outcome> {
+async function remove(event: ResourceEvent, env: Environment, signal: AbortSignal): Promise<Outcome> {
   const physicalId = event.PhysicalResourceId ?? NEVER_CREATED;
   // If no creation was answered, CloudFormation makes up an id of its own.
   if (!physicalId.includes("@")) return { physicalId };
   const owner = ownerOf(event);
   const present = async (): Promise<FoundCluster | undefined> => {
-    const cluster = await findCluster(event.ResourceProperties.ClusterName, signal);
+    const cluster = await findCluster(event.ResourceProperties.ClusterName, env, signal);
     const isGoing = ["DELETING", "FAILED"].includes(cluster?.description.status ?? "");
     return cluster && !isGoing && physicalIdOf(owner, cluster) === physicalId ? cluster : undefined;
   };
@@ -82,10 +83,11 @@ function physicalIdOf(owner: string, { description }: FoundCluster): string {
   return `${owner}@${description.name}@${Math.floor((description.createdAt?.getTime() ?? 0) / 1000)}`;
 }
 
-function trust(caBundle: string | undefined): void {
-  if (!caBundle) return;
-  process.env.AWS_CA_BUNDLE = join(tmpdir(), "proxy-ca.pem");
-  writeFileSync(process.env.AWS_CA_BUNDLE, caBundle);
+function trusting(caBundle: string | undefined): Environment {
+  if (!caBundle) return process.env;
+  const file = join(tmpdir(), "proxy-ca.pem");
+  writeFileSync(file, caBundle);
+  return { ...process.env, AWS_CA_BUNDLE: file };
 }
 
 function report({ changes, kept, needRestart, skipped }: Applied): void {

@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { createTransport } from "../../clients/http/transport.ts";
 import type { ObjectsProperties } from "../../values/custom-resource.ts";
+import type { Environment } from "../../values/environment.ts";
 
 export interface ResourceEvent {
   readonly RequestType: "Create" | "Update" | "Delete";
@@ -25,7 +26,7 @@ export interface Outcome {
 const LONGEST_REASON = 500;
 const ATTEMPTS = 5;
 
-export async function respond(event: ResourceEvent, { physicalId, failure }: Outcome): Promise<void> {
+export async function respond(event: ResourceEvent, { physicalId, failure }: Outcome, env: Environment): Promise<void> {
   const { StackId, RequestId, LogicalResourceId } = event;
   const body = JSON.stringify({
     Status: failure === undefined ? "SUCCESS" : "FAILED",
@@ -35,7 +36,7 @@ export async function respond(event: ResourceEvent, { physicalId, failure }: Out
     RequestId,
     LogicalResourceId,
   });
-  const send = createTransport({ connectTimeout: 5_000, answerTimeout: 10_000 });
+  const send = createTransport({ env, connectTimeout: 5_000, answerTimeout: 10_000 });
   for (let attempt = 1; ; attempt++) {
     // The address was signed for a request with no content type.
     const { status } = await send({ url: new URL(event.ResponseURL), method: "PUT", headers: {}, body });

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { examples } from "../help.ts";
-import { note } from "../terminal.ts";
+import { note, printCode } from "../terminal.ts";
 
 export function addConvertCommand(program: Command): void {
   program
@@ -21,6 +21,6 @@ async function convert(file: string): Promise<void> {
   ]);
   const { spec, leftBehind } = convertEksctl(readText(file, LIMITS.bytes), file, new Date());
   // Not trimmed: the spec may end with a script whose blank lines count.
-  process.stdout.write(specText(spec));
+  printCode(specText(spec));
   if (leftBehind.length > 0) note(["Left behind:", ...leftBehind.map(formatFault)].join("\n"));
 }

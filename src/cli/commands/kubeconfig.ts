@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { type AwsOptions, withAwsOptions } from "../aws-options.ts";
 import { examples, SPEC_ARGUMENT } from "../help.ts";
-import { print } from "../terminal.ts";
+import { print, printCode } from "../terminal.ts";
 
 interface Flags extends AwsOptions {
   readonly print?: boolean;
@@ -25,9 +25,10 @@ async function writeKubeconfig(file: string | undefined, flags: Flags): Promise<
       import("../../library/target.ts"),
       import("../../auth/kubeconfig.ts"),
     ]);
-  const config = await kubeconfigOf(await openClusterTarget(file, flags));
-  if (flags.print) return print(kubeconfigText(config).trimEnd());
-  const path = defaultKubeconfigPath();
+  const target = await openClusterTarget(file, flags);
+  const config = await kubeconfigOf(target);
+  if (flags.print) return printCode(kubeconfigText(config));
+  const path = defaultKubeconfigPath(target.project.env);
   await mergeKubeconfig(path, config);
   print(`${config["current-context"]} is now the current context in ${path}.`);
 }

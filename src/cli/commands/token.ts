@@ -12,12 +12,9 @@ export function addTokenCommand(program: Command): void {
 }
 
 async function printToken(options: AwsOptions & { readonly cluster: string }): Promise<void> {
-  if (options.sandbox) await (await import("../../library/target.ts")).enterSandbox(note);
+  const { awsSettingsOf } = await import("../../library/target.ts");
   const { findIdentity } = await import("../../clients/aws/identity.ts");
   const { execCredential } = await import("../../clients/aws/token.ts");
-  const identity = await findIdentity({
-    region: options.region,
-    profile: options.sandbox ? undefined : options.profile,
-  });
+  const identity = await findIdentity(await awsSettingsOf(options, note));
   print(JSON.stringify(await execCredential(identity, options.cluster, process.env.KUBERNETES_EXEC_INFO)));
 }

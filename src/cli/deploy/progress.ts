@@ -2,7 +2,7 @@ import { createLogUpdate } from "log-update";
 import type { DeployEvent } from "../../values/events.ts";
 import { formatFinding } from "../findings/text.ts";
 import { paragraphs } from "../paragraphs.ts";
-import { colorsFor, note } from "../terminal.ts";
+import { colorsFor, note, shown } from "../terminal.ts";
 
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const FRAME_MS = 100;
@@ -67,6 +67,8 @@ export class Progress {
       const standing = [formatDuration(Date.now() - since), detail].filter(Boolean).join(", ");
       return this.live ? `${frame} ${step} ${this.colors.dim(standing)}` : `${step}: still running, ${standing}`;
     });
-    if (lines.length > 0) (this.live ?? note)(lines.join("\n"));
+    if (lines.length === 0) return;
+    if (this.live) this.live(shown(lines.join("\n")));
+    else note(lines.join("\n"));
   }
 }

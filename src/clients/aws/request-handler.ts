@@ -1,3 +1,4 @@
+import type { Environment } from "../../values/environment.ts";
 import { createTransport, type HttpResponse, type Transport } from "../http/transport.ts";
 
 interface SdkRequest {
@@ -17,7 +18,11 @@ interface SdkResponse extends Omit<HttpResponse, "status"> {
 
 /** What the SDK's clients, and its credential providers, send their requests through. */
 export class RequestHandler {
-  readonly #send: Transport = createTransport({ connectTimeout: 6_000, answerTimeout: 60_000 });
+  readonly #send: Transport;
+
+  constructor(env: Environment) {
+    this.#send = createTransport({ env, connectTimeout: 6_000, answerTimeout: 60_000 });
+  }
 
   async handle(request: SdkRequest, options: { abortSignal?: unknown } = {}): Promise<{ response: SdkResponse }> {
     const { buildQueryString } = await import("@smithy/core/protocols");

@@ -9,6 +9,7 @@ import type { KMS } from "@aws-sdk/client-kms";
 import type { SSM } from "@aws-sdk/client-ssm";
 import type { STS } from "@aws-sdk/client-sts";
 import { parseArn } from "../../values/arn.ts";
+import type { Environment } from "../../values/environment.ts";
 import { HawserError } from "../../values/failure.ts";
 import { explained } from "./errors.ts";
 import { type AwsIdentity, type AwsSettings, findIdentity, silenceSdkWarning } from "./identity.ts";
@@ -42,13 +43,16 @@ export interface Aws extends AwsIdentity {
 const ATTEMPTS = 10;
 
 export async function openAws(settings: AwsSettings = {}): Promise<Aws> {
-  silenceSdkWarning();
+  await silenceSdkWarning();
   const identity = await findIdentity(settings);
+  const { region, credentials, env } = identity;
   const config = {
-    ...identity,
+    region,
+    credentials,
+    ...endpointIn(env),
     profile: settings.profile,
-    requestHandler: new RequestHandler(),
-    maxAttempts: Number(process.env.AWS_MAX_ATTEMPTS) || ATTEMPTS,
+    requestHandler: new RequestHandler(env),
+    maxAttempts: Number(env.AWS_MAX_ATTEMPTS) || ATTEMPTS,
   };
   const client = <C extends { middlewareStack: unknown }>(
     load: () => Promise<new (settings: typeof config) => C>,
@@ -68,6 +72,16 @@ export async function openAws(settings: AwsSettings = {}): Promise<Aws> {
     kms: client(async () => (await import("@aws-sdk/client-kms")).KMS),
     ssm: client(async () => (await import("@aws-sdk/client-ssm")).SSM),
   };
+}
+
+/**
+ * The SDK would read the process's environment, which may name another account than the call's. So one endpoint for all
+ * services is set outright. Finer settings are the process's own, and are left to the SDK.
+ */
+function endpointIn(env: Environment): { endpoint?: string; useFipsEndpoint?: false; useDualstackEndpoint?: false } {
+  const isFiner = (name: string): boolean => /^AWS_(ENDPOINT_URL_|IGNORE_CONFIGURED_ENDPOINT)/.test(name);
+  if (!env.AWS_ENDPOINT_URL || Object.keys(env).some((name) => env[name] && isFiner(name))) return {};
+  return { endpoint: env.AWS_ENDPOINT_URL, useFipsEndpoint: false, useDualstackEndpoint: false };
 }
 
 function explaining<C extends { middlewareStack: unknown }>(client: C): C {

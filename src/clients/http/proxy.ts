@@ -1,11 +1,12 @@
 import { BlockList, isIP } from "node:net";
+import type { Environment } from "../../values/environment.ts";
 import { HawserError } from "../../values/failure.ts";
 
 /**
  * The proxy for a URL. NO_PROXY is read as Go reads it, so that Hawser, the engine and kubectl take the same route:
  * `example.com` covers its subdomains too, `.example.com` covers only them, and a CIDR covers literal addresses.
  */
-export function proxyFor(url: URL, env: NodeJS.ProcessEnv = process.env): URL | undefined {
+export function proxyFor(url: URL, env: Environment): URL | undefined {
   const variable = url.protocol === "https:" ? "HTTPS_PROXY" : "HTTP_PROXY";
   const value = (env[variable] || env[variable.toLowerCase()])?.trim();
   const exemptions = (env.NO_PROXY || env.no_proxy || "").toLowerCase().split(/[,\s]+/);

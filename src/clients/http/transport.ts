@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { rootCertificates } from "node:tls";
 import { Agent, type Dispatcher, Pool, ProxyAgent, request } from "undici";
+import type { Environment } from "../../values/environment.ts";
 import { HawserError, messageOf } from "../../values/failure.ts";
 import { proxyFor } from "./proxy.ts";
 
@@ -22,6 +23,7 @@ export interface HttpResponse {
 export type Transport = (request: HttpRequest) => Promise<HttpResponse>;
 
 export interface TransportOptions {
+  readonly env: Environment;
   /** PEM certificates that vouch for the server, in place of the public authorities. */
   readonly authority?: string;
   readonly connectTimeout: number;
@@ -49,10 +51,10 @@ const ATTEMPTS: Readonly<Record<NoAnswer["reason"], number>> = { certificate: 1,
 
 /** HTTP that honours the proxy variables and AWS_CA_BUNDLE. Any status is an answer; only silence is retried here. */
 export function createTransport(options: TransportOptions): Transport {
-  const bundle = readBundle();
+  const bundle = readBundle(options.env.AWS_CA_BUNDLE);
   const dispatchers = new Map<string | undefined, Dispatcher>();
   return async (call) => {
-    const proxy = proxyFor(call.url);
+    const proxy = proxyFor(call.url, options.env);
     const dispatcher = dispatchers.get(proxy?.href) ?? createDispatcher(proxy, bundle, options);
     dispatchers.set(proxy?.href, dispatcher);
     for (let attempt = 1; ; attempt++) {
@@ -97,8 +99,7 @@ function createDispatcher(proxy: URL | undefined, bundle: string | undefined, op
   });
 }
 
-function readBundle(): string | undefined {
-  const path = process.env.AWS_CA_BUNDLE;
+function readBundle(path: string | undefined): string | undefined {
   if (!path) return undefined;
   try {
     return readFileSync(path, "utf8");

@@ -38,7 +38,7 @@ export class Connection {
     const authority = Buffer.from(cluster.certificateAuthority, "base64").toString();
     // A private endpoint drops packets, so the connection timeout is how long "unreachable" takes to decide.
     // The server gives up on a request after 60 seconds, and says so.
-    this.#send = createTransport({ authority, connectTimeout: 4_000, answerTimeout: 65_000 });
+    this.#send = createTransport({ env: identity.env, authority, connectTimeout: 4_000, answerTimeout: 65_000 });
   }
 
   async call<T>(call: Call, signal?: AbortSignal): Promise<T> {

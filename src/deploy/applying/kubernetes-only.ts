@@ -28,13 +28,12 @@ const MINUTES_FOR_AWS = 30;
 export function applyOnlyKubernetes(project: Project, options: ApplyOptions): Promise<ApplyResult> {
   const { signal, onEvent: emit = (): void => {} } = options;
   return asInterruptible(signal, async () => {
-    const { name, region, network, existing } = project.spec;
+    const { name, region, existing } = project.spec;
     const aws = await connectAccount(project, options.profile);
     const state = existing ? await stateWithOwner(project, options) : undefined;
     const cluster = await activeCluster(aws, name, emit, signal);
     const design = designProject(project, { ...readLock(project), kubernetes: cluster.version });
-    const fill = <T>(value: T): Promise<T> =>
-      resolveValues(value, { aws, design, cluster, state, proxyUrl: network?.proxy?.url });
+    const fill = <T>(value: T): Promise<T> => resolveValues(value, { aws, design, cluster, state, project });
     const kube = connectKube(aws, addressOf(cluster)).until(signal);
     await awaitAccess(kube, signal);
     const changes = gravestFirst(describeKubernetesChanges(await planState(kube, await fill(design.kubernetes))));

@@ -56,5 +56,5 @@ export function clusterOfState(state: State): string | undefined {
 
 /** A part of the design with its placeholders filled from what is there now. */
 export function filled<T>(value: T, { aws, project }: Run, design: Design, { state, cluster }: Observed): Promise<T> {
-  return resolveValues(value, { aws, design, cluster, state, proxyUrl: project.spec.network?.proxy?.url });
+  return resolveValues(value, { aws, design, cluster, state, project });
 }

@@ -70,7 +70,7 @@ export class Printer {
     return text.startsWith('"') ? text : `(${text})`;
   }
 
-  private expression(value: Expression): string {
+  expression(value: Expression): string {
     if (typeof value === "string") return this.text(value);
     if (value === null || typeof value !== "object") return String(value);
     if (value instanceof Code) return this.code(value);
@@ -103,4 +103,9 @@ export class Printer {
     );
     return `"${inside.join("")}"`;
   }
+}
+
+/** A value as the engine's flags take it: text as it is, and anything else as HCL. */
+export function asTerraformValue(value: unknown): string {
+  return typeof value === "string" ? value : new Printer(() => null).expression(value as Expression);
 }

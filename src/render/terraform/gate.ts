@@ -1,6 +1,7 @@
 import type { Design } from "../../design/design.ts";
-import { later } from "../../design/later.ts";
+import { isSecret, later } from "../../design/later.ts";
 import { GATE_FORMAT, type GateOrder } from "../../values/gate-order.ts";
+import { referencesIn } from "../../values/placeholder.ts";
 import * as at from "../addresses.ts";
 import { type Block, block, call, code, commented, data, declare, labelled, ref } from "../hcl/tree.ts";
 import { addonsBeforeNodes } from "./addons.ts";
@@ -18,7 +19,7 @@ export function gateBlocks(design: Design): Block[] {
   const grants = design.access.entries.some(({ policies }) => policies.length > 0) ? [ref(at.PRINCIPAL_POLICIES)] : [];
   return [
     // The engine hides the output of a command that is given anything sensitive. It never prints the variables.
-    block("locals", { gate_order: design.proxy?.url === later("proxy_url") ? call("nonsensitive", json) : json }),
+    block("locals", { gate_order: referencesIn(order).some(isSecret) ? call("nonsensitive", json) : json }),
     commented(
       "Nodes cannot become Ready until these things are in Kubernetes, so they wait for Hawser to put them there.",
       declare(

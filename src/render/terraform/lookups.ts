@@ -4,9 +4,10 @@ import type { NodeGroup } from "../../design/nodes.ts";
 import { PREFIX_DELEGATION } from "../../eks/instance-types.ts";
 import { REFUSED_ZONE_IDS } from "../../eks/zones.ts";
 import { nameInArn } from "../../values/arn.ts";
+import { referencesIn } from "../../values/placeholder.ts";
 import * as at from "../addresses.ts";
 import { type Block, block, call, code, declare, type Expression, type Fields, labelled, ref } from "../hcl/tree.ts";
-import { cluster, subnetIds, vpcId } from "./references.ts";
+import { cluster, subnetIds, variableName, vpcId } from "./references.ts";
 
 /** A data source, local or variable by its address. The root gets only those that something refers to. */
 export type Lookup = readonly [address: string, block: Block];
@@ -30,6 +31,7 @@ export function lookupsOf(design: Design): Lookup[] {
   );
   return [
     ...variables(),
+    ...environmentVariables(design),
     source("data.aws_caller_identity.current", {}),
     source(at.EXISTING_CLUSTER, { name: design.name }),
     source("data.aws_vpc.this", { id: vpcId(design) }),
@@ -61,6 +63,17 @@ function variables(): Lookup[] {
     variable("hawser_command", { description: "How to start Hawser.", type: code`list(string)`, default: ["hawser"] }),
     variable("proxy_url", { description: "The proxy's URL, with its password.", type: code`string`, sensitive: true }),
   ];
+}
+
+function environmentVariables(design: Design): Lookup[] {
+  const named = referencesIn(design).filter(({ kind }) => kind === "env" || kind === "env_toml");
+  return [...new Set(named.map(({ name }) => name))].map((name) =>
+    variable(variableName({ kind: "env", name }), {
+      description: `What the spec takes from the environment variable ${name}.`,
+      type: code`string`,
+      sensitive: true,
+    }),
+  );
 }
 
 /** The caller's role or user in the form that aws-auth has: lower case, and with no role path. */

@@ -32,6 +32,7 @@ export function variableName({ kind, name }: Reference): string {
 export function resolveReference(design: Design, { kind, name }: Reference): Expression {
   const serviceCidr = cluster(design, "kubernetes_network_config[0].service_ipv4_cidr");
   const vpcCidrs = ref("data.aws_vpc.this", "cidr_block_associations[*].cidr_block");
+  const variable = ref(`var.${variableName({ kind: "env", name })}`);
   const expressions: Record<LaterKind | "each_key" | "module_path", Expression> = {
     each_key: code`each.key`,
     module_path: code`path.module`,
@@ -54,6 +55,9 @@ export function resolveReference(design: Design, { kind, name }: Reference): Exp
     profile_role: code`${ref("data.aws_iam_instance_profile.brought")}[${nameInArn(name)}].role_arn`,
     pod_limit: ref(`local.pod_limit_${name}`),
     file_system: ref(at.fileSystemAddress({ name }), "id"),
+    env: variable,
+    // TOML reads the escapes of JSON.
+    env_toml: call("trimsuffix", call("trimprefix", call("jsonencode", variable), '"'), '"'),
   };
   return expressions[kind as LaterKind];
 }

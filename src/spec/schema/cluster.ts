@@ -43,7 +43,7 @@ export const clusterSchema = z.strictObject({
     .record(backendName, freeForm)
     .optional()
     .describe(
-      "One Terraform backend by name, with its arguments. `s3` gets locking and encryption. Default: a local file.",
+      "One Terraform backend by name, with its arguments, each of which may be `{ $env: NAME }`. `s3` gets locking and encryption. Default: a local file.",
     ),
   network: network.optional().describe("A new VPC or your own, and a proxy."),
   iam: iam.optional().describe("Rules for the roles that Hawser makes."),

@@ -16,7 +16,7 @@ const noProxyEntry = matching(
 );
 
 const proxy = z.strictObject({
-  url: proxyUrl.describe("The proxy's URL."),
+  url: proxyUrl.describe("The proxy's URL, or `{ $env: NAME }`."),
   noProxy: z
     .array(noProxyEntry)
     .optional()

@@ -1,0 +1,69 @@
+import { isAt } from "./key-pattern.ts";
+import type { Path } from "./source.ts";
+
+/**
+ * The keys whose absence is the wider or the less safe choice, each with what its absence means. Such a key with no
+ * value is most likely one whose last item was commented out, or that a template failed to fill, so it is refused.
+ */
+export const WIDER_WHEN_LEFT_OUT: Readonly<Record<string, string>> = {
+  account: "take the credentials of any account",
+  existing: "make a new cluster",
+  state: "keep the state in a local file",
+  "state.*.*": "take the backend's default",
+  network: "make a new VPC with a way to the internet",
+  "network.nat": "give private nodes a way to the internet",
+  "network.vpc": "make a new VPC",
+  "network.proxy": "let nodes go past the proxy",
+  iam: "make roles with no boundary",
+  "iam.permissionsBoundary": "make roles with no boundary",
+  "iam.path": "make roles outside your path",
+  "iam.namePrefix": "make roles with no prefix",
+  controlPlane: "open the API to the internet",
+  "controlPlane.endpoint": "give the API a public endpoint",
+  "controlPlane.publicCidrs": "open the public endpoint to any address",
+  "controlPlane.role": "make a new role",
+  "controlPlane.securityGroups": "use Hawser's security group",
+  "controlPlane.logs": "keep no logs",
+  "controlPlane.logs.retentionDays": "delete logs after 90 days",
+  "controlPlane.logs.key": "encrypt logs with a key that AWS owns",
+  "controlPlane.secretsKey": "encrypt Secrets with a key that AWS owns",
+  "access.principals.[].policies.[].namespaces": "grant the policy on the whole cluster",
+  nodes: "run the default node group",
+  "nodes.*.subnets": "run the nodes in all private subnets",
+  "nodes.*.image": "run the stock AL2023 image",
+  "nodes.*.image.id": "run the stock image",
+  "nodes.*.taints": "let any pod onto these nodes",
+  "nodes.*.disk": "encrypt the disk with the account's key",
+  "nodes.*.disk.key": "encrypt the disk with the account's key",
+  "nodes.*.role": "make a new role",
+  "nodes.*.instanceProfile": "make a new instance profile",
+  "nodes.*.permissionsBoundary": "give the role no boundary of its own",
+  "nodes.*.securityGroups": "use the cluster's security group",
+  "identities.*.preset": "keep the preset that a controller of Hawser's gets",
+  "identities.*.role": "make a new role",
+  "identities.*.permissionsBoundary": "give the role no boundary of its own",
+  "identities.*.statements.[].Action": "let NotAction alone decide",
+  "identities.*.statements.[].NotAction": "except no action",
+  "identities.*.statements.[].Resource": "let NotResource alone decide",
+  "identities.*.statements.[].NotResource": "except no resource",
+  "identities.*.statements.[].Condition": "let the statement hold with no condition",
+  "identities.*.statements.[].Condition.*": "drop this condition",
+  "autoscaler.image": "pull from the public registry",
+  "storage.*.key": "encrypt with the key that AWS manages",
+  "storage.*.reclaimPolicy": "delete a volume with its claim",
+  "storage.*.fileSystem": "make a new, empty file system",
+  "storage.*.basePath": "make volumes in the file system's root",
+};
+
+/** Says why a key with no value cannot be taken as left out, if it cannot. */
+export function emptyKeyProblem(path: Path): string | undefined {
+  const meaning = Object.entries(WIDER_WHEN_LEFT_OUT).find(([pattern]) => isAt(path, pattern))?.[1];
+  return meaning && `This has no value. Give one, or remove the key to ${meaning}.`;
+}
+
+/** Maps that hold only restrictions, so that `{}` is no more a value than nothing is. */
+const NEVER_EMPTY = ["state", "identities.*.statements.[].Condition", "identities.*.statements.[].Condition.*"];
+
+export function needsEntries(path: Path): boolean {
+  return NEVER_EMPTY.some((pattern) => isAt(path, pattern));
+}
