@@ -135,7 +135,7 @@ describe("in the sandbox", () => {
     ["a tarball", fromTarball, "first"],
     ["a git URL", fromGit, "second"],
   ])("the install from %s applies a spec", async ([, cwd, account]) => {
-    const spec = `${SPEC}network: { zones: 2 }\nnodes: { web: { size: 1 } }\nidentities: { shop/${account}: { preset: external-dns } }\n`;
+    const spec = `${SPEC}network: { zones: 2 }\nnodes: { web: { size: 1 } }\nidentities: { shop/${account}: { preset: external-dns, zones: [example.com] } }\n`;
     writeFileSync(join(rehearsal, "hawser.yaml"), spec);
     const { all } = await npm(
       ["exec", "--no", "--prefix", cwd, "--", "hawser", "apply", "--sandbox", "--yes"],

@@ -31,4 +31,5 @@ new ServiceAccount(training, "Dns", {
   name: "external-dns",
   via: "pod-identity",
   preset: "external-dns",
+  zones: ["training.example.com"],
 });

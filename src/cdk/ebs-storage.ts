@@ -49,7 +49,7 @@ export class EbsStorage extends Resource {
 }
 
 function allowKey(scope: Construct, link: Link, role: iam.IRole, key: kms.IKey): void {
-  const onKey = presetOf(scope, link, "ebs-csi", [key.keyArn]).filter(({ Resource }) =>
+  const onKey = presetOf(scope, link, "ebs-csi", { keys: [key.keyArn] }).filter(({ Resource }) =>
     [Resource].flat().includes(key.keyArn),
   );
   // The cluster's stack cannot refer to a role in a later one.

@@ -11,6 +11,7 @@ import { needAddon } from "./private/addons.ts";
 import { applyObjects } from "./private/kubernetes-objects.ts";
 import type { Link } from "./private/link.ts";
 import { linkOf } from "./private/links.ts";
+import { checkedReach } from "./private/reach.ts";
 import { attachStatements, irsaRole, presetOf, roleTrusting } from "./private/roles.ts";
 import { checkChoice, checkNamespace, checkObjectName } from "./private/validate.ts";
 
@@ -32,6 +33,21 @@ export interface ServiceAccountProps {
    * @default - only what you grant
    */
   readonly preset?: PresetName;
+  /**
+   * What the preset external-dns or cert-manager may change: domains, hosted zones or their ids, or `"*"` for all.
+   * @default - none: these presets need it
+   */
+  readonly zones?: ReadonlyArray<string | { readonly hostedZoneId: string }>;
+  /**
+   * What the preset external-secrets may read in Secrets Manager: names such as `shop/*`, not ARNs, or `"*"` for all.
+   * @default - none: the preset needs this or `parameters`
+   */
+  readonly secrets?: readonly string[];
+  /**
+   * What the preset external-secrets may read in Parameter Store: names such as `/shop/*`, or `"*"` for all.
+   * @default - none
+   */
+  readonly parameters?: readonly string[];
   /**
    * A role that already trusts this ServiceAccount.
    * @default - a new role
@@ -59,6 +75,7 @@ export class ServiceAccount extends Resource implements iam.IGrantable {
     checkNamespace(this, namespace);
     checkChoice(this, "via", via, ["irsa", "pod-identity"]);
     checkChoice(this, "preset", preset, PRESET_NAMES);
+    const reach = checkedReach(this, preset, props);
     link.claim(this, `ServiceAccount ${namespace}/${name}`, "It can have one role, so grant to that one.");
     this.name = name;
     this.namespace = namespace;
@@ -66,7 +83,7 @@ export class ServiceAccount extends Resource implements iam.IGrantable {
       props.role ??
       (via === "irsa" ? irsaRole(this, link, namespace, name) : roleTrusting(this, "Role", podIdentityTrust()));
     this.grantPrincipal = this.role;
-    if (preset) attachStatements(this, "Policy", this.role, presetOf(this, link, preset));
+    if (preset) attachStatements(this, "Policy", this.role, presetOf(this, link, preset, reach));
     const association = via === "pod-identity" ? [this.associate(link)] : [];
     if (props.roleOnly) return;
     const roleArn = this.role.roleArn;

@@ -1,5 +1,6 @@
 import { ADDON_PRESETS } from "../eks/addon-settings.ts";
 import { traitsOf } from "../eks/addons.ts";
+import { REACH_KEYS, type Reach } from "../eks/presets/reach.ts";
 import { type PRESET_NAMES, presetStatements } from "../eks/presets.ts";
 import { irsaTrust, podIdentityTrust } from "../eks/roles.ts";
 import { autoscalerOf } from "../spec/long-forms.ts";
@@ -82,7 +83,10 @@ function designIdentity(
         origin,
         trust,
         policies: entry.policies,
-        statements: [...presets.flatMap((preset) => statementsOf(context, preset)), ...(entry.statements ?? [])],
+        statements: [
+          ...presets.flatMap((preset) => statementsOf(context, preset, reachOf(entry))),
+          ...(entry.statements ?? []),
+        ],
         boundary: entry.permissionsBoundary,
         exactName: entry.roleName,
       });
@@ -99,9 +103,18 @@ function designIdentity(
   };
 }
 
-function statementsOf({ spec, partition, account }: Context, preset: Preset): ReturnType<typeof presetStatements> {
+function reachOf(entry: IdentitySpec): Reach {
+  return Object.fromEntries(REACH_KEYS.map((key) => [key, [entry[key] ?? []].flat()]));
+}
+
+function statementsOf(
+  { spec, partition, account }: Context,
+  preset: Preset,
+  reach: Reach,
+): ReturnType<typeof presetStatements> {
   const keys = Object.values(spec.storage ?? {}).flatMap(({ type, key }) => (type === "ebs" && key ? [key] : []));
   return presetStatements(preset, {
+    ...reach,
     partition,
     region: spec.region,
     account,

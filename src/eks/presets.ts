@@ -1,6 +1,8 @@
 import type { Statement } from "../iam/policy.ts";
+import { certManager, externalDns } from "./presets/dns.ts";
 import { loadBalancerController } from "./presets/load-balancer.ts";
 import { actions, allow, arns, type PresetScope } from "./presets/scope.ts";
+import { externalSecrets } from "./presets/secrets.ts";
 import { ebsCsi, efsCsi } from "./presets/storage.ts";
 
 export const PRESET_NAMES = [
@@ -68,48 +70,5 @@ function clusterAutoscaler(scope: PresetScope): Statement[] {
     allow(actions("autoscaling", "SetDesiredCapacity", "TerminateInstanceInAutoScalingGroup"), "*", {
       Null: { [`aws:ResourceTag/k8s.io/cluster-autoscaler/${scope.clusterName}`]: "false" },
     }),
-  ];
-}
-
-function route53(scope: PresetScope, resource: string): string[] {
-  return arns({ ...scope, region: "", account: "" }, "route53", resource);
-}
-
-function externalDns(scope: PresetScope): Statement[] {
-  return [
-    allow("route53:ListHostedZones"),
-    allow(
-      actions("route53", "ChangeResourceRecordSets", "ListResourceRecordSets", "ListTagsForResources"),
-      route53(scope, "hostedzone/*"),
-    ),
-  ];
-}
-
-/** A DNS-01 challenge is a TXT record, so it may change no other. */
-function certManager(scope: PresetScope): Statement[] {
-  const zones = route53(scope, "hostedzone/*");
-  return [
-    allow("route53:ListHostedZonesByName"),
-    allow("route53:GetChange", route53(scope, "change/*")),
-    allow("route53:ListResourceRecordSets", zones),
-    allow("route53:ChangeResourceRecordSets", zones, {
-      "ForAllValues:StringEquals": { "route53:ChangeResourceRecordSetsRecordTypes": "TXT" },
-    }),
-  ];
-}
-
-function externalSecrets(scope: PresetScope): Statement[] {
-  const services = ["secretsmanager", "ssm"].map((service) => `${service}.${scope.region}.amazonaws.com`);
-  return [
-    allow([...actions("secretsmanager", "BatchGetSecretValue", "ListSecrets"), "ssm:DescribeParameters"]),
-    allow(
-      actions("secretsmanager", "DescribeSecret", "GetResourcePolicy", "GetSecretValue", "ListSecretVersionIds"),
-      arns(scope, "secretsmanager", "secret:*"),
-    ),
-    allow(
-      actions("ssm", "GetParameter", "GetParameters", "GetParametersByPath", "ListTagsForResource"),
-      arns(scope, "ssm", "parameter/*"),
-    ),
-    allow("kms:Decrypt", arns(scope, "kms", "key/*"), { StringEquals: { "kms:ViaService": services } }),
   ];
 }

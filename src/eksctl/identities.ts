@@ -1,3 +1,4 @@
+import { EVERYTHING, reachKeysOf } from "../eks/presets/reach.ts";
 import type { PresetName } from "../eks/presets.ts";
 import { awsPolicyArn } from "../eks/roles.ts";
 import type { Draft } from "./draft.ts";
@@ -97,10 +98,18 @@ export function convertRights(
   for (const [key, field] of owner.get("wellKnownPolicies").entries()) {
     if (!field.flag()) continue;
     if (key === "imageBuilder") draft.add([...keys, "policies"], field, awsPolicyArn(partition, IMAGE_BUILDER_POLICY));
-    else if (PRESETS.has(key)) draft.set([...keys, "preset"], field, PRESETS.get(key));
+    else if (PRESETS.has(key)) convertPreset(field, PRESETS.get(key), keys, draft);
     else field.leave("Hawser has no preset for this. Give the rights in `policies` or `statements`.");
   }
   return keys;
+}
+
+function convertPreset(field: Field, preset: PresetName | undefined, keys: readonly string[], draft: Draft): void {
+  const isFirst = !draft.has([...keys, "preset"]);
+  draft.set([...keys, "preset"], field, preset);
+  if (!isFirst || !reachKeysOf(preset).includes("zones")) return;
+  draft.set([...keys, "zones"], field, [EVERYTHING]);
+  field.leave('eksctl grants every hosted zone, so `zones` is "*". List your own there.');
 }
 
 /** They are one setting, since a policy that lost one Deny would grant more. */

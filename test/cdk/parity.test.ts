@@ -22,13 +22,15 @@ const NETWORK = {
   serviceCidr: "172.20.0.0/16",
 };
 
+const ZONES = ["shop.example.com", "Z0123456789ABC"];
+
 const SCENARIOS = {
   "entries, identities and storage": {
     spec: {
       nodes: { system: {}, workers: { type: "self-managed", labels: { team: "shop" } } },
       identities: {
         "shop/checkout": { statements: [READ] },
-        "dns/external-dns": { via: "pod-identity", preset: "external-dns" },
+        "dns/external-dns": { via: "pod-identity", preset: "external-dns", zones: ZONES },
       },
       storage: { efs: { type: "efs", default: true }, gp3: { type: "ebs", key: KEY } },
       autoscaler: true,
@@ -46,6 +48,7 @@ const SCENARIOS = {
         name: "external-dns",
         via: "pod-identity",
         preset: "external-dns",
+        zones: ZONES,
       });
       new EfsStorage(stack, "Efs", { cluster, className: "efs", default: true });
       new EbsStorage(stack, "Ebs", { cluster, className: "gp3", key: kms.Key.fromKeyArn(stack, "Key", KEY) });

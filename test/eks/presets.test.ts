@@ -12,7 +12,9 @@ function refused(calls, documents) {
   return calls.filter((call) => evaluate(call, { policies }).decision !== "allow").map(({ action }) => action);
 }
 
-const preset = (name, where = scope) => policyOf(presetStatements(name, where));
+const EVERYTHING = { zones: ["*"], secrets: ["*"], parameters: ["*"] };
+
+const preset = (name, where = scope) => policyOf(presetStatements(name, { ...where, ...EVERYTHING }));
 
 describe.each(PRESET_NAMES)("the preset %s", (name) => {
   test.each([scope, { ...scope, partition: "aws-cn", region: "cn-north-1" }])(
@@ -25,8 +27,8 @@ describe.each(PRESET_NAMES)("the preset %s", (name) => {
 
   test("has no wildcard action, and fits an inline policy", () => {
     expect(
-      presetStatements(name, scope)
-        .flatMap(({ Action }) => Action)
+      preset(name)
+        .Statement.flatMap(({ Action }) => Action)
         .filter((action) => action!.includes("*")),
     ).toEqual([]);
     expect(JSON.stringify(preset(name)).length).toBeLessThan(6144);

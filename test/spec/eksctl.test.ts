@@ -250,12 +250,14 @@ iam:
     const Condition = { StringEquals: { "s3:ResourceAccount": "012345678901" } };
     expect(spec.identities).toEqual({
       "default/a": { policies: [POLICY], roleName: "a", serviceAccount: "role-only" },
-      "dns/b": { preset: "external-dns" },
+      "dns/b": { preset: "external-dns", zones: ["*"] },
       "default/c": { statements: [{ Effect: "Allow", Action: "s3:*", Resource: "*", Condition }] },
       "shop/d": { via: "pod-identity", role: `${ROLE}/d` },
       "shop/e": { via: "pod-identity", policies: [POLICY], serviceAccount: "role-only" },
     });
-    expect(left).toEqual(["iam.serviceAccounts[1].wellKnownPolicies.certManager"]);
+    expect(left).toEqual(
+      ["externalDNS", "certManager"].map((key) => `iam.serviceAccounts[1].wellKnownPolicies.${key}`),
+    );
   });
 
   test("a policy never keeps its Allow without its Deny", () => {

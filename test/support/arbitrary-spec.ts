@@ -78,12 +78,26 @@ const group = some({
 
 const identity = some({
   via: fc.constantFrom("irsa", "pod-identity"),
-  preset: fc.constantFrom("external-dns", "cert-manager", "external-secrets", "load-balancer-controller"),
+  rights: fc.oneof(
+    fc.record({
+      preset: fc.constantFrom("external-dns", "cert-manager"),
+      zones: fc.subarray(["shop.example.com", "corp.example.", "Z0123456789ABC", "*"], { minLength: 1 }),
+    }),
+    fc.record(
+      {
+        preset: fc.constant("external-secrets"),
+        secrets: fc.constantFrom<unknown>("*", ["shop/*", "db"]),
+        parameters: fc.constantFrom<unknown>("*", ["/shop/*", "licence"]),
+      },
+      { requiredKeys: ["preset", "secrets"] },
+    ),
+    fc.constant({ preset: "load-balancer-controller" }),
+  ),
   serviceAccount: fc.constantFrom("create", "role-only"),
   statements: fc.constant([
     { Effect: "Allow", Action: "s3:GetObject", Resource: "arn:PARTITION:s3:::b/${aws:PrincipalTag/team}/*" },
   ]),
-});
+}).map(({ rights, ...rest }) => ({ ...rights, ...rest }));
 
 const choices = fc.record({
   name: longOrShort(/^[A-Za-z0-9][\w-]{2,12}$/, /^[A-Za-z][\w-]{90}$/),

@@ -1,6 +1,8 @@
 import { Fn, Resource, Stack, Token } from "aws-cdk-lib";
 import * as iam from "aws-cdk-lib/aws-iam";
 import type { Construct } from "constructs";
+import type { ReachKey } from "../../eks/presets/reach.ts";
+import type { PresetScope } from "../../eks/presets/scope.ts";
 import { type PresetName, presetStatements } from "../../eks/presets.ts";
 import { irsaTrust } from "../../eks/roles.ts";
 import type { PolicyDocument, Statement } from "../../iam/policy.ts";
@@ -64,10 +66,10 @@ export function presetOf(
   scope: Construct,
   link: Link,
   preset: PresetName,
-  keys: readonly string[] = [],
+  limits: Pick<PresetScope, ReachKey | "keys"> = {},
 ): readonly Statement[] {
   const { partition, region, account } = Stack.of(scope);
-  return presetStatements(preset, { partition, region, account, clusterName: link.traits.name, keys });
+  return presetStatements(preset, { partition, region, account, clusterName: link.traits.name, ...limits });
 }
 
 export function attachStatements(

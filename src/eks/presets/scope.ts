@@ -1,7 +1,8 @@
 import type { Condition, OneOrMany, Statement } from "../../iam/policy.ts";
+import type { Reach } from "./reach.ts";
 
 /** Any of these texts may be a placeholder or a CDK token. */
-export interface PresetScope {
+export interface PresetScope extends Reach {
   readonly partition: string;
   readonly region: string;
   readonly account: string;

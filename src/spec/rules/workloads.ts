@@ -1,4 +1,5 @@
 import { CNI, CORE_ADDONS, KUBE_PROXY, traitsOf } from "../../eks/addons.ts";
+import { REACH_KEYS, reachProblems } from "../../eks/presets/reach.ts";
 import { quote } from "../faults.ts";
 import { autoscalerOf } from "../long-forms.ts";
 import type { ClusterSpec, IdentitySpec } from "../schema/cluster.ts";
@@ -36,13 +37,15 @@ export function* identityProblems(spec: ClusterSpec): Problems {
   for (const [name, identity] of Object.entries(spec.identities ?? {})) {
     const path = ["identities", name];
     if (identity.role) {
-      const keys = ["policies", "statements", "roleName", "permissionsBoundary"] as const;
+      const keys = [...REACH_KEYS, "policies", "statements", "roleName", "permissionsBoundary"] as const;
       yield* unused(
         identity,
         path,
         identity.preset === "none" ? keys : ["preset", ...keys],
         "Hawser never edits your role. Remove it.",
       );
+    } else {
+      yield* reachProblems(identity.preset, identity).map(({ key, message }) => ({ path: [...path, key], message }));
     }
     yield* statementProblems(identity, path);
   }

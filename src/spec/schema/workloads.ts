@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { REACH_FORMS, type ReachKey } from "../../eks/presets/reach.ts";
 import { PRESET_NAMES } from "../../eks/presets.ts";
 import { dnsLabel, freeForm, line, listOf, matching, policyArn, roleArn } from "./scalars.ts";
 
@@ -46,12 +47,26 @@ export const identityName = matching(
   "Write namespace/name in lower case, such as shop/checkout.",
 );
 
+function reach(key: ReachKey): ReturnType<typeof oneOrMany<z.ZodString>> {
+  const { pattern, what, cure } = REACH_FORMS[key];
+  return oneOrMany(matching(pattern, what, cure));
+}
+
 export const identity = z.strictObject({
   via: z.enum(["irsa", "pod-identity"]).optional().describe("How pods get the role. Default: irsa."),
   preset: z
     .enum([...PRESET_NAMES, "none"])
     .optional()
     .describe("A known controller's permissions. `none` drops the preset that a controller of Hawser's gets anyway."),
+  zones: reach("zones")
+    .optional()
+    .describe('What the preset external-dns or cert-manager may change: domains, ids of hosted zones, or `"*"`.'),
+  secrets: reach("secrets")
+    .optional()
+    .describe('What the preset external-secrets may read in Secrets Manager: names such as `shop/*`, or `"*"`.'),
+  parameters: reach("parameters")
+    .optional()
+    .describe('What the preset external-secrets may read in Parameter Store: names such as `/shop/*`, or `"*"`.'),
   policies: listOf(policyArn, 0, 20).optional().describe("Managed policies for the role."),
   statements: z.array(statement).optional().describe("IAM statements for the role's inline policy."),
   role: roleArn.optional().describe("Your own role, in place of a new one. Its trust policy is yours to write."),

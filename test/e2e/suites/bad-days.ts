@@ -11,7 +11,7 @@ import { box } from "./box.ts";
 const SPEC = {
   network: { zones: 2 },
   nodes: { main: { size: 1 } },
-  identities: { "shop/cart": { preset: "external-dns" } },
+  identities: { "shop/cart": { preset: "external-dns", zones: ["example.com"] } },
 };
 
 const [REGION, STORMY_REGION] = ["sa-east-1", "ap-northeast-1"];
