@@ -1,5 +1,5 @@
 import type { Design } from "../design/design.ts";
-import { toYaml } from "../eks/yaml.ts";
+import { toTemplateYaml, toYaml } from "../eks/yaml.ts";
 import { withoutRolePath } from "../values/arn.ts";
 import { fillPlaceholders } from "../values/placeholder.ts";
 import type { AuthRow, AwsAuthRows, EnvironmentPatch, KubeObject } from "../values/wanted-state.ts";
@@ -18,21 +18,21 @@ const PATCH_NOTE = "# Add this to every container of each workload, before any n
 
 /** The Kubernetes half as plain YAML. A value that only the AWS half can tell is written as a `${variable}`. */
 export function renderManifests({ kubernetes }: Design): Files {
-  const {
-    objects,
-    awsAuth,
-    patches = [],
-  } = fillPlaceholders(kubernetes, (reference) => `\${${variableName(reference)}}`);
+  const { objects, awsAuth, patches = [] } = kubernetes;
   const files = new Map<string, string>();
   for (const object of objects) {
     const name = FILE_OF_KIND[object.kind] ?? "autoscaler.yaml";
-    files.set(name, `${files.get(name) ?? `${HEADER}\n`}---\n${toYaml(object)}`);
+    files.set(name, `${files.get(name) ?? `${HEADER}\n`}---\n${manifest(object)}`);
   }
   // These two are in a folder of their own, where `kubectl apply -f` on the whole does not look.
-  if (awsAuth) files.set("merge/aws-auth.yaml", `${HEADER}\n${MERGE_NOTE}\n${toYaml(awsAuthMap(awsAuth))}`);
+  if (awsAuth) files.set("merge/aws-auth.yaml", `${HEADER}\n${MERGE_NOTE}\n${manifest(awsAuthMap(awsAuth))}`);
   if (patches.length > 0)
-    files.set("merge/proxy-patches.yaml", `${HEADER}\n${PATCH_NOTE}\n${toYaml(patches.map(describePatch))}`);
+    files.set("merge/proxy-patches.yaml", `${HEADER}\n${PATCH_NOTE}\n${manifest(patches.map(describePatch))}`);
   return files;
+}
+
+function manifest(value: unknown): string {
+  return fillPlaceholders(toTemplateYaml(value), (reference) => `\${${variableName(reference)}}`);
 }
 
 function awsAuthMap({ roles, users, accounts }: AwsAuthRows): KubeObject {

@@ -5,6 +5,7 @@ import { al2023UserData } from "../../eks/user-data/al2023.ts";
 import { type ClusterDetails, MAX_USER_DATA_BYTES } from "../../eks/user-data/bootstrap.ts";
 import { bottlerocketUserData } from "../../eks/user-data/bottlerocket.ts";
 import { isPlainText } from "../../eks/user-data/mime.ts";
+import { namesOwnInterpreter } from "../../eks/user-data/script.ts";
 import { isJsonObject } from "../../values/json.ts";
 import { serviceAddress, usualServiceCidr } from "./network.ts";
 import type { NodeSettings } from "./node-settings.ts";
@@ -27,13 +28,16 @@ export function userDataWriter(scope: Construct, settings: NodeSettings): UserDa
     proxy: proxyOf(scope, link),
   };
   return (script) => {
-    const scripts = [script, props.preBootstrap].filter(Boolean);
+    // Joined to another, a script would lose its interpreter, or get the other's.
+    const areApart = [script, props.preBootstrap].some((text) => text && namesOwnInterpreter(text));
+    const firstScript = checkedScript(scope, "preBootstrap", areApart ? script : undefined);
+    const scripts = [areApart ? undefined : script, props.preBootstrap].filter(Boolean);
     const preBootstrap = checkedScript(scope, "preBootstrap", scripts.join("\n") || undefined);
     const postBootstrap = checkedScript(scope, "postBootstrap", props.postBootstrap);
     const text =
       image.family === "bottlerocket"
         ? bottlerocketUserData({ ...bootstrap, settings: props.bottlerocket })
-        : al2023UserData({ ...bootstrap, kubelet: props.kubelet, preBootstrap, postBootstrap });
+        : al2023UserData({ ...bootstrap, kubelet: props.kubelet, firstScript, preBootstrap, postBootstrap });
     if (text) checkLength(scope, text);
     return text;
   };

@@ -3,9 +3,12 @@ import { proxyVariables } from "../proxy.ts";
 import { toYaml } from "../yaml.ts";
 import type { Bootstrap } from "./bootstrap.ts";
 import { isPlainText, type MimePart, multipart } from "./mime.ts";
+import { asProgram } from "./script.ts";
 
 export interface Al2023Bootstrap extends Bootstrap {
   readonly kubelet?: { readonly flags?: readonly string[]; readonly config?: Readonly<Record<string, unknown>> };
+  /** Runs before `preBootstrap`, as a program of its own. */
+  readonly firstScript?: string;
   readonly preBootstrap?: string;
   readonly postBootstrap?: string;
 }
@@ -19,7 +22,9 @@ export function al2023UserData(bootstrap: Al2023Bootstrap): string | undefined {
   const parts = [
     nodeConfigPart(bootstrap),
     bootstrap.proxy?.caBundle && trustPart(bootstrap.proxy.caBundle),
-    bootstrap.preBootstrap && { type: SCRIPT, body: withInterpreter(bootstrap.preBootstrap) },
+    ...[bootstrap.firstScript, bootstrap.preBootstrap].map(
+      (script) => script && { type: SCRIPT, body: asProgram(script) },
+    ),
     bootstrap.postBootstrap && postBootstrapPart(bootstrap.postBootstrap),
   ].filter((part) => typeof part === "object");
   return parts.length > 0 ? multipart(parts) : undefined;
@@ -56,11 +61,6 @@ function kubeletSettings({ join, kubelet, maxPods }: Al2023Bootstrap): object | 
   return Object.keys(settings).length > 0 ? settings : undefined;
 }
 
-/** cloud-init runs a script as a program, so one with no interpreter line would fail. */
-function withInterpreter(script: string): string {
-  return script.startsWith("#!") ? script : `#!/bin/bash\n${script}`;
-}
-
 function trustPart(caBundle: string): MimePart {
   // One quoted word keeps the bundle as text, and keeps its dashes from the start of a line, which would force base64.
   const quoted = caBundle.replace(/[\\']/g, "\\$&").replace(/\r?\n(?=-)/g, "\\n");
@@ -76,7 +76,7 @@ function trustPart(caBundle: string): MimePart {
 
 /** Every user script runs before nodeadm starts the kubelet, so a later one needs a unit of its own. */
 function postBootstrapPart(script: string): MimePart {
-  const program = withInterpreter(script);
+  const program = asProgram(script);
   const content = isPlainText(program)
     ? { content: program }
     : { encoding: "b64", content: Buffer.from(program).toString("base64") };
