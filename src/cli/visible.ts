@@ -8,3 +8,8 @@ const STEERING = /(?![\t\n])[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
 export function visible(text: string): string {
   return text.replace(STEERING, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
+
+/** The same for a name or a sentence, where a line break could pass for a line of Hawser's own. */
+export function visibleLine(text: string): string {
+  return visible(text).replace(/[\t\n]/g, " ");
+}

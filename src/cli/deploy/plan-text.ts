@@ -2,6 +2,7 @@ import type { Charge, Plan, PlanChange } from "../../deploy/planning/plan-model.
 import { formatFinding } from "../findings/text.ts";
 import { paragraphs } from "../paragraphs.ts";
 import { type Colors, colorsFor } from "../terminal.ts";
+import { visibleLine } from "../visible.ts";
 
 type Action = PlanChange["action"];
 
@@ -35,8 +36,8 @@ function formatAction(action: Action, changes: readonly PlanChange[], colors: Co
   const lines = steps.flatMap((step) => [
     `  ${step}`,
     ...folded(changes.filter((change) => change.step === step)).flatMap(({ subject, details }) => [
-      `    ${colors[color](mark)} ${subject}`,
-      ...details.map((detail) => colors.dim(`        ${detail}`)),
+      `    ${colors[color](mark)} ${visibleLine(subject)}`,
+      ...details.map((detail) => colors.dim(`        ${visibleLine(detail)}`)),
     ]),
   ]);
   return [colors.bold(`To ${action}`), ...lines].join("\n");

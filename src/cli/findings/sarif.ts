@@ -1,16 +1,20 @@
 import { isAbsolute, sep } from "node:path";
 import { pathToFileURL } from "node:url";
+import type * as Sarif from "sarif";
 import manifest from "../../../package.json" with { type: "json" };
 import { RULES, type Rule } from "../../checks/index.ts";
 import type { Finding, Location, Report } from "../../values/finding.ts";
+import { visibleLine } from "../visible.ts";
 
 /** SARIF 2.1.0. Undecided checks are notifications, so that code scanning raises no alert for them. */
-export function sarifOf(report: Report): object {
-  const notifications = report.undecided.map(({ rule, subject, reason }) => ({
-    level: "note",
-    message: { text: `${subject}: ${reason}` },
-    associatedRule: { id: rule },
-  }));
+export function sarifOf(report: Report): Sarif.Log {
+  const notifications = report.undecided.map(
+    ({ rule, subject, reason }): Sarif.Notification => ({
+      level: "note",
+      message: messageOf(`${subject}: ${reason}`),
+      associatedRule: { id: rule },
+    }),
+  );
   return {
     $schema: "https://json.schemastore.org/sarif-2.1.0.json",
     version: "2.1.0",
@@ -25,7 +29,12 @@ export function sarifOf(report: Report): object {
   };
 }
 
-function descriptorOf(rule: Rule): object {
+/** A viewer shows this text once it has undone JSON's escapes, so it is escaped in itself too. */
+function messageOf(text: string): Sarif.Message {
+  return { text: visibleLine(text) };
+}
+
+function descriptorOf(rule: Rule): Sarif.ReportingDescriptor {
   return {
     id: rule.id,
     shortDescription: { text: rule.summary },
@@ -34,16 +43,16 @@ function descriptorOf(rule: Rule): object {
   };
 }
 
-function resultOf(finding: Finding): object {
+function resultOf(finding: Finding): Sarif.Result {
   return {
     ruleId: finding.rule,
     level: finding.severity,
-    message: { text: `${finding.subject}: ${finding.message} Fix: ${finding.fix}` },
+    message: messageOf(`${finding.subject}: ${finding.message} Fix: ${finding.fix}`),
     locations: [locationOf(finding.location ?? {}, finding.subject)],
   };
 }
 
-function locationOf({ file, line, column, address }: Location, subject: string): object {
+function locationOf({ file, line, column, address }: Location, subject: string): Sarif.Location {
   const logicalLocations = [{ name: subject, fullyQualifiedName: address ?? subject }];
   if (!file) return { logicalLocations };
   const uri = isAbsolute(file) ? pathToFileURL(file).href : file.split(sep).map(encodeURIComponent).join("/");

@@ -1,6 +1,7 @@
 import { findRule } from "../../checks/index.ts";
 import type { Finding, Location, Report, Undecided } from "../../values/finding.ts";
 import { type Colors, colorsFor } from "../terminal.ts";
+import { visibleLine } from "../visible.ts";
 import { widthOf, wrap } from "./wrap.ts";
 
 export interface TextOptions {
@@ -28,10 +29,10 @@ export function formatFinding(finding: Finding, options: TextOptions = {}): stri
   const colors = options.colors ?? colorsFor(process.stdout);
   const paint = finding.severity === "error" ? colors.red : colors.yellow;
   const symptom = findRule(finding.rule)?.symptom;
-  const paragraph = (text: string): string => wrap(printable(text), widthOf(process.stdout), "  ");
+  const paragraph = (text: string): string => wrap(visibleLine(text), widthOf(process.stdout), "  ");
   return [
-    `${paint(colors.bold(finding.severity))} ${colors.bold(printable(finding.subject))} ${colors.dim(`[${finding.rule}]`)}`,
-    ...placeOf(finding.location, options).map((line) => colors.dim(`  ${printable(line)}`)),
+    `${paint(colors.bold(finding.severity))} ${colors.bold(visibleLine(finding.subject))} ${colors.dim(`[${finding.rule}]`)}`,
+    ...placeOf(finding.location, options).map((line) => colors.dim(`  ${visibleLine(line)}`)),
     paragraph(finding.message),
     ...(symptom && finding.severity === "error" ? [paragraph(`Symptom: ${symptom}`)] : []),
     paragraph(`Fix: ${finding.fix}`),
@@ -52,11 +53,6 @@ function withoutPassword(line: string): string {
   return line.replaceAll(/\/\/\S*@/g, "//***@");
 }
 
-/** Names come from files and clusters that others wrote, and must not steer the terminal. */
-function printable(text: string): string {
-  return text.replaceAll(/\p{Cc}/gu, " ");
-}
-
 function formatUndecided(undecided: readonly Undecided[], colors: Colors, verbose = false): string {
   const byReason = new Map<string, string[]>();
   for (const { rule, subject, reason } of undecided) {
@@ -68,7 +64,7 @@ function formatUndecided(undecided: readonly Undecided[], colors: Colors, verbos
   );
   if (byReason.size > shown.length) lines.push(`And ${byReason.size - shown.length} more: --verbose lists them all.`);
   const width = widthOf(process.stdout);
-  const body = lines.map((line) => colors.dim(wrap(printable(line), width, "  ")));
+  const body = lines.map((line) => colors.dim(wrap(visibleLine(line), width, "  ")));
   return [colors.bold("undecided"), ...body].join("\n");
 }
 
