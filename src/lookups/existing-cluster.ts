@@ -1,5 +1,6 @@
 import type { Instance } from "@aws-sdk/client-ec2";
 import type { Cluster } from "@aws-sdk/client-eks";
+import { answered } from "../clients/aws/answers.ts";
 import { unlessNotFound } from "../clients/aws/errors.ts";
 import { allPages } from "../clients/aws/pages.ts";
 import type { Aws } from "../clients/aws/session.ts";
@@ -95,7 +96,7 @@ async function nodeInstances(aws: Aws, cluster: Cluster): Promise<Instance[]> {
   const ec2 = await aws.ec2();
   const Filters = [
     { Name: "tag-key", Values: [`kubernetes.io/cluster/${cluster.name}`] },
-    { Name: "vpc-id", Values: [cluster.resourcesVpcConfig?.vpcId ?? ""] },
+    { Name: "vpc-id", Values: [answered(cluster.resourcesVpcConfig?.vpcId, "the cluster's VPC")] },
     { Name: "instance-state-name", Values: ["pending", "running"] },
   ];
   const reservations = await allPages(
