@@ -67,3 +67,13 @@ export interface Conditions {
   /** How long EKS waits for nodes and pods, where the real one takes 15 minutes. @default 120000 */
   readonly patienceMs?: number;
 }
+
+/** What befalls one region, so that clusters elsewhere go on undisturbed. Each call replaces that region's conditions. */
+export interface RegionConditions {
+  /** AWS has published a newer release of every image. */
+  readonly newerImages?: boolean;
+  /** Each new Auto Scaling group's first launch finds no capacity. */
+  readonly scarceCapacity?: boolean;
+  /** A cluster is ACTIVE before its endpoint works, which drops this many connections first. */
+  readonly droppedConnections?: number;
+}

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { KUBERNETES_VERSIONS } from "../eks/versions.ts";
+import type { RegionConditions } from "../protocol.ts";
 import type { ImageTraits } from "./view.ts";
 
 export interface PublicImage {
@@ -13,8 +14,15 @@ export interface PublicImage {
   readonly parameters: Readonly<Record<string, string>>;
 }
 
-const BUILT = "20261210";
-const BOTTLEROCKET = "1.62.0-5a1d2c3b";
+/** One round of publishing in a region: the day of Amazon Linux's build, and Bottlerocket's version. */
+interface Edition {
+  readonly region: string;
+  readonly built: string;
+  readonly bottlerocket: string;
+}
+
+const USUAL = { built: "20261210", bottlerocket: "1.62.0-5a1d2c3b" };
+const NEWER = { built: "20261224", bottlerocket: "1.63.0-0e7f4a19" };
 
 function idOf(region: string, name: string): string {
   return `ami-0${createHash("sha256").update(`${region} ${name}`).digest("hex").slice(0, 16)}`;
@@ -24,9 +32,14 @@ function typeOf(family: string, arch: string, flavours: readonly string[]): stri
   return [family, arch === "arm64" ? "ARM_64" : arch, ...flavours.map((flavour) => flavour.toUpperCase())].join("_");
 }
 
-function amazonLinux(region: string, kubernetes: string, arch: ImageTraits["arch"], flavour: string): PublicImage {
-  const name = `amazon-eks-node-al2023-${arch}-${flavour}-${kubernetes}-v${BUILT}`;
-  const [id, release] = [idOf(region, name), `${kubernetes}.0-${BUILT}`];
+function amazonLinux(
+  { region, built }: Edition,
+  kubernetes: string,
+  arch: ImageTraits["arch"],
+  flavour: string,
+): PublicImage {
+  const name = `amazon-eks-node-al2023-${arch}-${flavour}-${kubernetes}-v${built}`;
+  const [id, release] = [idOf(region, name), `${kubernetes}.0-${built}`];
   const path = `/aws/service/eks/optimized-ami/${kubernetes}/amazon-linux-2023/${arch}/${flavour}`;
   const leaves = { image_id: id, image_name: name, release_version: release };
   const parameters = ["recommended", name].flatMap((folder) => [
@@ -44,26 +57,38 @@ function amazonLinux(region: string, kubernetes: string, arch: ImageTraits["arch
   };
 }
 
-function bottlerocket(region: string, kubernetes: string, arch: ImageTraits["arch"], flavours: string[]): PublicImage {
+function bottlerocket(
+  edition: Edition,
+  kubernetes: string,
+  arch: ImageTraits["arch"],
+  flavours: string[],
+): PublicImage {
+  const { region, bottlerocket: release } = edition;
   const variant = ["aws-k8s", kubernetes, ...flavours].join("-");
-  const name = `bottlerocket-${variant}-${arch === "arm64" ? "aarch64" : arch}-v${BOTTLEROCKET}`;
+  const name = `bottlerocket-${variant}-${arch === "arm64" ? "aarch64" : arch}-v${release}`;
   const id = idOf(region, name);
-  const parameters = ["latest", BOTTLEROCKET].flatMap((folder) => [
+  const parameters = ["latest", release].flatMap((folder) => [
     [`/aws/service/bottlerocket/${variant}/${arch}/${folder}/image_id`, id],
-    [`/aws/service/bottlerocket/${variant}/${arch}/${folder}/image_version`, BOTTLEROCKET],
+    [`/aws/service/bottlerocket/${variant}/${arch}/${folder}/image_version`, release],
   ]);
   const traits = { family: "bottlerocket", arch, kubernetes } as const;
   const amiType = typeOf("BOTTLEROCKET", arch, flavours);
-  return { id, name, traits, release: BOTTLEROCKET, amiType, parameters: Object.fromEntries(parameters) };
+  return { id, name, traits, release, amiType, parameters: Object.fromEntries(parameters) };
 }
 
 /** The images that AWS publishes for EKS. Their ids are made up, and the same in every sandbox. */
-export function publicImages(region: string): PublicImage[] {
+export function publicImages(region: string, releases = USUAL): PublicImage[] {
+  const edition = { region, ...releases };
   return KUBERNETES_VERSIONS.flatMap((version) => [
     ...(["x86_64", "arm64"] as const).flatMap((arch) => [
-      ...["standard", "nvidia"].map((flavour) => amazonLinux(region, version, arch, flavour)),
-      ...[[], ["nvidia"], ["fips"]].map((flavours) => bottlerocket(region, version, arch, flavours)),
+      ...["standard", "nvidia"].map((flavour) => amazonLinux(edition, version, arch, flavour)),
+      ...[[], ["nvidia"], ["fips"]].map((flavours) => bottlerocket(edition, version, arch, flavours)),
     ]),
-    amazonLinux(region, version, "x86_64", "neuron"),
+    amazonLinux(edition, version, "x86_64", "neuron"),
   ]);
+}
+
+/** Every release so far, the oldest first. */
+export function releasedImages(region: string, conditions: RegionConditions = {}): PublicImage[] {
+  return [...publicImages(region), ...(conditions.newerImages ? publicImages(region, NEWER) : [])];
 }

@@ -1,6 +1,7 @@
 import { nameInArn } from "../../values/arn.ts";
 import { messageOf } from "../../values/failure.ts";
 import { partitionOf } from "../../values/partition.ts";
+import type { World } from "../daemon/world.ts";
 import { ACCOUNT } from "../protocol.ts";
 import { mayEncryptWith } from "./keys.ts";
 import type { Moto } from "./moto.ts";
@@ -9,12 +10,19 @@ import { type RegionView, regionIn, type ScalingGroup, type View } from "./view.
 /** Each instance costs a kubelet's traffic and a few pods, on a machine that also runs the control plane. */
 const INSTANCE_LIMIT = 100;
 
+const NO_CAPACITY = "We currently do not have sufficient capacity in the Availability Zone you requested.";
+
 /** Launches one instance for each Auto Scaling group that is short of its capacity, or records why it cannot. */
-export async function launchMissing(moto: Moto, view: View): Promise<void> {
+export async function launchMissing({ moto, regionConditions }: World, view: View): Promise<void> {
   for (const [region, network] of Object.entries(view.regions)) {
     for (const [name, group] of Object.entries(network.scalingGroups)) {
       if (!group.launches || group.capacity >= group.size.desiredSize) continue;
-      const failure = obstacleTo(view, region, group) ?? (await launch(moto, region, network, name, group));
+      const isUnlucky =
+        regionConditions.get(region)?.scarceCapacity && group.instanceIds.length === 0 && !group.failure;
+      const failure =
+        obstacleTo(view, region, group) ??
+        (isUnlucky ? NO_CAPACITY : undefined) ??
+        (await launch(moto, region, network, name, group));
       if (failure === undefined || failure === group.failure) continue;
       const description = `Launching a new EC2 instance.  Status Reason: ${failure}`;
       await moto.change("record_activity", { region, name, description, failure });

@@ -87,7 +87,7 @@ function hasEndpoint({ network, instance }: Dialer, service: string): boolean | 
   const subnet = network.subnets[instance.subnetId];
   const endpoints = network.endpoints.filter(
     (endpoint) =>
-      endpoint.vpcId === subnet?.vpcId && endpoint.service.replace(/^(cn\.)?com\.amazonaws\.[^.]+\./, "") === service,
+      endpoint.vpcId === subnet?.vpcId && endpoint.service.replace(/^.*?\.[a-z]+(-[a-z]+)+-\d+\./, "") === service,
   );
   // Private DNS takes the name over, so an endpoint with closed ports also shuts the way through NAT.
   const resolved = endpoints.find((endpoint) => endpoint.privateDns && endpoint.subnetIds.length > 0);

@@ -29,6 +29,8 @@ export class FrontDoor {
   private readonly server = createServer({ noDelay: true }, (socket) => this.admit(socket));
   private readonly apiPort: number;
   private shut = false;
+  private connections = 0;
+  private toDrop = 0;
 
   constructor(apiPort: number) {
     this.apiPort = apiPort;
@@ -43,6 +45,10 @@ export class FrontDoor {
     this.shut = shut;
   }
 
+  dropFirst(connections: number): void {
+    this.toDrop = connections;
+  }
+
   close(): void {
     this.server.close();
     for (const socket of this.sockets) socket.destroy();
@@ -51,7 +57,8 @@ export class FrontDoor {
   private admit(socket: Socket): void {
     this.sockets.add(socket);
     socket.on("close", () => this.sockets.delete(socket));
-    if (this.shut) socket.on("error", () => {}).resume();
+    if (++this.connections <= this.toDrop) socket.destroy();
+    else if (this.shut) socket.on("error", () => {}).resume();
     else relay(socket, this.apiPort);
   }
 }

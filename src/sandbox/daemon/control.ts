@@ -1,6 +1,7 @@
 /** The calls that Hawser's own commands and tests make to the daemon. */
 
-import type { ClusterSummary, Conditions, WantedStandIns } from "../protocol.ts";
+import { releasedImages } from "../account/images.ts";
+import type { ClusterSummary, Conditions, RegionConditions, WantedStandIns } from "../protocol.ts";
 import { PATIENCE_MS, type World } from "./world.ts";
 
 function status({ clusters, machines }: World): ClusterSummary[] {
@@ -29,11 +30,23 @@ function setConditions(world: World, conditions: Conditions): object {
   return {};
 }
 
+async function setRegionConditions(
+  { moto, regionConditions }: World,
+  { region, ...conditions }: RegionConditions & { readonly region: string },
+): Promise<object> {
+  await moto.open(region);
+  const images = releasedImages(region, conditions).map(({ id, name, traits }) => ({ id, name, traits }));
+  await moto.change("add_images", { region, images });
+  regionConditions.set(region, conditions);
+  return {};
+}
+
 export const CONTROL_CALLS: ReadonlyMap<string, (world: World, input: never) => unknown> = new Map(
   Object.entries({
     status,
     "stand-ins": makeStandIns,
     conditions: setConditions,
+    "region-conditions": setRegionConditions,
     calls: ({ calls }: World): object => Object.fromEntries(calls),
   }),
 );

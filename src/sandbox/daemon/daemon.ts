@@ -40,6 +40,7 @@ async function runDaemon(programs: string): Promise<void> {
     endpoint: `http://127.0.0.1:${await listenOnLoopback(server)}`,
     moto: await Moto.start(programs, { onChange: wake, onExit: endAll }),
     conditions: { patienceMs: PATIENCE_MS },
+    regionConditions: new Map(),
     isOperatorEdited: false,
     inTurn: pLimit(1),
     log: (error) => process.stderr.write(`${new Date().toISOString()} ${inspect(error)}\n`),

@@ -19,12 +19,13 @@ export interface Round {
 /** Everything that happens by itself on AWS takes one step. */
 export async function playRound(world: World): Promise<void> {
   const view = await world.moto.view();
-  await launchMissing(world.moto, view);
+  await launchMissing(world, view);
   await tendMachines(world, view);
   for (const cluster of world.clusters.filter(({ serving }) => serving)) {
     cluster.plane.door.setShut(
       Boolean(world.conditions.outside) && !cluster.description.resourcesVpcConfig?.endpointPublicAccess,
     );
+    cluster.plane.door.dropFirst(world.regionConditions.get(cluster.region)?.droppedConnections ?? 0);
     const round = { world, view, network: regionIn(view, cluster.region), cluster };
     for (const step of [collectOrphans, tendPods, reportNodes, tendGroups, tendLoadBalancers])
       await step(round).catch(world.log);

@@ -3,7 +3,7 @@ import type { Sessions } from "../account/sessions.ts";
 import type { Cluster } from "../eks/cluster.ts";
 import type { SandboxFiles } from "../host/files.ts";
 import type { Machine } from "../machines/machine.ts";
-import type { Conditions } from "../protocol.ts";
+import type { Conditions, RegionConditions } from "../protocol.ts";
 
 /** All that a running sandbox holds. */
 export interface World {
@@ -20,6 +20,7 @@ export interface World {
   /** How often the gateway got each `service:Action` from outside. */
   readonly calls: Map<string, number>;
   conditions: Conditions & { readonly patienceMs: number };
+  readonly regionConditions: Map<string, RegionConditions>;
   /** Until someone edits the operator's role, it is an administrator, and its calls need no judging. */
   isOperatorEdited: boolean;
   /** Asks for a round, because something has changed. */

@@ -6,7 +6,7 @@ import { stringify as toYaml } from "yaml";
 import { nameInArn } from "../../values/arn.ts";
 import { messageOf } from "../../values/failure.ts";
 import { type JsonObject, mergeObjects } from "../../values/json.ts";
-import { publicImages } from "../account/images.ts";
+import { releasedImages } from "../account/images.ts";
 import { type RegionView, regionIn, type TemplateVersion } from "../account/view.ts";
 import type { World } from "../daemon/world.ts";
 import { invalidParameter, invalidRequest, notModelled } from "../gateway/errors.ts";
@@ -82,13 +82,15 @@ export async function putTemplate(world: World, cluster: Cluster, name: string, 
 }
 
 async function imageAndBootstrap(world: World, cluster: Cluster, group: Nodegroup, own: string): Promise<object> {
-  const image = publicImages(cluster.region).find(
+  const images = releasedImages(cluster.region, world.regionConditions.get(cluster.region)).filter(
     ({ amiType, traits }) => amiType === group.amiType && traits.kubernetes === group.version,
   );
-  if (!image) throw notModelled(`the AMI type ${group.amiType} for Kubernetes ${group.version}`);
-  if ((group.releaseVersion ?? image.release) !== image.release) {
+  const newest = images.at(-1);
+  if (!newest) throw notModelled(`the AMI type ${group.amiType} for Kubernetes ${group.version}`);
+  const image = images.find(({ release }) => release === (group.releaseVersion ?? newest.release));
+  if (!image) {
     throw invalidParameter(
-      `Requested Nodegroup release version ${group.releaseVersion} is invalid. Allowed release version is ${image.release}`,
+      `Requested Nodegroup release version ${group.releaseVersion} is invalid. Allowed release version is ${newest.release}`,
     );
   }
   group.releaseVersion = image.release;

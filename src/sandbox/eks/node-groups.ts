@@ -7,7 +7,6 @@ import type {
   UpdateNodegroupConfigRequest,
   UpdateNodegroupVersionRequest,
 } from "@aws-sdk/client-eks";
-import { withoutRolePath } from "../../values/arn.ts";
 import { type Hardware, type RegionView, regionIn, type Size, type TemplateVersion } from "../account/view.ts";
 import { editRoleRows } from "../control-plane/aws-auth.ts";
 import type { World } from "../daemon/world.ts";
@@ -180,10 +179,11 @@ function scalingTags(cluster: string, group: string): Record<string, string> {
   };
 }
 
+/** EKS has been seen to leave a role's path in the row, which then never matches. It may have stopped; this is the worse case. */
 async function mapRole({ mode, plane }: Cluster, role: string): Promise<void> {
   if (mode === "API") return;
   const row = {
-    rolearn: withoutRolePath(role),
+    rolearn: role,
     username: "system:node:{{EC2PrivateDNSName}}",
     groups: ["system:bootstrappers", "system:nodes"],
   };
@@ -211,9 +211,7 @@ export async function deleteNodegroup(request: EksRequest<ByName>): Promise<obje
   // The row goes with the role's last managed group, whatever else uses it. The access entry stays behind.
   const isShared = [...cluster.groups.values()].some((other) => other.description.nodeRole === description.nodeRole);
   if (!isShared && cluster.mode !== "API" && !cluster.plane.failure) {
-    await editRoleRows(cluster.plane.admin, (rows) =>
-      rows.filter(({ rolearn }) => rolearn !== withoutRolePath(description.nodeRole ?? "")),
-    );
+    await editRoleRows(cluster.plane.admin, (rows) => rows.filter(({ rolearn }) => rolearn !== description.nodeRole));
   }
   return { nodegroup: { ...description, status: "DELETING" } };
 }

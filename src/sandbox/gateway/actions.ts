@@ -86,9 +86,9 @@ function iam(asked: Asked): AwsAction[] {
       field("InstanceProfileName") && named("instance-profile", field("InstanceProfileName"), view.instanceProfiles),
     Role: role,
     User: field("UserName") && named("user", field("UserName"), principals),
+    // At creation IAM names only the issuer's host.
     OpenIDConnectProvider:
-      field("OpenIDConnectProviderArn") ||
-      (field("Url") && arn(`oidc-provider/${field("Url").replace("https://", "")}`)),
+      field("OpenIDConnectProviderArn") || (field("Url") && arn(`oidc-provider/${field("Url").split("/")[2]}`)),
     Policy: field("PolicyArn") || (field("PolicyName") && named("policy", field("PolicyName"), [])),
   }).find(([, value]) => value) ?? ["", "*"];
   const context = {
@@ -151,7 +151,9 @@ async function elasticfilesystem(asked: Asked): Promise<AwsAction[]> {
   const { field, arn } = asked;
   const id = field("AccessPointId") || field("FileSystemId") || field("ResourceId");
   const resource = arn(`${id.startsWith("fsap-") ? "access-point" : "file-system"}/${id || "*"}`);
-  return withTagging(asked, on(asked, resource, id ? await tagContext(asked, id) : {}), "TagResource");
+  // The reference gives CreateFileSystem no resource.
+  const own = on(asked, asked.action === "CreateFileSystem" ? "*" : resource, id ? await tagContext(asked, id) : {});
+  return withTagging(asked, own, "TagResource", resource);
 }
 
 function s3({ action: method, http, region }: Asked): AwsAction[] {

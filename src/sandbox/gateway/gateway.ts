@@ -66,7 +66,7 @@ async function serve(world: World, call: Call): Promise<HttpAnswer> {
   if (!MOTO_SERVICES.has(service) || /^\/(moto-api|latest\/)/.test(call.http.url))
     throw notModelled(`the service ${service}`);
   const answer =
-    (service === "ssm" ? answerPublicParameters(call) : undefined) ?? (await world.moto.forward(call.http));
+    (service === "ssm" ? answerPublicParameters(world, call) : undefined) ?? (await world.moto.forward(call.http));
   if (!onlyReads(call)) world.moto.changed();
   if (answer.status >= 500) throw notModelled(`this ${service}:${action} call (${String(answer.body).slice(0, 200)})`);
   return answer;

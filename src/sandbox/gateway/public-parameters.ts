@@ -1,13 +1,14 @@
 import { partitionOf } from "../../values/partition.ts";
-import { publicImages } from "../account/images.ts";
+import { releasedImages } from "../account/images.ts";
 import type { HttpAnswer } from "../account/moto.ts";
+import type { World } from "../daemon/world.ts";
 import type { Call } from "./call.ts";
 import { AwsError, jsonAnswer } from "./errors.ts";
 
 const IMAGE_PARAMETER = /^\/aws\/service\/(eks|bottlerocket)\//;
 
 /** Answers a read of the SSM parameters that name EKS's images, which moto lacks. Other calls are not its business. */
-export function answerPublicParameters({ action, input, region }: Call): HttpAnswer | undefined {
+export function answerPublicParameters(world: World, { action, input, region }: Call): HttpAnswer | undefined {
   const names = [input.Names ?? input.Name ?? []].flat().map(String);
   if (!/^GetParameters?$/.test(action) || !names.some((name) => IMAGE_PARAMETER.test(name))) return undefined;
   if (names.length > 10)
@@ -16,7 +17,8 @@ export function answerPublicParameters({ action, input, region }: Call): HttpAns
       "ValidationException",
       "Value at 'names' failed to satisfy constraint: Member must have length less than or equal to 10",
     );
-  const values: Record<string, string> = Object.assign({}, ...publicImages(region).map((image) => image.parameters));
+  const images = releasedImages(region, world.regionConditions.get(region));
+  const values: Record<string, string> = Object.assign({}, ...images.map((image) => image.parameters));
   const found = names
     .filter((name) => name in values)
     .map((name) => ({

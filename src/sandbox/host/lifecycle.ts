@@ -12,6 +12,7 @@ import {
   type Conditions,
   type DaemonRecord,
   daemonTitle,
+  type RegionConditions,
   type WantedStandIns,
 } from "../protocol.ts";
 import { callDaemon, readRecord } from "./control-client.ts";
@@ -33,6 +34,7 @@ export interface Sandbox {
   /** Makes a healthy thing under each id that names nothing yet, and returns the ids of those it made. */
   makeStandIns(wanted: WantedStandIns): Promise<string[]>;
   setConditions(conditions: Conditions): Promise<void>;
+  setRegionConditions(region: string, conditions: RegionConditions): Promise<void>;
   /** How often each `service:Action` was called so far. */
   countCalls(): Promise<Record<string, number>>;
 }
@@ -69,6 +71,7 @@ export async function startSandbox(options: { directory: string; onProgress?: On
     env: sandboxEnvironment(daemon.endpoint, files, programs),
     makeStandIns: (wanted) => callDaemon(daemon, "stand-ins", wanted),
     setConditions: (conditions) => callDaemon(daemon, "conditions", conditions),
+    setRegionConditions: (region, conditions) => callDaemon(daemon, "region-conditions", { region, ...conditions }),
     countCalls: () => callDaemon(daemon, "calls", {}),
   };
 }

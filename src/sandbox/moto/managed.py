@@ -60,12 +60,16 @@ def open_partition(iam, operator):
     add_role(iam, operator, trust({"AWS": f"arn:{iam.partition}:iam::{ACCOUNT}:root"}), ["AdministratorAccess"])
 
 
+def add_images(region, images):
+    for image in images:
+        add_image(ec2_in(region), **image)
+
+
 def open_region(region, operator, images):
-    ec2, iam = ec2_in(region), iam_in(region)
+    iam = iam_in(region)
     if not any(iam_in(other) is iam for other in regions):
         open_partition(iam, operator)
-    for image in images:
-        add_image(ec2, **image)
+    add_images(region, images)
     regions.append(region)
 
 
@@ -166,6 +170,7 @@ def describe_hardware(instance_types):
 OPERATIONS = {
     f.__name__: f
     for f in (
+        add_images,
         open_region,
         create_cluster_network,
         place_control_plane,

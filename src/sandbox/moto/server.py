@@ -12,6 +12,7 @@ from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_ba
 from werkzeug.serving import make_server
 from werkzeug.wrappers import Request, Response
 
+import endpoints
 import load_balancers
 import managed
 import repairs
@@ -47,6 +48,7 @@ def end_with_daemon():
     os.killpg(0, signal.SIGKILL)
 
 
+endpoints.apply()
 repairs.apply()
 scaling.apply()
 logging.getLogger("werkzeug").setLevel(logging.ERROR)
