@@ -6,9 +6,14 @@ import { declaredIn } from "../render/declared.ts";
 import { RESOURCE_TYPES, traitsOfType } from "../render/resource-types.ts";
 import { partitionOf } from "../values/partition.ts";
 import { fillPlaceholders } from "../values/placeholder.ts";
+import { USER_READS } from "./caller-policies.ts";
 import { CLEANUP } from "./cleanup.ts";
+import { shortened } from "./policy-size.ts";
 
 type ArnOf = (service: string, resource: string) => string;
+
+/** IAM judges this against no resource. */
+const NEW_FILE_SYSTEM = "elasticfilesystem:CreateFileSystem";
 
 /** The least that plan, apply and destroy of this design need. With no `account` in the spec, ARNs fit any. */
 export function operatorPolicy(design: Design): PolicyDocument {
@@ -22,7 +27,7 @@ export function operatorPolicy(design: Design): PolicyDocument {
     ...stateStatements(design, arn),
   ];
   const filled = fillPlaceholders(statements.flat(), ({ kind }) => (kind === "account" ? account : "*"));
-  return policyOf(filled);
+  return shortened(policyOf(filled));
 }
 
 /** Nothing, where there is no action or no resource. */
@@ -52,7 +57,8 @@ function resourceStatements(design: Design, arn: ArnOf): Statement[][] {
   const parts = ["nodegroup", "addon", "access-entry", "podidentityassociation"].map((kind) =>
     arn("eks", `${kind}/${name}/*`),
   );
-  const scalingNames = groups.map(({ managed, awsName, namePrefix }) => (managed ? `eks-${namePrefix}*` : awsName));
+  // No cluster's name has a dot, so one pattern holds all of this cluster's own groups and nobody else's.
+  const scalingNames = groups.map(({ managed, namePrefix }) => (managed ? `eks-${namePrefix}*` : `${name}.*`));
   const eksExtras = [
     ...(controlPlane?.secretsKey ? ["eks:AssociateEncryptionConfig"] : []),
     ...(addons.some(({ identity }) => identity?.via === "pod-identity")
@@ -67,9 +73,11 @@ function resourceStatements(design: Design, arn: ArnOf): Statement[][] {
           "CreateNetworkInterface DeleteNetworkInterface ModifyNetworkInterfaceAttribute DescribeNetworkInterfaceAttribute",
         )
       : [];
+  const efs = writes("elasticfilesystem");
   const unscoped = [
     ...writes("ec2"),
     ...interfaces,
+    ...efs.filter((action) => action === NEW_FILE_SYSTEM),
     ...writes("kms"),
     ...(controlPlane ? ["eks:CreateCluster", ...CLEANUP.writes] : []),
   ];
@@ -77,7 +85,7 @@ function resourceStatements(design: Design, arn: ArnOf): Statement[][] {
     image.parameters ? [image.family === "bottlerocket" ? "bottlerocket" : "eks"] : [],
   );
   return [
-    allow("Read", [...READ_ACTIONS, ...reads, ...(controlPlane ? CLEANUP.reads : [])], ["*"]),
+    allow("Read", [...reads, ...ownReads(design)], ["*"]),
     allow(
       "Images",
       ["ssm:GetParameter", "ssm:GetParameters"],
@@ -90,13 +98,28 @@ function resourceStatements(design: Design, arn: ArnOf): Statement[][] {
       writes("autoscaling"),
       scalingNames.map((group) => arn("autoscaling", `autoScalingGroup:*:autoScalingGroupName/${group}`)),
     ),
-    allow("FileSystems", writes("elasticfilesystem"), [arn("elasticfilesystem", "file-system/*")]),
+    allow(
+      "FileSystems",
+      efs.filter((action) => action !== NEW_FILE_SYSTEM),
+      [arn("elasticfilesystem", "file-system/*")],
+    ),
     allow(
       "Logs",
       writes("logs"),
       ["", ":*"].map((end) => arn("logs", `log-group:${controlPlane?.logs?.groupName}${end}`)),
     ),
     allow("Identities", writes("iam"), identityResources(design, arn)),
+  ];
+}
+
+/** What Hawser and the root's data sources read, besides what the provider reads of each resource. */
+function ownReads({ controlPlane, oidcProvider }: Design): string[] {
+  return [
+    ...READ_ACTIONS,
+    ...USER_READS,
+    ...(controlPlane ? CLEANUP.reads : []),
+    // The provider finds an existing cluster's issuer by listing them all.
+    ...(oidcProvider && !controlPlane ? ["iam:ListOpenIDConnectProviders"] : []),
   ];
 }
 
@@ -110,9 +133,10 @@ function identityResources(design: Design, arn: ArnOf): string[] {
   const profiles = design.groups.flatMap(({ instanceProfile: profile }) =>
     profile && "name" in profile ? [arn("iam", `instance-profile${profile.path}${profile.name}`)] : [],
   );
-  const provider = arn("iam", `oidc-provider/oidc.eks.${design.region}.${partitionOf(design.region).dnsSuffix}/id/*`);
+  // IAM judges the provider's creation against its host alone, and later calls against its whole URL.
+  const host = arn("iam", `oidc-provider/oidc.eks.${design.region}.${partitionOf(design.region).dnsSuffix}`);
   const named = [...newRolesOf(design).map((role) => role.arn), ...profiles].map((one) => patternOf(design, one));
-  return [...named, ...(design.oidcProvider === "create" ? [provider] : [])];
+  return [...named, ...(design.oidcProvider === "create" ? [host, `${host}/id/*`] : [])];
 }
 
 function roleStatements(design: Design, arn: ArnOf): Statement[][] {

@@ -101,7 +101,10 @@ export const RESOURCE_TYPES = {
   aws_vpc_endpoint: {
     step: NETWORK,
     labels: ANY_NAME,
-    needs: ec2("CreateVpcEndpoint ModifyVpcEndpoint DeleteVpcEndpoints", "DescribePrefixLists"),
+    needs: ec2(
+      "CreateVpcEndpoint ModifyVpcEndpoint DeleteVpcEndpoints",
+      "DescribePrefixLists DescribeVpcEndpointServices",
+    ),
   },
   aws_security_group: {
     step: stepOfGroup,

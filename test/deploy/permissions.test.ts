@@ -3,10 +3,13 @@ import { expect, test } from "vitest";
 import { design } from "../../src/design/design.ts";
 import { evaluate } from "../../src/iam/evaluate.ts";
 import { operatorPolicy } from "../../src/permissions/operator-policy.ts";
+import { partsOf, sizeOf } from "../../src/permissions/policy-size.ts";
 import { arbitrarySpec } from "../support/arbitrary-spec.ts";
+import { folderWith, hawser } from "../support/cli.ts";
 import { designOf, EXAMPLE_NAMES, exampleSpec } from "../support/examples.ts";
 
 const IAM = "arn:aws:iam::123456789012";
+const PROVIDER = `${IAM}:oidc-provider/oidc.eks.us-west-2.amazonaws.com`;
 
 function decision(example: string, action: string, resource: string, context = {}) {
   const document = operatorPolicy(design(exampleSpec(example), {}));
@@ -19,6 +22,12 @@ test.for<[string, string, string, object, string]>([
   ["minimal", "ec2:CreateVpc", "*", { "aws:RequestedRegion": "us-east-1" }, "deny"],
   ["enterprise", "ec2:CreateVpc", "*", {}, "deny"],
   ["minimal", "elasticfilesystem:CreateFileSystem", "*", {}, "deny"],
+  ["efs", "elasticfilesystem:CreateFileSystem", "*", {}, "allow"],
+  ["minimal", "iam:CreateOpenIDConnectProvider", PROVIDER, {}, "allow"],
+  ["minimal", "iam:TagOpenIDConnectProvider", PROVIDER, {}, "allow"],
+  ["minimal", "iam:DeleteOpenIDConnectProvider", `${PROVIDER}/id/ABC`, {}, "allow"],
+  ["minimal", "iam:CreateOpenIDConnectProvider", `${PROVIDER}.example.com`, {}, "deny"],
+  ["attach", "iam:ListOpenIDConnectProviders", "*", {}, "allow"],
   ["minimal", "eks:DeleteCluster", "arn:aws:eks:us-west-2:123456789012:cluster/other", {}, "deny"],
   ["attach", "eks:DeleteCluster", "arn:aws:eks:us-west-2:123456789012:cluster/made-elsewhere", {}, "deny"],
   ["minimal", "iam:PutRolePolicy", `${IAM}:role/admin`, {}, "deny"],
@@ -44,17 +53,49 @@ test.for<[string, string, string, object, string]>([
   expect(decision(example, action, resource, context)).toBe(expected);
 });
 
-test.for(EXAMPLE_NAMES)("the policy for %s names each action, and fits a role's inline policy", (example) => {
+test.for(EXAMPLE_NAMES)("the policy for %s fits one managed policy, and names each write", (example) => {
   const policy = operatorPolicy(design(exampleSpec(example), {}));
-  expect(
-    policy.Statement.flatMap(({ Action }) => Action).filter((action) => !/^[a-z0-9]+:[A-Za-z]+$/.test(action!)),
-  ).toEqual([]);
-  expect(JSON.stringify(policy).length).toBeLessThan(10_240);
+  const vague = policy.Statement.flatMap(({ Action }) => Action).filter((action) => action!.includes("*"));
+  expect(vague.filter((action) => !/:(Describe|List)\*$/.test(action!))).toEqual([]);
+  expect(sizeOf(policy)).toBeLessThanOrEqual(6144);
 });
 
-test("every resource that a spec can make has its permissions listed", () => {
+test("every part of any spec's policy fits a managed policy", () => {
   fc.assert(
-    fc.property(arbitrarySpec, (spec) => operatorPolicy(designOf(spec)).Statement.length > 0),
+    fc.property(arbitrarySpec, (spec) => partsOf(operatorPolicy(designOf(spec))).every((part) => sizeOf(part) <= 6144)),
     { seed: 1, numRuns: 40 },
   );
+});
+
+const numbers = Array.from({ length: 150 }, (_, index) => index);
+const crowded = {
+  identities: Object.fromEntries(
+    numbers.map((index) => [
+      `shop/app-${index}`,
+      { roleName: `app-${index}`, policies: [`${IAM}:policy/app-${index}`] },
+    ]),
+  ),
+};
+
+test("the parts of a long policy allow what it does, and no more", () => {
+  const policies = partsOf(operatorPolicy(designOf(crowded))).map((document) => ({ name: "part", document }));
+  expect(Math.max(...policies.map(({ document }) => sizeOf(document)))).toBeLessThanOrEqual(6144);
+  const attach = (role, policy) => {
+    const context = { "iam:PolicyARN": `${IAM}:policy/${policy}` };
+    return evaluate({ action: "iam:AttachRolePolicy", resource: `${IAM}:role/${role}`, context }, { policies })
+      .decision;
+  };
+  expect(numbers.filter((index) => attach(`app-${index}`, `app-${index}`) !== "allow")).toEqual([]);
+  expect([attach("app-150", "app-1"), attach("app-1", "app-150")]).toEqual(["deny", "deny"]);
+});
+
+test("the command prints no policy that IAM would refuse", async () => {
+  const cwd = folderWith({ "hawser.yaml": JSON.stringify({ name: "shop", region: "us-west-2", ...crowded }) });
+  const [whole, second, beyond] = await Promise.all(
+    [[], ["--part", "2"], ["--part", "99"]].map((flags) => hawser(["permissions", ...flags], { cwd })),
+  );
+  expect([whole.exitCode, whole.stdout]).toEqual([2, ""]);
+  expect(whole.all).toMatch(/print each with --part/);
+  expect(JSON.parse(second.stdout)).toEqual(partsOf(operatorPolicy(designOf(crowded)))[1]);
+  expect(beyond.all).toContain('There is no part "99"');
 });
