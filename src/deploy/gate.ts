@@ -1,5 +1,7 @@
+import type { Cluster } from "@aws-sdk/client-eks";
+import { describeCluster } from "../clients/aws/cluster.ts";
 import { openAws } from "../clients/aws/session.ts";
-import { connectKube, hasCode, type Kube, KubeUnreachable } from "../clients/kube/index.ts";
+import { connectKube, hasCode, isNewCluster, type Kube, KubeUnreachable, patienceFor } from "../clients/kube/index.ts";
 import { waitFor } from "../clients/wait.ts";
 import { applyState } from "../reconcile/index.ts";
 import { HawserError } from "../values/failure.ts";
@@ -9,7 +11,7 @@ import type { WantedState } from "../values/wanted-state.ts";
 export const APPLY_FROM_INSIDE = "Apply again from inside the network to finish.";
 
 /** A new access entry takes some seconds to be honoured. */
-const MINUTES_FOR_ACCESS = 1;
+export const MINUTES_FOR_ACCESS = 1;
 
 /** Puts into Kubernetes what nodes need, once the workloads that it must patch are there. It removes nothing. */
 export async function passGate(kube: Kube, wanted: WantedState, minutes: number, signal?: AbortSignal): Promise<void> {
@@ -25,8 +27,11 @@ export async function passGate(kube: Kube, wanted: WantedState, minutes: number,
   );
 }
 
-/** Waits until the cluster lets the caller in, and throws its refusal if it does not. */
-export async function awaitAccess(kube: Kube, signal?: AbortSignal): Promise<void> {
+/**
+ * Waits until the cluster lets the caller in, and throws its refusal if it does not. Given its description, a cluster that
+ * is new also gets time to answer at all.
+ */
+export async function awaitAccess(kube: Kube, signal?: AbortSignal, cluster?: Cluster): Promise<void> {
   const ask = (): Promise<unknown> => kube.get({ kind: "Namespace", name: "kube-system" });
   const isLetIn = (): Promise<boolean> =>
     ask().then(
@@ -34,6 +39,7 @@ export async function awaitAccess(kube: Kube, signal?: AbortSignal): Promise<voi
       (error: unknown) => !hasCode(error, 401, 403) && Promise.reject(error),
     );
   try {
+    if (cluster && isNewCluster(cluster)) await awaitAnswer(ask, cluster, signal);
     if (!(await waitFor(isLetIn, MINUTES_FOR_ACCESS, signal))) await ask();
   } catch (error) {
     throw error instanceof KubeUnreachable
@@ -42,13 +48,27 @@ export async function awaitAccess(kube: Kube, signal?: AbortSignal): Promise<voi
   }
 }
 
+async function awaitAnswer(ask: () => Promise<unknown>, cluster: Cluster, signal?: AbortSignal): Promise<void> {
+  const started = Date.now();
+  const answers = (): Promise<boolean> =>
+    ask().then(
+      () => true,
+      (error: unknown) => {
+        if (!(error instanceof KubeUnreachable)) return true;
+        return Date.now() - started >= patienceFor(error, cluster) && Promise.reject(error);
+      },
+    );
+  await waitFor(answers, Number.POSITIVE_INFINITY, signal);
+}
+
 /** Carries out the order of a built root's gate. */
 export async function runGate(json: string | undefined): Promise<void> {
   if (!json)
     throw new HawserError("input", "Only a root that `hawser build` wrote calls this command. Use `hawser apply`.");
   const order: GateOrder = JSON.parse(json);
   if (order.format > GATE_FORMAT) throw new HawserError("input", "A newer Hawser built this root. Upgrade Hawser.");
-  const kube = connectKube(await openAws({ region: order.region }), order.cluster);
-  await awaitAccess(kube);
+  const aws = await openAws({ region: order.region });
+  const kube = connectKube(aws, order.cluster);
+  await awaitAccess(kube, undefined, await describeCluster(aws, order.cluster.name));
   await passGate(kube, order.wanted, 5);
 }

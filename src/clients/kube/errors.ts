@@ -4,6 +4,7 @@ import type { NoAnswer } from "../http/transport.ts";
 /** The API server gave no answer at all. */
 export class KubeUnreachable extends HawserError {
   override readonly name = "KubeUnreachable";
+  readonly reason: NoAnswer["reason"];
 
   constructor(cluster: string, silence: NoAnswer) {
     const route = silence.proxied
@@ -12,6 +13,7 @@ export class KubeUnreachable extends HawserError {
     const certificate = "Something other than the cluster answered. Add its host to NO_PROXY, or set AWS_CA_BUNDLE.";
     const cure = silence.reason === "certificate" ? certificate : route;
     super("operation", `Cannot reach the API server of cluster ${cluster} at ${silence.message}. ${cure}`);
+    this.reason = silence.reason;
   }
 }
 

@@ -1,11 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Cluster } from "@aws-sdk/client-eks";
 import { describeCluster } from "../../clients/aws/cluster.ts";
 import type { PlannedChange } from "../../clients/engine/engine.ts";
-import { addressOf, connectKube, type Kube, KubeUnreachable } from "../../clients/kube/index.ts";
+import { addressOf, connectKube, hasCode, type Kube, KubeUnreachable, patienceFor } from "../../clients/kube/index.ts";
 import type { Design } from "../../design/design.ts";
 import { CLUSTER, nameOfLabel } from "../../render/addresses.ts";
 import { groupStep } from "../../render/resource-types.ts";
-import { APPLY_FROM_INSIDE } from "../gate.ts";
+import { messageOf } from "../../values/failure.ts";
+import { APPLY_FROM_INSIDE, MINUTES_FOR_ACCESS } from "../gate.ts";
 import type { Run } from "../run.ts";
 import type { Diagnostician } from "./diagnostician.ts";
 import { applySavedPlan } from "./engine-steps.ts";
@@ -39,9 +41,13 @@ class Watch {
   private readonly diagnostician: Diagnostician;
   private readonly joining = new Set<string>();
   private readonly installing = new Set<string>();
-  private clusterChanged = false;
+  /** The cluster was made or changed in this apply, so its endpoint may be slow to answer. */
+  private isEndpointNew = false;
+  private awaitsAnswer = false;
+  private cluster: Cluster | undefined;
   private kube: Kube | undefined;
-  private toldUnreachable = false;
+  private failingSince: number | undefined;
+  private readonly told = new Set<"silence" | "other">();
 
   constructor(run: Run, design: Design, diagnostician: Diagnostician) {
     this.run = run;
@@ -52,7 +58,9 @@ class Watch {
   notice({ type, label, address }: Omit<PlannedChange, "action">, action: string, phase: "start" | "end"): void {
     if (action === "delete") return;
     const name = nameOfLabel(label);
-    if (address === CLUSTER && phase === "end") this.clusterChanged = true;
+    if (address === CLUSTER && phase === "end") {
+      [this.isEndpointNew, this.awaitsAnswer, this.cluster, this.kube] = [true, true, undefined, undefined];
+    }
     if (type === "aws_eks_addon") this.installing[phase === "start" ? "add" : "delete"](name);
     // The engine is done with a self-managed group when its instances run, long before they have joined.
     if (type === "aws_autoscaling_group" && action === "create") this.joining.add(name);
@@ -62,19 +70,15 @@ class Watch {
   async until(signal: AbortSignal): Promise<void> {
     for (;;) {
       await sleep(PAUSE_MS, undefined, { signal });
-      if (this.clusterChanged || this.joining.size > 0)
-        await this.look(signal).catch((error: unknown) => this.excuse(error));
+      if (this.awaitsAnswer || this.joining.size > 0)
+        await this.look(signal).catch((error: unknown) => signal.aborted || this.excuse(error));
       await this.diagnostician.consider([...this.joining, ...this.installing]);
     }
   }
 
   private async look(signal: AbortSignal): Promise<void> {
-    this.clusterChanged = false;
-    if (this.toldUnreachable) return;
-    this.kube ??= connectKube(
-      this.run.aws,
-      addressOf((await describeCluster(this.run.aws, this.design.name)) ?? {}),
-    ).until(signal);
+    this.cluster ??= await describeCluster(this.run.aws, this.design.name);
+    this.kube ??= connectKube(this.run.aws, addressOf(this.cluster ?? {})).until(signal);
     const groups = this.design.groups.filter(({ name }) => this.joining.has(name));
     if (groups.length === 0) await this.kube.request({ method: "GET", path: "/api" });
     for (const [index, { name, nodes, units }] of (await readyNodes(this.kube, groups)).entries()) {
@@ -82,14 +86,26 @@ class Watch {
       this.run.emit({ type: "progress", step: groupStep(name), detail: `${nodes} Ready` });
       if (group && !group.managed && units >= group.size.desired) this.joining.delete(name);
     }
+    [this.awaitsAnswer, this.failingSince] = [false, undefined];
   }
 
+  /** A look that fails never stops the engine. It is told once, when it has outlasted what is normal. */
   private excuse(error: unknown): void {
-    if (!(error instanceof KubeUnreachable)) return;
-    this.toldUnreachable = true;
-    this.run.emit({
-      type: "note",
-      message: `${error.message} The AWS half goes on as far as it can, and is kept. ${APPLY_FROM_INSIDE}`,
-    });
+    this.failingSince ??= Date.now();
+    if (Date.now() - this.failingSince < this.patienceFor(error)) return;
+    this.awaitsAnswer = false;
+    const kind = error instanceof KubeUnreachable ? "silence" : "other";
+    if (this.told.has(kind)) return;
+    this.told.add(kind);
+    const message =
+      kind === "silence"
+        ? `${messageOf(error)} The AWS half goes on as far as it can, and is kept. ${APPLY_FROM_INSIDE}`
+        : `The AWS half goes on, but the progress of its nodes could not be read: ${messageOf(error)}`;
+    this.run.emit({ type: "note", message });
+  }
+
+  private patienceFor(error: unknown): number {
+    if (hasCode(error, 401, 403)) return MINUTES_FOR_ACCESS * 60_000;
+    return this.isEndpointNew && this.cluster ? patienceFor(error, this.cluster) : 0;
   }
 }
