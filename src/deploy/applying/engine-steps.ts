@@ -2,6 +2,7 @@ import { named, type PlannedChange } from "../../clients/engine/engine.ts";
 import { EngineError, type Message } from "../../clients/engine/messages.ts";
 import { GATE } from "../../render/addresses.ts";
 import { HawserError } from "../../values/failure.ts";
+import { endStandbyInstances } from "../nodes/standby.ts";
 import { stepOf } from "../planning/step-names.ts";
 import type { Run } from "../run.ts";
 
@@ -20,6 +21,7 @@ export async function applySavedPlan(
   changes: readonly PlannedChange[],
   hooks: EngineHooks = {},
 ): Promise<void> {
+  await endStandbyInstances(run, changes);
   const steps = new Steps(run, changes);
   const gateOutput: string[] = [];
   const onMessage = (message: Message): void => {
