@@ -3,6 +3,7 @@ import { traitsOf } from "../eks/addons.ts";
 import { autoscalerObjects } from "../eks/autoscaler.ts";
 import { PROXY_CONFIG_MAP, type ProxySettings, proxyConfigMap } from "../eks/proxy.ts";
 import { namespaceObjects, serviceAccountObject } from "../eks/service-accounts.ts";
+import { withoutRolePath } from "../values/arn.ts";
 import type { EnvironmentPatch, WantedState } from "../values/wanted-state.ts";
 import type { Access } from "./access.ts";
 import type { Addon } from "./addons.ts";
@@ -53,7 +54,7 @@ export function designKubernetes({
 
 /** The part of the Kubernetes half that must be there before any node starts, if there is one. */
 export function designGate({ owner, access, groups, addons, proxy }: Parts): WantedState | undefined {
-  const unmapped = access.mode === "aws-auth" ? groups.filter(({ managed }) => !managed) : [];
+  const unmapped = access.mode === "aws-auth" ? groups.filter(needsRow) : [];
   const patches = proxy && groups.length > 0 ? proxyPatches(addons.filter(({ beforeNodes }) => beforeNodes)) : [];
   if (unmapped.length === 0 && patches.length === 0) return undefined;
   const roles = [...new Set(unmapped.map(({ role }) => role.arn))].map(nodeRow);
@@ -63,6 +64,11 @@ export function designGate({ owner, access, groups, addons, proxy }: Parts): Wan
     ...(roles.length > 0 && { awsAuth: { roles, users: [], accounts: [] } }),
     ...(patches.length > 0 && { patches }),
   };
+}
+
+/** EKS writes a managed group's row itself, but has been seen to leave the role's path in it, and then it never matches. */
+function needsRow({ managed, role }: NodeGroup): boolean {
+  return !managed || withoutRolePath(role.arn) !== role.arn;
 }
 
 function proxyPatches(addons: readonly Addon[]): EnvironmentPatch[] {

@@ -1,8 +1,9 @@
 import { Stack } from "aws-cdk-lib";
 import { CfnAccessEntry } from "aws-cdk-lib/aws-eks";
-import type * as iam from "aws-cdk-lib/aws-iam";
+import * as iam from "aws-cdk-lib/aws-iam";
 import { Construct, type IConstruct } from "constructs";
 import { ADMIN_GROUP, nodeRow } from "../../eks/access.ts";
+import { withoutRolePath } from "../../values/arn.ts";
 import type { AwsAuthRows } from "../../values/wanted-state.ts";
 import { adminEntry } from "./admin-entry.ts";
 import { applyObjects } from "./kubernetes-objects.ts";
@@ -65,9 +66,20 @@ export function admitNodes(user: Construct, link: Link, role: iam.IRole): IConst
 }
 
 /** EKS admits a managed group's role itself. It takes over an entry that is there, but one that comes later conflicts. */
-export function admitManagedNodes(group: Construct, link: Link, role: iam.IRole): void {
-  const first = link.once<IConstruct>(subjectOf(role), () => group);
+export function admitManagedNodes(user: Construct, group: Construct, link: Link, role: iam.IRole): void {
+  // EKS has been seen to leave a role's path in its aws-auth row, which then never matches.
+  const first =
+    link.traits.accessMode === "aws-auth" && hasPath(role)
+      ? admitNodes(user, link, role)
+      : link.once<IConstruct>(subjectOf(role), () => group);
   if (first !== group) group.node.addDependency(first);
+}
+
+function hasPath(role: iam.IRole): boolean {
+  const resource = role.node.defaultChild;
+  return resource instanceof iam.CfnRole
+    ? (resource.path ?? "/") !== "/"
+    : withoutRolePath(role.roleArn) !== role.roleArn;
 }
 
 function subjectOf(role: iam.IRole): string {

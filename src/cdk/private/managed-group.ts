@@ -34,7 +34,7 @@ export function managedGroup(scope: Construct, settings: NodeSettings, parts: Ma
     taints: taints.map((taint) => ({ key: taint.key, value: taint.value || undefined, effect: apiTaintEffect(taint) })),
   });
   group.node.addDependency(restOf(parts.role));
-  admitManagedNodes(group, link, parts.role);
+  admitManagedNodes(scope, group, link, parts.role);
   return group;
 }
 
