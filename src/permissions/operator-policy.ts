@@ -4,6 +4,7 @@ import { type Condition, type PolicyDocument, policyOf, type Statement } from ".
 import { READ_ACTIONS } from "../readers/live/policy.ts";
 import { declaredIn } from "../render/declared.ts";
 import { RESOURCE_TYPES, traitsOfType } from "../render/resource-types.ts";
+import { withVariableNames } from "../values/environment.ts";
 import { partitionOf } from "../values/partition.ts";
 import { fillPlaceholders } from "../values/placeholder.ts";
 import { USER_READS } from "./caller-policies.ts";
@@ -26,7 +27,9 @@ export function operatorPolicy(design: Design): PolicyDocument {
     ...keyStatements(design),
     ...stateStatements(design, arn),
   ];
-  const filled = fillPlaceholders(statements.flat(), ({ kind }) => (kind === "account" ? account : "*"));
+  const filled = fillPlaceholders(withVariableNames(statements.flat()), ({ kind }) =>
+    kind === "account" ? account : "*",
+  );
   return shortened(policyOf(filled));
 }
 
@@ -195,7 +198,7 @@ function keyStatements({ controlPlane, storage }: Design): Statement[][] {
 
 function stateStatements({ backend, partition }: Design, arn: ArnOf): Statement[][] {
   if (backend?.type !== "s3") return [];
-  const { bucket, key, dynamodb_table: table, kms_key_id: encryption } = backend.settings;
+  const { bucket, key, dynamodb_table: table, kms_key_id: encryption } = { ...backend.settings, ...backend.withheld };
   const root = `arn:${partition}:s3:::${bucket}`;
   return [
     allow("StateBucket", ["s3:ListBucket"], [root]),

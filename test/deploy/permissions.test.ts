@@ -67,6 +67,11 @@ test("every part of any spec's policy fits a managed policy", () => {
   );
 });
 
+test("a bucket from the environment stands as its variable, never as any bucket", () => {
+  const policy = operatorPolicy(designOf({ state: { s3: { bucket: { $env: "BUCKET" }, key: "shop" } } }));
+  expect(policy.Statement.flatMap(({ Resource }) => Resource)).toContain(`arn:aws:s3:::\${BUCKET}/shop`);
+});
+
 const numbers = Array.from({ length: 150 }, (_, index) => index);
 const crowded = {
   identities: Object.fromEntries(
