@@ -15,6 +15,8 @@ export type Subnets = Tier | "cluster" | readonly string[];
 export interface Endpoint {
   readonly service: string;
   readonly serviceName: string;
+  /** The VPC's zones that offer it, where some do not. */
+  readonly zones?: readonly string[];
 }
 
 export interface NewVpc {
@@ -49,9 +51,12 @@ export function designNetwork({ spec, lock }: Context, identities: readonly Iden
   const zones = Array.isArray(wanted) ? wanted : lockFits ? lock.zones : undefined;
   const zoneCount = zones?.length ?? (typeof wanted === "number" ? wanted : DEFAULT_ZONE_COUNT);
   const services = [...(nat === "none" ? neededServices(spec, identities) : []), ...(spec.network?.endpoints ?? [])];
-  const endpoints = [...new Set(services)]
-    .sort()
-    .map((service) => ({ service, serviceName: endpointServiceName(service, spec.region) }));
+  const endpoints = [...new Set(services)].sort().map((service) => {
+    const offer = lock.endpoints?.[service];
+    const offering = offer && zones?.filter((zone) => offer.zones.includes(zone));
+    const serviceName = offer?.name ?? endpointServiceName(service, spec.region);
+    return { service, serviceName, ...(offering && offering.length < zoneCount && { zones: offering }) };
+  });
   return { brought: false, cidr, zones, zoneCount, ranges: rangesOf(cidr, zoneCount), nat, endpoints };
 }
 

@@ -61,6 +61,8 @@ export interface NodeGroup {
   readonly size: Size;
   /** The size that the user wrote out. When it changes, the live group is set to it. */
   readonly askedSize?: number;
+  /** The share of a managed group that EKS may replace at once. Absent where that is one node. */
+  readonly rollPercent?: number;
   readonly spot?: Spot;
   readonly subnets: Subnets;
   readonly image: Image;
@@ -86,6 +88,9 @@ export interface NodeGroup {
 /** Terraform appends 26 characters to a prefix, and EKS takes 63. */
 const MAX_NAME_PREFIX = 37;
 
+/** One node at a time would take a large group a day. In a group of up to ten, this share is one node. */
+const ROLL_PERCENT = 10;
+
 export function designNodes(context: Context, proxy: ProxySettings | undefined): NodeGroup[] {
   return groupsOf(context.spec)
     .sort(([a], [b]) => (a < b ? -1 : 1))
@@ -107,9 +112,10 @@ function designGroup(context: Context, name: string, group: GroupSpec, proxy: Pr
     instanceTypes: instanceTypesOf(group),
     size: sizeOf(group),
     askedSize: typeof group.size === "number" ? group.size : group.size?.desired,
+    rollPercent: isManaged(group) && sizeOf(group).max > 100 / ROLL_PERCENT ? ROLL_PERCENT : undefined,
     spot: spotOf(group),
     subnets: subnetsOf(context, group),
-    image: imageFor(context, group),
+    image: imageFor(context, name, group),
     disks: disksOf(group),
     labels,
     taints,
@@ -159,17 +165,19 @@ function spotOf({ spot }: GroupSpec): Spot | undefined {
   return { onDemandBase: 0, onDemandPercent: 0, strategy: "price-capacity-optimized", ...(spot === true ? {} : spot) };
 }
 
-function imageFor({ lock, version }: Context, group: GroupSpec): Image {
+function imageFor({ lock, version }: Context, name: string, group: GroupSpec): Image {
   const { family, id } = imageOf(group);
   const kind = { family, ...hardwareOf(instanceTypesOf(group)[0]?.type ?? "") };
   if (id) return { ...kind, amiType: "CUSTOM", id };
   const parameters = imageParameters(kind, version);
   const locked = lock.images?.[parameters.id];
+  const ahead = lock.releases?.[name];
+  const release = ahead?.image === parameters.id ? ahead.release : locked?.release;
   return {
     ...kind,
     amiType: amiTypeOf(kind),
     parameters,
-    ...(isManaged(group) ? { release: locked?.release } : { id: locked?.id }),
+    ...(isManaged(group) ? { release } : { id: locked?.id }),
   };
 }
 

@@ -16,14 +16,37 @@ const UNPREFIXED_IN_CHINA: ReadonlySet<string> = new Set([
   "ec2messages",
 ]);
 
+const USUAL_DOMAIN = "com.amazonaws";
+
+/** Which services a partition names under its own domain. */
+const HAS_OWN_DOMAIN: Readonly<Record<string, (service: string) => boolean>> = {
+  "aws-cn": (service) => !UNPREFIXED_IN_CHINA.has(service),
+  "aws-iso": (service) => /^(ec2|ecr\..*|autoscaling)$/.test(service),
+  "aws-iso-b": (service) => /^(ec2|ecr\..*|autoscaling)$/.test(service),
+  "aws-iso-e": (service) => /^(ebs|ecr\..*|execute-api)$/.test(service),
+  "aws-iso-f": (service) => /^(ebs|ecr\..*|execute-api)$/.test(service),
+};
+
+/** A partition's own domain is its DNS suffix backwards, such as `gov.ic.c2s`. */
+function ownDomain(region: string): string {
+  return partitionOf(region).dnsSuffix.split(".").reverse().join(".");
+}
+
 export function endpointServiceName(service: string, region: string): string {
-  const prefixed = partitionOf(region).name === "aws-cn" && !UNPREFIXED_IN_CHINA.has(service);
-  return `${prefixed ? "cn." : ""}com.amazonaws.${region}.${service}`;
+  const isOwn = HAS_OWN_DOMAIN[partitionOf(region).name]?.(service);
+  return `${isOwn ? ownDomain(region) : USUAL_DOMAIN}.${region}.${service}`;
+}
+
+/** Every name that the service may have, the likeliest first. Only AWS's catalogue can tell for sure. */
+export function endpointServiceNames(service: string, region: string): string[] {
+  const others = [USUAL_DOMAIN, ownDomain(region)].map((domain) => `${domain}.${region}.${service}`);
+  return [...new Set([endpointServiceName(service, region), ...others])];
 }
 
 /** The `sts` of `com.amazonaws.us-west-2.sts`. Another region's or a private service has none. */
 export function serviceOfEndpoint(serviceName: string, region: string): string | undefined {
-  return serviceName.split(`com.amazonaws.${region}.`)[1];
+  const start = endpointServiceNames("", region).find((prefix) => serviceName.startsWith(prefix));
+  return start && serviceName.slice(start.length);
 }
 
 /** The NO_PROXY entries that cover a service's VPC endpoint. */

@@ -8,6 +8,7 @@ import { recordOf } from "../project/workspace.ts";
 import { groupAddress, templateAddress } from "../render/addresses.ts";
 import type { Lock } from "../spec/lock.ts";
 import { refuse } from "../spec/parse.ts";
+import { byRelease } from "./releases.ts";
 
 type Images = NonNullable<Lock["images"]>;
 
@@ -27,7 +28,10 @@ export async function lockImages(
     const value = known.images[parameters.id]?.[field] ?? (known.state && runningImage(known.state, group));
     return [{ group, key: parameters.id, field, parameter: parameters[field], value }];
   });
-  const settled = new Map(wanted.flatMap(({ parameter, value }) => (value ? [[parameter, value]] : [])));
+  // Where managed groups of one image differ, the oldest release is set last and wins: the others are ahead of it.
+  const held = wanted.flatMap(({ parameter, field, value }) => (value ? [{ parameter, field, value }] : []));
+  const releases = held.filter(({ field }) => field === "release").sort((a, b) => byRelease(b.value, a.value));
+  const settled = new Map([...held, ...releases].map(({ parameter, value }) => [parameter, value]));
   const read = await readParameters(
     aws,
     [...new Set(wanted.map(({ parameter }) => parameter))].filter((name) => !settled.has(name)),

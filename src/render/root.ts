@@ -5,6 +5,7 @@ import { accessBlocks } from "./terraform/access.ts";
 import { addonBlocks } from "./terraform/addons.ts";
 import { controlPlaneBlocks } from "./terraform/control-plane.ts";
 import { gateBlocks } from "./terraform/gate.ts";
+import { dataAddresses, guarded } from "./terraform/guards.ts";
 import { identityBlocks } from "./terraform/identities.ts";
 import { userDataFile, userDataPath } from "./terraform/launch-template.ts";
 import { type Lookup, lookupsOf } from "./terraform/lookups.ts";
@@ -24,10 +25,26 @@ export const HEADER = "# Written by Hawser. The next build replaces this file; p
 
 const NOTHING: Transient = { adopt: [], forget: [] };
 
+/** The root that Hawser runs. It guards data itself, and must be able to delete it when told to. */
 export function renderRoot(design: Design, transient: Transient = NOTHING): Files {
+  return printRoot(design, resourceFiles(design), transient);
+}
+
+/** The root that users run with the engine alone, which would delete data as readily as anything else. */
+export function renderBuiltRoot(design: Design): Files {
+  const data = dataAddresses(design);
+  const guard = (one: Block): Block => (data.includes(one.labels.join(".")) ? guarded(one) : one);
+  return printRoot(
+    design,
+    resourceFiles(design).map(([name, blocks]) => [name, blocks.map(guard)]),
+    NOTHING,
+  );
+}
+
+function printRoot(design: Design, resources: readonly BlockFile[], transient: Transient): Files {
   const printer = new Printer((reference) => resolveReference(design, reference));
   const files = printFiles(printer, [
-    ...resourceFiles(design),
+    ...resources,
     ["outputs.tf", outputBlocks(design)],
     ["this-run.tf", transientBlocks(transient)],
   ]);

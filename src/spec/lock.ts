@@ -11,6 +11,10 @@ const lock = z.object({
   zones: names.optional(),
   /** By the SSM parameter of the AMI id. Self-managed groups use `id`, and managed ones `release`. */
   images: z.record(z.string(), z.object({ id: z.string().optional(), release: z.string().optional() })).optional(),
+  /** By name, the managed groups that EKS has moved past the release in `images`, and that stay where they are. */
+  releases: z.record(z.string(), z.object({ image: z.string(), release: z.string() })).optional(),
+  /** By short name, how AWS offers each interface endpoint of a new VPC. The zones are all that have it. */
+  endpoints: z.record(z.string(), z.object({ name: z.string(), zones: names })).optional(),
   addons: z
     .record(
       z.string(),

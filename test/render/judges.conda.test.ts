@@ -10,7 +10,7 @@ import { al2023UserData } from "../../src/eks/user-data/al2023.ts";
 import { writeGenerated } from "../../src/project/write-files.ts";
 import { Printer } from "../../src/render/hcl/print.ts";
 import { block, call, code } from "../../src/render/hcl/tree.ts";
-import { renderRoot } from "../../src/render/root.ts";
+import { renderBuiltRoot } from "../../src/render/root.ts";
 import { userDataFile } from "../../src/render/terraform/launch-template.ts";
 import { installPrograms } from "../../src/sandbox/index.ts";
 import { arbitrarySpec, awkwardText } from "../support/arbitrary-spec.ts";
@@ -31,7 +31,7 @@ beforeAll(async () => {
 function rootOfAll(designs) {
   const modules = designs.map((_, index) => `module "m${index}" {\n  source = "./m${index}"\n}\n`);
   const cwd = folderWith({ "main.tf": modules.join("") });
-  for (const [index, one] of designs.entries()) writeGenerated(join(cwd, `m${index}`), renderRoot(one));
+  for (const [index, one] of designs.entries()) writeGenerated(join(cwd, `m${index}`), renderBuiltRoot(one));
   return {
     cwd,
     env: withMirror(programs.providers),

@@ -39,7 +39,10 @@ function countsInDesign({ controlPlane, network }: Design, today: Date): Counts 
     "extended support": isExtended(controlPlane?.version, today),
     "NAT gateway": vpc ? { none: 0, single: 1, "per-zone": vpc.zoneCount }[vpc.nat] : 0,
     "interface endpoint in one zone": vpc
-      ? vpc.endpoints.filter(({ service }) => service !== "s3").length * vpc.zoneCount
+      ? vpc.endpoints.reduce(
+          (sum, { service, zones }) => sum + (service === "s3" ? 0 : (zones?.length ?? vpc.zoneCount)),
+          0,
+        )
       : 0,
   };
 }

@@ -123,12 +123,12 @@ function endpointAddress({ service }: Endpoint): Address {
 function endpointBlocks(design: Design, { endpoints, cidr }: NewVpc): Block[] {
   const group = ref("aws_security_group.endpoints", "id");
   const gateway = { vpc_endpoint_type: "Gateway", route_table_ids: code`values(aws_route_table.private)[*].id` };
-  const viaInterface = {
+  const viaInterface = ({ zones }: Endpoint): Fields => ({
     vpc_endpoint_type: "Interface",
-    subnet_ids: subnetIds(design, "private"),
+    subnet_ids: zones?.map((zone) => code`aws_subnet.private[${zone}].id`) ?? subnetIds(design, "private"),
     security_group_ids: [group],
     private_dns_enabled: true,
-  };
+  });
   const guard = [
     securityGroup(design, "endpoints", regionalName(design.name, "endpoints", 255), "VPC endpoints"),
     ...openToRanges("endpoints", { group, description: "HTTPS from the VPC", port: 443 }, [cidr]),
@@ -139,7 +139,7 @@ function endpointBlocks(design: Design, { endpoints, cidr }: NewVpc): Block[] {
       declare(endpointAddress(endpoint), {
         vpc_id,
         service_name: endpoint.serviceName,
-        ...(endpoint.service === "s3" ? gateway : viaInterface),
+        ...(endpoint.service === "s3" ? gateway : viaInterface(endpoint)),
         tags: { Name: `${design.name}-${endpoint.service}` },
       }),
     ),

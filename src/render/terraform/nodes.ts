@@ -56,6 +56,8 @@ function managedGroup(design: Design, group: NodeGroup): Block[] {
     },
     block("launch_template", { id: ref(template, "id"), version: ref(template, "latest_version") }),
     block("scaling_config", { min_size: group.size.min, desired_size: group.size.desired, max_size: group.size.max }),
+    group.rollPercent !== undefined && block("update_config", { max_unavailable_percentage: group.rollPercent }),
+    commented("A roll can take hours. EKS itself ends one that is stuck.", block("timeouts", { update: "24h" })),
     ...group.taints.map((taint) =>
       block("taint", { key: taint.key, value: taint.value || undefined, effect: apiTaintEffect(taint) }),
     ),
@@ -89,6 +91,8 @@ function autoScalingGroup(design: Design, group: NodeGroup): Block {
       vpc_zone_identifier: subnetIds(design, group.subnets),
       // Rebalancing ends nodes without draining them.
       suspended_processes: ["AZRebalance"],
+      // Else one launch that finds no capacity, or a profile that IAM has not yet spread, ends the apply at once.
+      ignore_failed_scaling_activities: true,
       // After a change of size the provider awaits exactly that capacity, which weighted instances may overshoot.
       wait_for_capacity_timeout: group.instanceTypes.some(({ weight = 1 }) => weight > 1) ? "0" : undefined,
       depends_on: prerequisites(design, group),

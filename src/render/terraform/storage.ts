@@ -19,7 +19,7 @@ function newFileSystem(fileSystem: FileSystem): Block[] {
   const isProvisioned = typeof throughput === "number";
   return [
     commented(
-      "Hawser keeps this when its class or cluster goes. The engine on its own would delete it.",
+      "Hawser keeps this when its class or cluster goes.",
       declare(at.fileSystemAddress(fileSystem), {
         creation_token: fileSystem.awsName,
         encrypted: true,

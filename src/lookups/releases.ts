@@ -1,0 +1,60 @@
+import { unlessNotFound } from "../clients/aws/errors.ts";
+import type { Aws } from "../clients/aws/session.ts";
+import type { State } from "../clients/engine/state.ts";
+import type { Design } from "../design/design.ts";
+import type { NodeGroup } from "../design/nodes.ts";
+import { readLock, writeLock } from "../project/lock-file.ts";
+import type { Project } from "../project/project.ts";
+import { groupAddress } from "../render/addresses.ts";
+import type { Lock } from "../spec/lock.ts";
+
+/** Both families' releases, such as 1.35.2-20261210 and 1.62.0-5a1d2c3b, sort by their numbers. */
+export const byRelease: (a: string, b: string) => number = new Intl.Collator("en", { numeric: true }).compare;
+
+/**
+ * The managed groups that run a newer release than the locked one. The provider names the release only when that
+ * changes, so with any other change of a group's template EKS takes the newest, and it does not go back.
+ */
+export async function groupsAhead(
+  aws: Aws,
+  design: Design,
+  state: State,
+  images: Lock["images"],
+): Promise<Lock["releases"]> {
+  const ahead = await Promise.all(
+    design.groups.map(async (group) => {
+      const image = group.image.parameters?.id;
+      const locked = group.managed && image && images?.[image]?.release;
+      const release = locked && (await runningRelease(aws, design, state, group));
+      return release && byRelease(release, locked) > 0 ? [[group.name, { image, release }] as const] : [];
+    }),
+  );
+  return ahead.flat().length > 0 ? Object.fromEntries(ahead.flat()) : undefined;
+}
+
+/** From EKS, since an apply that was interrupted in a roll has not told the state. */
+async function runningRelease(aws: Aws, design: Design, state: State, group: NodeGroup): Promise<string | undefined> {
+  const nodegroupName = state.get(groupAddress(group))?.text("node_group_name");
+  if (!nodegroupName) return undefined;
+  const found = await unlessNotFound((await aws.eks()).describeNodegroup({ clusterName: design.name, nodegroupName }));
+  const { amiType, version, releaseVersion } = found?.nodegroup ?? {};
+  return amiType === group.image.amiType && version === design.version ? releaseVersion : undefined;
+}
+
+/** After an apply, takes into the lock what EKS moved to a newer release. Returns a note for each such group. */
+export async function lockRunningReleases(
+  { aws, project }: { readonly aws: Aws; readonly project: Project },
+  design: Design,
+  state: State,
+): Promise<string[]> {
+  const lock = readLock(project);
+  const releases = await groupsAhead(aws, design, state, lock.images);
+  const moved = Object.entries(releases ?? {}).filter(
+    ([name, { release }]) => lock.releases?.[name]?.release !== release,
+  );
+  if (moved.length > 0) writeLock(project, { ...lock, releases });
+  return moved.map(
+    ([name, { release }]) =>
+      `As it rolled node group ${name}, EKS took the newest image, ${release}. The lock now holds it.`,
+  );
+}
