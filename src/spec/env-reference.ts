@@ -30,8 +30,9 @@ export function refusalAt(path: Path): string | undefined {
   return `$env cannot be kept secret here: ${exception ?? ELSEWHERE}. ${cure}`;
 }
 
+/** Also `{$env:NAME}`, which YAML reads as one key, and `$ENV`: free-form settings would pass those on as they are. */
 export function isEnvReference(source: Source): boolean {
-  return source.kind === "map" && source.entries.has("$env");
+  return source.kind === "map" && [...source.entries.keys()].some((key) => /^\$env\b/i.test(key));
 }
 
 /** The name in a well-formed reference. */

@@ -47,7 +47,8 @@ export class SpecError extends HawserError {
 /** A value as a message quotes it: short, on one line, and with no password. */
 export function quote(value: unknown): string {
   const json = JSON.stringify(value, (_, part: unknown) => {
-    if (typeof part === "string") return withoutPassword(withVariableNames(part));
+    if (typeof part === "string")
+      return withoutPassword(withVariableNames(part)).replace(/(password\s*=).*/is, "$1***");
     if (isJsonObject(part))
       return Object.fromEntries(Object.entries(part).map(([key, item]) => [withoutPassword(key), item]));
     return typeof part === "bigint" ? Number(part) : part;

@@ -20,6 +20,7 @@ export interface ParsedSpec {
 /** Fits a source to the schema and the rules, or throws a SpecError with every fault. */
 export function parseSpec(source: Source, file?: string): ParsedSpec {
   refuseEksctl(source, file);
+  refuseSlashComment(source, file);
   const { spec, uses, problems } = examineSpec(source);
   const parsed = { spec, uses, locate: (path: Path) => locate(source, path, file) };
   refuse(parsed, problems);
@@ -31,6 +32,14 @@ function refuseEksctl(source: Source, file: string | undefined): void {
   if (apiVersion?.kind !== "scalar" || !apiVersion.text.startsWith("eksctl.io/")) return;
   const message = `This is an eksctl config. \`hawser convert ${file ?? "FILE"}\` prints its spec.`;
   throw new SpecError([{ location: { file, ...apiVersion.at }, message }]);
+}
+
+/** With JSON on one line after it, YAML reads the whole file as one text. */
+function refuseSlashComment(source: Source, file: string | undefined): void {
+  if (source.kind !== "scalar" || !source.text.startsWith("//")) return;
+  throw new SpecError([
+    { location: { file, ...source.at }, message: "JSON has no comments, and those of YAML start with #." },
+  ]);
 }
 
 /** The spec is valid only if there is no problem. */

@@ -189,6 +189,16 @@ it("runs the commands of the user's group before the node joins, later ones too"
   );
 });
 
+it("keeps a script with its own interpreter apart from the commands of the user's group", () => {
+  const made = scenario();
+  const preBootstrap = "\n#!/usr/bin/python3\nprint(1)";
+  new Nodes(made.data, "Workers", { cluster: made.cluster, ...ownGroup(made), preBootstrap });
+  const [{ LaunchTemplateData }] = synthesize(made.app).properties("Data", "AWS::EC2::LaunchTemplate");
+  expect(flattened(LaunchTemplateData.UserData)).toMatch(
+    /echo mine\n--hawser-boundary\n.*\n\n#!\/usr\/bin\/python3\nprint/,
+  );
+});
+
 it.each([
   ["self-managed", "self-managed", 1],
   ["self-managed", "managed", 1],

@@ -83,6 +83,12 @@ test.each([
   expect(faults(text)).toEqual([expect.stringMatching(message)]);
 });
 
+test("a // comment above JSON on one line is named, and the JSON is not quoted", () => {
+  expect(faults('{"name":"shop"}', "// ours\n")).toEqual([
+    "a.yaml:1:1: JSON has no comments, and those of YAML start with #.",
+  ]);
+});
+
 describe("limits", () => {
   test("size", () => {
     expect(faults(`# ${"x".repeat(LIMITS.bytes)}`)).toEqual(["a.yaml: The file is over 1 MB, which is the limit."]);

@@ -124,6 +124,9 @@ test.each([
   ["state: { remote: { workspaces: { name: { $env: A } } } }", "takes it only from a file"],
   ["state: { pg: { conn_str: { $env: 'postgres://s3cret' } } }", "$env takes a variable's name"],
   ["state: { pg: { conn_str: { $env: A, default: s3cret } } }", "and no other key"],
+  ["addons: { a: { config: { token: {$env:A} } } }", "Write { $env: NAME }"],
+  ["addons: { a: { config: { token: { $ENV: A } } } }", "Write { $env: NAME }"],
+  ["state: { pg: 'host=db password=s3cret' }", '"host=db password=***" does not fit'],
   ["network: { proxy: { url: { $env: } } }", "$env takes a variable's name"],
 ])("%j is refused with the reason", (text, reason) => {
   expect(faults(text)).toEqual([expect.stringContaining(reason)]);

@@ -1,4 +1,3 @@
-// biome-ignore-all lint/suspicious/noTemplateCurlyInString: these are texts that look like templates
 import { expect, test } from "vitest";
 import { parse, parseAllDocuments } from "yaml";
 import { asProgram } from "../../src/eks/user-data/script.ts";
