@@ -15,7 +15,7 @@ const adminRole = iam.Role.fromRoleName(controlStack, "Admin", "platform-admin")
 const bastion = new ec2.SecurityGroup(controlStack, "Bastion", { vpc });
 const bucket = new s3.Bucket(appStack, "Receipts");
 
-const cluster = new Cluster(controlStack, "Cluster", { vpc, admins: [adminRole] });
+const cluster = new Cluster(controlStack, "Cluster", { version: "1.36", vpc, admins: [adminRole] });
 cluster.connections.allowFrom(ec2.Peer.ipv4("10.0.0.0/8"), ec2.Port.tcp(443));
 
 const workers = new Nodes(dataStack, "Workers", {

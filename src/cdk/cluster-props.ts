@@ -21,7 +21,7 @@ export interface ClusterProps {
   readonly clusterName?: string;
   /**
    * The Kubernetes minor version. Raise it one minor at a time.
-   * @default "1.36", in every release of Hawser, so that none upgrades your cluster
+   * @default "1.36", in every release of Hawser, so that none upgrades your cluster. Leaving it out draws a warning
    */
   readonly version?: string | eks.KubernetesVersion;
   /** @default - a new VPC in up to three zones, with one NAT gateway */

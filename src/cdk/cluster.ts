@@ -23,6 +23,16 @@ import { atSynthesis, checkedVersion, warn } from "./private/validate.ts";
 /** Never raise it: that would upgrade every cluster that names no version. */
 const DEFAULT_VERSION = "1.36";
 
+function defaultVersion(cluster: Construct): string {
+  const fact = `No version is given, so the cluster stays on ${DEFAULT_VERSION}, which costs six times as much once its standard support ends.`;
+  warn(
+    cluster,
+    "no-version",
+    `${fact} Write version: "${DEFAULT_VERSION}", which changes nothing, and raise it in time.`,
+  );
+  return DEFAULT_VERSION;
+}
+
 /** A control plane, with the add-ons that nodes need. It has no nodes: add `Nodes`, in any stack. */
 export class Cluster extends Resource implements ICluster {
   static fromAttributes(scope: Construct, id: string, attributes: ClusterAttributes): ICluster {
@@ -53,7 +63,7 @@ export class Cluster extends Resource implements ICluster {
       name:
         props.clusterName ??
         Names.uniqueResourceName(this, { maxLength: 63, separator: "-", allowedSpecialCharacters: "-" }),
-      version: checkedVersion(this, props.version ?? DEFAULT_VERSION),
+      version: checkedVersion(this, props.version ?? defaultVersion(this)),
       // Always set: nodes must be told the range, and CloudFormation cannot read the one that EKS would pick.
       serviceCidr: props.serviceCidr ?? usualServiceCidr(this.vpc) ?? "172.20.0.0/16",
     };

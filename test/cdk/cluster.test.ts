@@ -36,8 +36,8 @@ describe("a cluster with no props", () => {
     expect(result.findings()).toEqual([]);
   });
 
-  it("warns that nobody can get in", () => {
-    expect(result.warnings()).toEqual(["no-admin"]);
+  it("warns that nobody can get in, and that the version will age", () => {
+    expect(result.warnings()).toEqual(["no-version", "no-admin"]);
   });
 
   it("gives the kubeconfig command as an output", () => {

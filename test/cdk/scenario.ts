@@ -37,7 +37,7 @@ export function scenario(props: any = {}, context = {}) {
   new CfnWaitConditionHandle(data, "Placeholder");
   const admins = [iam.Role.fromRoleArn(control, "Admin", ADMIN)];
   const given = typeof props === "function" ? props(control) : props;
-  const cluster = new Cluster(control, "Cluster", { clusterName: "demo", admins, ...given });
+  const cluster = new Cluster(control, "Cluster", { clusterName: "demo", version: "1.36", admins, ...given });
   return { app, control, data, cluster };
 }
 
