@@ -1,5 +1,6 @@
 import { unlessNotFound } from "../clients/aws/errors.ts";
 import type { Aws } from "../clients/aws/session.ts";
+import type { AttributeChange } from "../clients/engine/plan-details.ts";
 import type { State } from "../clients/engine/state.ts";
 import type { Design } from "../design/design.ts";
 import type { NodeGroup } from "../design/nodes.ts";
@@ -39,6 +40,21 @@ async function runningRelease(aws: Aws, design: Design, state: State, group: Nod
   const found = await unlessNotFound((await aws.eks()).describeNodegroup({ clusterName: design.name, nodegroupName }));
   const { amiType, version, releaseVersion } = found?.nodegroup ?? {};
   return amiType === group.image.amiType && version === design.version ? releaseVersion : undefined;
+}
+
+/** For a plan: the engine shows no change of image where it will leave the choice to EKS. */
+export function notesOnReleases(
+  { groups }: Design,
+  details: ReadonlyMap<string, readonly AttributeChange[]>,
+): string[] {
+  const leavesChoice = (group: NodeGroup): boolean => {
+    const changes = (details.get(groupAddress(group)) ?? []).filter(({ forcesReplacement }) => !forcesReplacement);
+    const has = (attribute: string): boolean => changes.some(({ name }) => name.startsWith(attribute));
+    return has("launch_template") && !has("release_version");
+  };
+  return groups
+    .filter((group) => group.managed && group.image.parameters && leavesChoice(group))
+    .map(({ name }) => `As it rolls node group ${name}, EKS takes the newest image, if there is one past the lock's.`);
 }
 
 /** After an apply, takes into the lock what EKS moved to a newer release. Returns a note for each such group. */

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { State } from "../../src/clients/engine/state.ts";
 import { lockImages } from "../../src/lookups/images.ts";
-import { groupsAhead } from "../../src/lookups/releases.ts";
+import { groupsAhead, notesOnReleases } from "../../src/lookups/releases.ts";
 import { projectOfObject } from "../../src/project/project.ts";
 import { fakeAws } from "../doctor/fake-account.ts";
 import { designOf } from "../support/examples.ts";
@@ -49,4 +49,13 @@ test.for([
   const project = projectOfObject({ name: "shop", region: "us-west-2", ...spec }, "/nowhere");
   const known = { images: {}, state: stateOf(running) };
   expect(await lockImages(fakeAws({}).aws, project, designOf(spec), known)).toEqual(images);
+});
+
+test.for<[string[], number]>([
+  [["launch_template.version"], 1],
+  [["launch_template.version", "release_version"], 0],
+  [["labels.tier"], 0],
+])("a plan that changes %j of a managed group has %i note on its image", ([names, count]) => {
+  const details = new Map([["aws_eks_node_group.a", names.map((name) => ({ name, forcesReplacement: false }))]]);
+  expect(notesOnReleases(designOf(spec), details)).toHaveLength(count);
 });
