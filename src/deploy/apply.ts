@@ -12,7 +12,7 @@ import { awaitAccess } from "./gate.ts";
 import { checkOffline } from "./plan.ts";
 import { filled, observe } from "./planning/observed.ts";
 import type { Plan } from "./planning/plan-model.ts";
-import { type PlanOptions, type Prepared, prepare } from "./planning/prepare.ts";
+import { type PlanOptions, type Prepared, prepare, storeApproved } from "./planning/prepare.ts";
 import { type Run, withRun } from "./run.ts";
 
 export interface ApplyOptions extends PlanOptions {
@@ -37,10 +37,11 @@ export async function applyProject(project: Project, options: ApplyOptions): Pro
   const { only } = options;
   if (only === "kubernetes") return applyOnlyKubernetes(project, options);
   return withRun(project, "apply", { ...options, gate: only === undefined }, async (run) => {
-    const prepared = await prepare(run, { ...options, only });
-    const { plan, design } = prepared;
+    const planned = await prepare(run, { ...options, only });
+    const { plan, design } = planned;
     stopOnError(plan.findings);
     if (!(await options.approve(plan))) return { plan, applied: false, notes: [] };
+    const prepared = await storeApproved(run, planned, options);
     const diagnostician = new Diagnostician(run, design, options.ignore ?? []);
     if (!only) await mendGate(run, prepared);
     await new Stages(run, prepared, diagnostician, options.deleteData ?? false).apply();

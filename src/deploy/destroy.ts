@@ -5,9 +5,9 @@ import { type Design, design as designOf } from "../design/design.ts";
 import { groupsInState } from "../lookups/live-groups.ts";
 import { clusterKey, readLock } from "../project/lock-file.ts";
 import type { Project } from "../project/project.ts";
+import { clusterOfState } from "../project/workspace.ts";
 import { planState } from "../reconcile/index.ts";
 import { CLUSTER, OIDC_PROVIDER, VPC } from "../render/addresses.ts";
-import { renderEmptyRoot, renderRoot } from "../render/root.ts";
 import { inStep } from "../values/events.ts";
 import { HawserError } from "../values/failure.ts";
 import { applySavedPlan } from "./applying/engine-steps.ts";
@@ -22,9 +22,10 @@ import { fileSystemsLeft } from "./planning/adoptions.ts";
 import { type AwsPlan, dataNotes, describeAwsChanges, keptNote } from "./planning/aws-half.ts";
 import { chargesOf } from "./planning/charges.ts";
 import { describeKubernetesChanges } from "./planning/kubernetes-half.ts";
-import { clusterOfState, type Observed, observe } from "./planning/observed.ts";
+import { type Observed, observe } from "./planning/observed.ts";
 import { gravestFirst, type Plan, type PlanChange } from "./planning/plan-model.ts";
 import { openState } from "./planning/prepare.ts";
+import { type Amendments, describeAmendments, storeDraft } from "./recovery/draft.ts";
 import { findOrphans } from "./recovery/orphans.ts";
 import { type Run, type RunOptions, withRun } from "./run.ts";
 
@@ -46,7 +47,9 @@ export interface DestroyResult {
 interface Teardown {
   readonly plan: Plan;
   readonly observed: Observed;
+  readonly amendments: Amendments;
   readonly aws: AwsPlan;
+  readonly planAws: () => Promise<AwsPlan>;
   readonly sweeper: Sweeper | undefined;
   readonly balanced: readonly ObjectRef[];
   readonly volumes: readonly string[];
@@ -56,9 +59,10 @@ export function destroyProject(project: Project, options: DestroyOptions): Promi
   return withRun(project, "destroy", options, async (run) => {
     // No check runs and no limit counts: a spec that cannot be applied must still be destroyed.
     const design = designOf(project.spec, readLock(project));
-    const teardown = await inStep(run.emit, "Plan", () => planTeardown(run, design, options.deleteData ?? false));
-    const { plan } = teardown;
+    const planned = await inStep(run.emit, "Plan", () => planTeardown(run, design, options.deleteData ?? false));
+    const { plan } = planned;
     if (!(await options.approve(plan))) return { plan, destroyed: false, notes: [] };
+    const teardown = { ...planned, aws: await storeDraft(run, design, planned, planned.planAws) };
     const notes = design.controlPlane
       ? await destroyCluster(run, teardown, options)
       : await leaveCluster(run, teardown);
@@ -76,12 +80,16 @@ async function planTeardown(run: Run, design: Design, deleteData: boolean): Prom
     ...(deleteData ? [] : fileSystemsLeft(state, undefined)),
     ...((await isProviderShared(run.aws, design, state)) ? [OIDC_PROVIDER] : []),
   ];
-  // An empty root destroys all, reads no data source that may be gone, and can keep things in the same plan.
-  run.workspace.write(renderEmptyRoot(design, { adopt: [], forget }));
-  const aws = {
-    ...(state.isEmpty ? { changes: [], needsApply: false } : await run.workspace.engine.plan({}, run.signal)),
-    adoptions: [],
+  const amendments = { adopted: [], failedAddons: [], notes: [] };
+  const planAws = async (): Promise<AwsPlan> => {
+    // An empty root destroys all, reads no data source that may be gone, and can keep things in the same plan.
+    run.workspace.writeEmptyRoot(design, { adopt: [], forget });
+    const planned = state.isEmpty
+      ? { changes: [], needsApply: false }
+      : await run.workspace.engine.plan({}, run.signal);
+    return { ...planned, adoptions: [] };
   };
+  const aws = await planAws();
   const ownsCluster = state.get(CLUSTER) !== undefined;
   const owner = ownerInState(state);
   const sweeper = Sweeper.of(run, design, observed, design.name);
@@ -101,6 +109,7 @@ async function planTeardown(run: Run, design: Design, deleteData: boolean): Prom
   });
   const keptVolume = (id: string): PlanChange => ({ ...left(`volume ${id}`), action: "keep", details: [keptNote(id)] });
   const changes = [
+    ...describeAmendments(run, amendments),
     ...describeAwsChanges(aws, new Map(), state),
     ...describeKubernetesChanges(objects),
     ...balanced.map((object) => left(subjectOf(object), "kubernetes")),
@@ -113,9 +122,9 @@ async function planTeardown(run: Run, design: Design, deleteData: boolean): Prom
     changes: gravestFirst(changes),
     charges: chargesOf(state, undefined, new Date()),
     findings: [],
-    notes: [...dataNotes(changes), ...obstacles],
+    notes: [...amendments.notes, ...dataNotes(changes), ...obstacles],
   };
-  return { plan, observed, aws, sweeper, balanced, volumes };
+  return { plan, observed, amendments, aws, planAws, sweeper, balanced, volumes };
 }
 
 function refuseOtherCluster(design: Design, { state, cluster }: Observed): void {
@@ -144,7 +153,7 @@ function refuseOtherCluster(design: Design, { state, cluster }: Observed): void 
 async function withOrphansAdopted(run: Run, design: Design, observed: Observed): Promise<Observed> {
   const adopt = await findOrphans(run, design, observed.state, observed.cluster);
   if (adopt.length === 0) return observed;
-  run.workspace.write(renderRoot(design));
+  run.workspace.writeRoot(design);
   for (const { address, key, id } of adopt) {
     await run.workspace.engine.adopt(instanceAddress(address, key), id, run.signal);
     run.emit({

@@ -40,24 +40,30 @@ export async function withRun<T>(
 ): Promise<T> {
   const { signal, onEvent: emit = (): void => {} } = options;
   return asInterruptible(signal, async () => {
-    const program = await findEngine(options.engine);
+    const program = await findEngine(options.engine, project.env.PATH);
     const aws = await connectAccount(project, options.profile);
     const onWait = (): void =>
       emit({ type: "note", message: "The engine of the last run is still saving its state. Waiting for it." });
     const lock = await takeRunLock(project.workDirectory, command, onWait, signal);
+    const directory = join(project.workDirectory, "terraform");
+    const engine = new Engine({
+      program,
+      directory,
+      env: engineEnvironment(project, options),
+      backendArguments: backendArguments(project),
+      onStart: lock.noteEngine,
+    });
+    const workspace = new Workspace(engine, directory, program);
+    // A second Ctrl-C ends the process at once.
+    const close = (): void => workspace.close();
+    process.once("exit", close);
     try {
       writeIfChanged(join(project.workDirectory, ".gitignore"), "*\n");
-      const directory = join(project.workDirectory, "terraform");
-      const engine = new Engine({
-        program,
-        directory,
-        env: engineEnvironment(project, options),
-        backendArguments: backendArguments(project),
-        onStart: lock.noteEngine,
-      });
       const journal = new Journal(join(project.workDirectory, "journal.jsonl"));
-      return await work({ project, aws, workspace: new Workspace(engine, directory, program), journal, emit, signal });
+      return await work({ project, aws, workspace, journal, emit, signal });
     } finally {
+      process.off("exit", close);
+      close();
       lock.release();
     }
   });

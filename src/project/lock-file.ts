@@ -44,3 +44,16 @@ export function writeLock({ lockFile, id, spec }: Project, lock: Lock): void {
     isJsonObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
   writeIfChanged(lockFile, `${JSON.stringify({ format: LOCK_FORMAT, specs }, sorted, 2)}\n`);
 }
+
+/** Writes only what the lock lacks. What it holds, for this cluster or for the one that the spec named before, stays. */
+export function completeLock(project: Project, lock: Lock): void {
+  const old = readLockFile(project.lockFile).specs[project.id];
+  if (old && old.cluster !== clusterKey(project.spec)) return;
+  writeLock(project, completed(old, lock) as Lock);
+}
+
+function completed(old: unknown, fresh: unknown): unknown {
+  if (!isJsonObject(old) || !isJsonObject(fresh)) return old ?? fresh;
+  const keys = Object.keys({ ...old, ...fresh });
+  return Object.fromEntries(keys.map((key) => [key, completed(old[key], fresh[key])]));
+}

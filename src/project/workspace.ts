@@ -1,67 +1,113 @@
-import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Engine } from "../clients/engine/engine.ts";
-import { State } from "../clients/engine/state.ts";
-import type { Backend, Design } from "../design/design.ts";
-import { type Files, renderEmptyRoot } from "../render/root.ts";
+import { State, type StoredResource } from "../clients/engine/state.ts";
+import { asSuccessor, withResources } from "../clients/engine/state-edits.ts";
+import { CLUSTER_TAG, type Design } from "../design/design.ts";
+import { CLUSTER } from "../render/addresses.ts";
+import { renderEmptyRoot, renderRoot } from "../render/root.ts";
 import { STATE_FORMAT, type StateRecord } from "../render/terraform/outputs.ts";
+import type { Transient } from "../render/terraform/transient.ts";
+import { parseArn } from "../values/arn.ts";
 import type { Emit } from "../values/events.ts";
-import { HawserError } from "../values/failure.ts";
-import { refuseOverwriting, writeGenerated, writeIfChanged } from "./write-files.ts";
-
-/** What the root was last initialized with. */
-interface Initialized {
-  readonly program: string;
-  readonly backend?: Backend;
-}
+import { HawserError, messageOf } from "../values/failure.ts";
+import { clusterKey } from "./lock-file.ts";
+import { type ConnectOptions, isSamePlace, type Place, readState, StateStore } from "./state-store.ts";
+import { writeRoot } from "./write-files.ts";
 
 export function recordOf(state: State): StateRecord | undefined {
   return state.output("hawser") as StateRecord | undefined;
 }
 
-/** The Terraform root that Hawser runs, with its engine and its state. */
+/** The `region/name` of the cluster that a state belongs to. */
+export function clusterOfState(state: State): string | undefined {
+  const cluster = state.get(CLUSTER);
+  const region = cluster?.text("region") ?? parseArn(cluster?.text("arn") ?? "")?.region;
+  return cluster && region ? `${region}/${cluster.text("name")}` : state.isEmpty ? undefined : recordOf(state)?.cluster;
+}
+
+/** A first apply that did not get as far as the cluster left only tags to tell by. */
+function isAbout(state: State, design: Pick<Design, "name" | "region">): boolean {
+  const cluster = clusterOfState(state);
+  if (cluster) return cluster === clusterKey(design);
+  return state.resources.every(
+    (resource) =>
+      (resource.text(`tags_all.${CLUSTER_TAG}`) ?? design.name) === design.name &&
+      (resource.text("region") ?? design.region) === design.region,
+  );
+}
+
+/** Whether the state in the place that a spec has left belongs in the place that it names now. */
+export function mustMove(left: State, there: State, design: Pick<Design, "name" | "region">): boolean {
+  if (left.isEmpty || !isAbout(left, design)) return false;
+  if (there.isEmpty) return true;
+  if (isAbout(there, design)) return there.lineage === left.lineage && there.serial < left.serial;
+  throw new HawserError(
+    "operation",
+    `The place that \`state\` names holds the state of ${clusterOfState(there) ?? "something else"}. Choose another.`,
+  );
+}
+
+/**
+ * The Terraform root that Hawser runs, with its engine and its state. What a run would set right in the state before
+ * it plans goes into a draft: the engine plans that, and only `storeDraft` lets it reach the backend.
+ */
 export class Workspace {
-  readonly engine: Engine;
+  private readonly connected: Engine;
   private readonly directory: string;
-  private readonly program: string;
-  private readonly localFile: string;
-  private isLocal = true;
+  private readonly store: StateStore;
+  private readonly draftFile: string;
+  private draft?: { readonly state: State; readonly stored: State };
+  private left?: Place;
 
   constructor(engine: Engine, directory: string, program: string) {
-    this.engine = engine;
+    this.connected = engine;
     this.directory = directory;
-    this.program = program;
-    this.localFile = join(directory, "terraform.tfstate");
+    this.store = new StateStore(engine, directory, program);
+    this.draftFile = join(directory, "draft.tfstate");
   }
 
-  write(files: Files): void {
-    refuseOverwriting(this.directory, files);
-    writeGenerated(this.directory, files);
+  get engine(): Engine {
+    return this.draft ? this.connected.onStateFile(this.draftFile) : this.connected;
   }
 
-  /** Makes the engine ready for this design's backend. If that has changed, the state is copied there. */
-  async open(design: Design, options: { upgrade: boolean; emit: Emit; signal?: AbortSignal }): Promise<void> {
-    const marker = join(this.directory, ".terraform", "hawser.json");
-    const wanted: Initialized = { program: this.program, backend: design.backend };
-    const last: Initialized | undefined = existsSync(marker) ? JSON.parse(readFileSync(marker, "utf8")) : undefined;
-    const moves = JSON.stringify(last?.backend) !== JSON.stringify(wanted.backend);
-    this.isLocal = last?.backend === undefined;
-    // Kept in a file until it has arrived, so that a failure half way loses nothing.
-    const moving = join(this.directory, "moving.tfstate");
-    if (moves && !existsSync(moving)) await this.setAside(moving);
-    if (existsSync(moving)) this.leaveOldPlace();
-    else if (last?.program === wanted.program && !options.upgrade) return;
-    this.write(renderEmptyRoot(design));
-    await this.engine.init(options);
-    this.isLocal = design.backend === undefined;
-    if (existsSync(moving)) await this.moveIn(moving, options.emit);
-    writeIfChanged(marker, JSON.stringify(wanted));
+  get hasDraft(): boolean {
+    return this.draft !== undefined;
+  }
+
+  /** Whether the draft comes from a place that the spec no longer names. */
+  get isMoving(): boolean {
+    return this.left !== undefined;
+  }
+
+  writeRoot(design: Design, transient?: Transient): void {
+    writeRoot(this.directory, renderRoot(this.aimed(design), transient));
+  }
+
+  writeEmptyRoot(design: Design, transient?: Transient): void {
+    writeRoot(this.directory, renderEmptyRoot(this.aimed(design), transient));
+  }
+
+  /** Makes the engine ready for this design's backend. */
+  async open(design: Design, options: ConnectOptions & { readonly emit: Emit }): Promise<void> {
+    this.close();
+    const { origin } = this.store;
+    if (isSamePlace(origin, design)) {
+      this.store.origin = undefined;
+      return this.store.connect(design, options);
+    }
+    this.store.origin = origin;
+    const left = await this.readLeft({ ...design, backend: origin.backend }, options);
+    await this.store.connect(design, options);
+    const there = await this.state();
+    if (left && mustMove(left, there, design)) {
+      await this.propose(left);
+      this.left = origin;
+    } else if (left?.isEmpty || !there.isEmpty) this.store.origin = undefined;
   }
 
   async state(): Promise<State> {
-    const state = this.isLocal
-      ? new State(existsSync(this.localFile) ? readFileSync(this.localFile, "utf8") : "")
-      : await this.engine.pullState();
+    const state = this.draft?.state ?? (await this.store.pull());
     if ((recordOf(state)?.format ?? STATE_FORMAT) <= STATE_FORMAT) return state;
     throw new HawserError(
       "operation",
@@ -69,30 +115,75 @@ export class Workspace {
     );
   }
 
-  private async setAside(file: string): Promise<void> {
+  /** From now on this run reads and plans this state. */
+  async propose(state: State): Promise<void> {
+    const stored = this.draft?.stored ?? (await this.state());
+    this.draft = { state, stored };
+    this.store.disconnect();
+    this.writeDraft(asSuccessor(state, stored));
+  }
+
+  /** Has the provider fill in resources of which little more than the id is known. What does not exist is left out. */
+  async complete(design: Design, outlines: readonly StoredResource[], signal?: AbortSignal): Promise<State> {
     const state = await this.state();
-    mkdirSync(this.directory, { recursive: true });
-    writeFileSync(file, state.json, { mode: 0o600 });
+    const resources = outlines.map((outline) => ({ ...outline, provider: this.providerOf(outline.type) }));
+    await this.propose(state);
+    this.writeDraft(withResources(new State(), resources));
+    this.writeEmptyRoot(design);
+    await this.engine.refresh(signal);
+    const completed = readState(this.draftFile);
+    await this.propose(state);
+    return completed;
   }
 
-  /** Otherwise the engine asks what to do with a local state, and remembers a backend that the root no longer has. */
-  private leaveOldPlace(): void {
-    if (existsSync(this.localFile)) renameSync(this.localFile, `${this.localFile}.moved`);
-    rmSync(join(this.directory, ".terraform", "terraform.tfstate"), { force: true });
+  /** The saved plan is of no use afterwards, since it was not made of the stored state. */
+  async storeDraft(design: Design, signal?: AbortSignal): Promise<void> {
+    if (!this.draft) return;
+    this.writeDraft(asSuccessor(this.draft.state, this.draft.stored));
+    this.draft = undefined;
+    await this.store.connect(design, { signal });
+    await this.store.push(this.draftFile);
+    if (this.left && !this.left.backend) this.store.retire();
+    this.store.origin = undefined;
+    this.left = undefined;
   }
 
-  private async moveIn(file: string, emit: Emit): Promise<void> {
-    const old = new State(readFileSync(file, "utf8"));
-    if (old.isEmpty) return rmSync(file);
-    const there = await this.state();
-    if (!there.isEmpty && there.lineage !== old.lineage) {
-      const cure = `Choose another place in \`state\` or, to give up the old state, move ${file} away.`;
-      throw new HawserError("operation", `The new backend holds another state already. ${cure}`);
+  /** Removes every file that may hold a secret and is not the state itself. */
+  close(): void {
+    this.connected.discardPlan();
+    rmSync(this.draftFile, { force: true });
+    this.store.dropSecrets();
+  }
+
+  private aimed(design: Design): Design {
+    return this.draft ? { ...design, backend: undefined } : design;
+  }
+
+  private writeDraft({ file }: State): void {
+    writeFileSync(this.draftFile, JSON.stringify(file), { mode: 0o600 });
+  }
+
+  /** Each engine takes the provider from a registry of its own. */
+  private providerOf(type: string): string {
+    const installed = readFileSync(join(this.directory, ".terraform.lock.hcl"), "utf8");
+    const source = type.startsWith("aws_")
+      ? /"(\S+\/hashicorp\/aws)"/.exec(installed)?.[1]
+      : "terraform.io/builtin/terraform";
+    return `provider["${source}"]`;
+  }
+
+  /** Undefined if it cannot be read. The state is then rebuilt, as a lost one is. */
+  private async readLeft(old: Design, options: ConnectOptions & { readonly emit: Emit }): Promise<State | undefined> {
+    if (!old.backend) return this.store.readLocal();
+    if (old.backend.withheld) return new State();
+    try {
+      await this.store.connect(old, { signal: options.signal });
+      return await this.store.pull();
+    } catch (error) {
+      if (!(error instanceof HawserError)) throw error;
+      const message = `The backend that this spec named before cannot be read, so no state moves. ${messageOf(error)}`;
+      options.emit({ type: "note", message });
+      return undefined;
     }
-    if (there.isEmpty || there.serial < old.serial) {
-      await this.engine.pushState(file);
-      emit({ type: "note", message: "The state was copied to the new backend. The old copy is no longer used." });
-    }
-    rmSync(file);
   }
 }

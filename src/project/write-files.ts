@@ -1,5 +1,6 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
+import writeFileAtomic from "write-file-atomic";
 import { type Files, HEADER } from "../render/root.ts";
 import { HawserError } from "../values/failure.ts";
 
@@ -7,9 +8,7 @@ import { HawserError } from "../values/failure.ts";
 export function writeIfChanged(file: string, content: string): void {
   if (existsSync(file) && readFileSync(file, "utf8") === content) return;
   mkdirSync(dirname(file), { recursive: true });
-  const draft = `${file}.${process.pid}.tmp`;
-  writeFileSync(draft, content);
-  renameSync(draft, file);
+  writeFileAtomic.sync(file, content, { fsync: false });
 }
 
 /** Throws if writing these files would overwrite one of the user's. */
@@ -29,6 +28,11 @@ export function writeGenerated(directory: string, files: Files): void {
   mkdirSync(directory, { recursive: true });
   for (const [name, content] of files) writeIfChanged(join(directory, name), content);
   for (const name of stale) rmSync(join(directory, name), { force: true });
+}
+
+export function writeRoot(directory: string, files: Files): void {
+  refuseOverwriting(directory, files);
+  writeGenerated(directory, files);
 }
 
 /** Files with the header, and the user data that they name, which can hold no header. */

@@ -1,7 +1,8 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { rmSync } from "node:fs";
 import { createRequire } from "node:module";
-import { basename, resolve } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 import { stripVTControlCharacters } from "node:util";
@@ -37,11 +38,21 @@ export interface EngineSettings {
   readonly env: NodeJS.ProcessEnv;
   /** Arguments of the backend that stand in no file of the root. */
   readonly backendArguments?: Readonly<Record<string, string>>;
+  /** A file that is planned in place of the backend's state. The root must then name no backend. */
+  readonly stateFile?: string;
   /** Told the id of the process that lives as long as the engine does. */
   readonly onStart?: (pid: number) => void;
 }
 
+interface InitOptions {
+  readonly upgrade?: boolean;
+  /** False for a backend that `backendArguments` are not meant for. */
+  readonly withArguments: boolean;
+  readonly signal?: AbortSignal;
+}
+
 interface Run {
+  readonly env?: NodeJS.ProcessEnv;
   readonly signal?: AbortSignal;
   readonly onMessage?: (message: Message) => void;
 }
@@ -60,9 +71,9 @@ const ACTIONS: Readonly<Record<string, Action>> = {
   forget: "forget",
 };
 
-export async function findEngine(path: string | undefined): Promise<string> {
+export async function findEngine(path: string | undefined, searchPath?: string): Promise<string> {
   const found = await Promise.all(
-    (path ? [path] : ["tofu", "terraform"]).map((name) => which(name, { nothrow: true })),
+    (path ? [path] : ["tofu", "terraform"]).map((name) => which(name, { nothrow: true, path: searchPath })),
   );
   const program = found.find((one) => one !== null);
   if (program) return resolve(program);
@@ -90,11 +101,21 @@ export class Engine {
     return `${basename(this.settings.program)} -chdir=${this.settings.directory}`;
   }
 
-  async init(options: { readonly upgrade: boolean; readonly signal?: AbortSignal }): Promise<void> {
-    await this.run(
-      ["init", "-input=false", "-no-color", "-reconfigure", ...(options.upgrade ? ["-upgrade"] : [])],
-      options,
+  /** The same engine and root, on another state. */
+  onStateFile(stateFile: string): Engine {
+    return new Engine({ ...this.settings, stateFile });
+  }
+
+  /** The backend's arguments go through the environment, since any user of the machine can read a command line. */
+  async init({ upgrade, withArguments, signal }: InitOptions): Promise<void> {
+    const { env, backendArguments = {} } = this.settings;
+    const flags = Object.entries(withArguments ? backendArguments : {}).map(
+      ([name, value]) => `'${`-backend-config=${name}=${value}`.replaceAll("'", `'"'"'`)}'`,
     );
+    await this.run(["init", "-input=false", "-no-color", "-reconfigure", ...(upgrade ? ["-upgrade"] : [])], {
+      signal,
+      env: { TF_CLI_ARGS_init: [env.TF_CLI_ARGS_init ?? [], flags].flat().join(" ") },
+    });
   }
 
   async pullState(): Promise<State> {
@@ -105,8 +126,10 @@ export class Engine {
     await this.run(["state", "push", file]);
   }
 
-  async untaint(address: string): Promise<void> {
-    await this.run(["untaint", "-no-color", address]);
+  /** Reads every resource of the state anew. It changes nothing in AWS. */
+  async refresh(signal?: AbortSignal): Promise<void> {
+    const args = ["apply", "-refresh-only", "-auto-approve", "-json", "-input=false", ...this.stateFlags()];
+    await this.run([...args, "-backup=-"], { signal, onMessage: () => {} });
   }
 
   async adopt(address: string, id: string, signal?: AbortSignal): Promise<void> {
@@ -124,6 +147,7 @@ export class Engine {
       if (action) changes.push({ ...named(change.resource), action });
     };
     const flags = [
+      ...this.stateFlags(),
       ...(request.destroy ? ["-destroy"] : []),
       ...(request.targets ?? []).map((target) => `-target=${target}`),
     ];
@@ -146,12 +170,22 @@ export class Engine {
     await this.run(["apply", "-json", "-input=false", PLAN_FILE], { signal, onMessage });
   }
 
+  /** A saved plan holds the values of sensitive variables, and the backend's arguments, in clear. */
+  discardPlan(): void {
+    rmSync(join(this.settings.directory, PLAN_FILE), { force: true });
+  }
+
+  private stateFlags(): string[] {
+    return this.settings.stateFile ? [`-state=${this.settings.stateFile}`] : [];
+  }
+
   private async run(
     args: readonly string[],
-    { signal, onMessage }: Run = {},
+    { signal, onMessage, env: extra }: Run = {},
   ): Promise<{ code: number; output: string }> {
     signal?.throwIfAborted();
-    const { program, directory, env, onStart } = this.settings;
+    const { program, directory, onStart } = this.settings;
+    const env = { ...this.settings.env, ...extra };
     const keeper = createRequire(import.meta.url).resolve("#engine-keeper");
     // In a process group of its own, so that a Ctrl-C in the terminal does not reach the engine a second time.
     const child = spawn(process.execPath, [keeper, program, ...args], { cwd: directory, env, detached: true });

@@ -62,17 +62,30 @@ export function engineFailure(engine: string, diagnostics: readonly Diagnostic[]
 }
 
 function knownCause(engine: string, text: string): string | undefined {
-  if (text.includes("acquiring the state lock")) {
-    const field = (name: string): string => new RegExp(`${name}: +(.*)`).exec(text)?.[1]?.trim() ?? "unknown";
-    const cure = `Wait for it or, if it has died, run: ${engine} force-unlock ${field("ID")}`;
-    return `Another run holds the state's lock: ${field("Who")}, since ${field("Created")}. ${cure}`;
-  }
   if (/ExpiredToken|RequestExpired|security token included in the request is expired/.test(text)) {
     return "Your AWS credentials have expired: renew them and run the command again.";
   }
+  if (text.includes("acquiring the state lock")) return lockFailure(engine, text);
   if (/Unsupported (OpenTofu|Terraform) Core version/.test(text))
     return "The engine is too old: install OpenTofu or Terraform 1.10 or later.";
   if (text.includes("Saved plan is stale"))
     return "Another run changed the state after this plan was made: run the command again.";
   return undefined;
+}
+
+/** The engine says the same of every failure to lock, and names the holder even where that is not why it failed. */
+function lockFailure(engine: string, text: string): string {
+  const field = (name: string): string | undefined => new RegExp(`^\\W*${name}: +(.*)`, "m").exec(text)?.[1]?.trim();
+  const cause =
+    /Error message: +(.*?)(\n\W*(\n|Lock Info:)|$)/s
+      .exec(text)?.[1]
+      ?.replace(/[\s│]+/g, " ")
+      .trim() ?? text;
+  if (/AccessDenied|Forbidden|not authorized|permission denied/i.test(cause)) {
+    const cure = "A plan takes the lock too. `hawser permissions` prints the rights that an S3 state needs.";
+    return `You may not take the state's lock: ${cause}\n${cure}`;
+  }
+  if (!field("ID")) return `The state's lock could not be taken: ${cause}`;
+  const cure = `Wait for it or, if it has died, run: ${engine} force-unlock ${field("ID")}`;
+  return `Another run holds the state's lock: ${field("Who") ?? "unknown"}, since ${field("Created") ?? "unknown"}. ${cure}`;
 }

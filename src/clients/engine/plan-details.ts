@@ -7,6 +7,7 @@ interface ShownChange {
     readonly before: unknown;
     readonly after: unknown;
     readonly after_unknown: unknown;
+    readonly before_sensitive: unknown;
     readonly after_sensitive: unknown;
     readonly replace_paths?: ReadonlyArray<ReadonlyArray<string | number>>;
   };
@@ -31,7 +32,8 @@ export function attributeChanges(json: string): Map<string, AttributeChange[]> {
 function changesOf(change: ShownChange["change"]): AttributeChange[] {
   if (!isJsonObject(change.before) || !isJsonObject(change.after)) return [];
   const causes = (change.replace_paths ?? []).map((path) => path.filter((step) => typeof step === "string").join("."));
-  const found = [...differences("", change.before, change.after, change.after_sensitive, change.after_unknown)];
+  const secrets = [change.before_sensitive, change.after_sensitive];
+  const found = [...differences("", change.before, change.after, secrets, change.after_unknown)];
   const forced = causes.map((name) => ({
     name,
     values: found.find((one) => one.name === name)?.values,
@@ -54,27 +56,22 @@ function* differences(
   name: string,
   before: unknown,
   after: unknown,
-  secret: unknown,
+  secrets: readonly unknown[],
   unknown: unknown,
 ): Iterable<Omit<AttributeChange, "forcesReplacement">> {
   if (isDeepStrictEqual(before, after) || (isUnset(before) && isUnset(after) && unknown !== true)) return;
+  const secretsIn = (key: string): unknown[] => secrets.map((secret) => child(secret, key));
   const isBlock = (value: unknown): value is [object] =>
     Array.isArray(value) && value.length === 1 && isJsonObject(value[0]);
   if (isBlock(before) && isBlock(after)) {
-    yield* differences(name, before[0], after[0], child(secret, "0"), child(unknown, "0"));
+    yield* differences(name, before[0], after[0], secretsIn("0"), child(unknown, "0"));
   } else if (isJsonObject(before) && isJsonObject(after)) {
     for (const key of new Set([...Object.keys(before), ...Object.keys(after)])) {
-      yield* differences(
-        name ? `${name}.${key}` : key,
-        before[key],
-        after[key],
-        child(secret, key),
-        child(unknown, key),
-      );
+      yield* differences(name ? `${name}.${key}` : key, before[key], after[key], secretsIn(key), child(unknown, key));
     }
   } else {
     const isShort = [before, after].every((value) => (JSON.stringify(value) ?? "").length <= LONGEST_SHOWN);
-    const isPlain = !JSON.stringify([secret, unknown]).includes("true");
+    const isPlain = !JSON.stringify([secrets, unknown]).includes("true");
     yield { name, values: isShort && isPlain ? [before ?? null, after ?? null] : undefined };
   }
 }

@@ -1,21 +1,30 @@
 import { isJsonObject, type JsonObject } from "../../values/json.ts";
 
-interface StateFile {
+export interface StoredInstance {
+  readonly index_key?: string | number;
+  readonly status?: string;
+  readonly deposed?: string;
+  readonly schema_version?: number;
+  readonly attributes?: JsonObject;
+  /** The resources that the engine deletes only after this one. */
+  readonly dependencies?: readonly string[];
+}
+
+export interface StoredResource {
+  readonly module?: string;
+  readonly mode: string;
+  readonly type: string;
+  readonly name: string;
+  readonly provider?: string;
+  readonly instances: readonly StoredInstance[];
+}
+
+/** Version 4 of the format, which both engines have written since Terraform 0.12. */
+export interface StateFile {
   readonly lineage?: string;
   readonly serial?: number;
-  readonly outputs?: Readonly<Record<string, { readonly value: unknown }>>;
-  readonly resources?: ReadonlyArray<{
-    readonly module?: string;
-    readonly mode: string;
-    readonly type: string;
-    readonly name: string;
-    readonly instances: ReadonlyArray<{
-      readonly index_key?: string | number;
-      readonly status?: string;
-      readonly deposed?: string;
-      readonly attributes?: JsonObject;
-    }>;
-  }>;
+  readonly outputs?: Readonly<Record<string, { readonly value: unknown; readonly type?: unknown }>>;
+  readonly resources?: readonly StoredResource[];
 }
 
 export function instanceAddress(resource: string, key: string | number | null | undefined): string {
@@ -30,7 +39,7 @@ export class StateResource {
   readonly tainted: boolean;
   private readonly attributes: JsonObject;
 
-  constructor(type: string, label: string, instance: NonNullable<StateFile["resources"]>[number]["instances"][number]) {
+  constructor(type: string, label: string, instance: StoredInstance) {
     this.address = instanceAddress(`${type}.${label}`, instance.index_key);
     this.type = type;
     this.label = label;
@@ -55,7 +64,7 @@ export class StateResource {
 
 /** What the engine manages in the root module. */
 export class State {
-  readonly json: string;
+  readonly file: StateFile;
   readonly lineage: string | undefined;
   readonly serial: number;
   readonly resources: readonly StateResource[];
@@ -67,7 +76,7 @@ export class State {
   constructor(json = "") {
     const file: StateFile = json.trim() === "" ? {} : JSON.parse(json);
     const managed = (file.resources ?? []).filter(({ mode, instances }) => mode === "managed" && instances.length > 0);
-    this.json = json;
+    this.file = file;
     this.lineage = file.lineage;
     this.serial = file.serial ?? 0;
     this.isEmpty = managed.length === 0;

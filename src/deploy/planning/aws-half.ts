@@ -3,7 +3,6 @@ import type { AttributeChange } from "../../clients/engine/plan-details.ts";
 import { instanceAddress, type State } from "../../clients/engine/state.ts";
 import type { Design } from "../../design/design.ts";
 import { OIDC_PROVIDER } from "../../render/addresses.ts";
-import { renderRoot } from "../../render/root.ts";
 import type { Adoption } from "../../render/terraform/transient.ts";
 import { isProviderShared } from "../destroying/shared-provider.ts";
 import { findOrphans } from "../recovery/orphans.ts";
@@ -39,7 +38,7 @@ export async function planAws(
     ...(request.deleteData ? [] : fileSystemsLeft(state, design)),
     ...(keepsProvider ? [OIDC_PROVIDER] : []),
   ];
-  run.workspace.write(renderRoot(design, { adopt: adoptions, forget }));
+  run.workspace.writeRoot(design, { adopt: adoptions, forget });
   return { ...(await run.workspace.engine.plan(request, run.signal)), adoptions };
 }
 

@@ -5,6 +5,7 @@ import { type AccessMode, ADMIN_GROUP, ADMIN_POLICY, accessModeOf } from "../../
 import { minorOf, upgradeSteps } from "../../eks/versions.ts";
 import { zonesInState } from "../../lookups/network.ts";
 import { clusterKey } from "../../project/lock-file.ts";
+import { clusterOfState } from "../../project/workspace.ts";
 import { CLUSTER } from "../../render/addresses.ts";
 import { formatPlace } from "../../spec/faults.ts";
 import type { Path } from "../../spec/source.ts";
@@ -12,7 +13,7 @@ import { parseArn, principalOfCaller, samePrincipal } from "../../values/arn.ts"
 import { HawserError } from "../../values/failure.ts";
 import type { Finding } from "../../values/finding.ts";
 import type { Run } from "../run.ts";
-import { clusterOfState, type Observed } from "./observed.ts";
+import type { Observed } from "./observed.ts";
 import { rowsWithoutEntry } from "./uncovered.ts";
 
 const MODES_IN_ORDER: readonly AccessMode[] = ["aws-auth", "both", "entries"];

@@ -4,9 +4,6 @@ import type { State } from "../../clients/engine/state.ts";
 import { addressOf, connectKube, type Kube } from "../../clients/kube/index.ts";
 import { waitFor } from "../../clients/wait.ts";
 import type { Design } from "../../design/design.ts";
-import { recordOf } from "../../project/workspace.ts";
-import { CLUSTER } from "../../render/addresses.ts";
-import { parseArn } from "../../values/arn.ts";
 import { inStep } from "../../values/events.ts";
 import { resolveValues } from "../placeholders.ts";
 import type { Run } from "../run.ts";
@@ -45,13 +42,6 @@ async function settledCluster({ aws, emit, signal }: Run, name: string): Promise
     ),
   );
   return cluster;
-}
-
-/** The `region/name` of the cluster that a state belongs to. */
-export function clusterOfState(state: State): string | undefined {
-  const cluster = state.get(CLUSTER);
-  const region = cluster?.text("region") ?? parseArn(cluster?.text("arn") ?? "")?.region;
-  return cluster && region ? `${region}/${cluster.text("name")}` : state.isEmpty ? undefined : recordOf(state)?.cluster;
 }
 
 /** A part of the design with its placeholders filled from what is there now. */

@@ -5,13 +5,15 @@ import { checkInProject } from "../../doctor/check-spec.ts";
 import { refuseWhatEksLacks } from "../../lookups/offers.ts";
 import { refreshLock } from "../../lookups/refresh-lock.ts";
 import { designProject } from "../../project/design-project.ts";
-import { writeLock } from "../../project/lock-file.ts";
+import { completeLock, writeLock } from "../../project/lock-file.ts";
 import { waiversOf } from "../../project/waivers.ts";
 import { CLUSTER } from "../../render/addresses.ts";
+import type { Lock } from "../../spec/lock.ts";
 import { stopOnError } from "../../values/check-error.ts";
 import { inStep } from "../../values/events.ts";
 import type { Finding } from "../../values/finding.ts";
-import { keepHealthyTainted } from "../recovery/taints.ts";
+import { type Amendments, describeAmendments, storeDraft } from "../recovery/draft.ts";
+import { settleUnfinished } from "../recovery/taints.ts";
 import type { Run, RunOptions } from "../run.ts";
 import { type AwsPlan, dataNotes, describeAwsChanges, planAws, visible } from "./aws-half.ts";
 import { chargesOf } from "./charges.ts";
@@ -33,17 +35,22 @@ export interface PlanOptions extends RunOptions {
   readonly ignore?: readonly string[];
 }
 
-/** A plan, and all that applying it needs. */
-export interface Prepared {
-  readonly plan: Plan;
+interface Checked {
   readonly design: Design;
+  readonly lock: Lock;
   readonly observed: Observed;
+  readonly amendments: Amendments;
+  readonly findings: readonly Finding[];
+}
+
+/** A plan, and all that applying it needs. */
+export interface Prepared extends Omit<Checked, "findings"> {
+  readonly plan: Plan;
   readonly aws: AwsPlan;
   readonly nodeWork: NodeWork;
   readonly kubernetes: KubernetesPlan;
 }
 
-/** Opens the state, and sets right what an earlier run left unfinished in it. */
 export async function openState(run: Run, design: Design, upgrade = false): Promise<Observed> {
   await run.workspace.open(design, { upgrade, emit: run.emit, signal: run.signal });
   const observed = await observe(run);
@@ -52,7 +59,8 @@ export async function openState(run: Run, design: Design, upgrade = false): Prom
 }
 
 export async function prepare(run: Run, options: PlanOptions & { readonly only?: "aws" }): Promise<Prepared> {
-  const { design, observed, findings } = await inStep(run.emit, "Check", () => check(run, options));
+  const { findings, ...checked } = await inStep(run.emit, "Check", () => check(run, options));
+  const { design, observed, amendments } = checked;
   return inStep(run.emit, "Plan", async () => {
     const skipped: KubernetesPlan = { changes: [] };
     // Settled one by one, so that no failure leaves the engine running.
@@ -69,23 +77,34 @@ export async function prepare(run: Run, options: PlanOptions & { readonly only?:
     const plan: Plan = {
       name: design.name,
       region: design.region,
-      changes: gravestFirst([...awsChanges, ...describeNodeWork(nodeWork), ...kubernetes.changes]),
+      changes: gravestFirst([
+        ...describeAmendments(run, amendments),
+        ...awsChanges,
+        ...describeNodeWork(nodeWork),
+        ...kubernetes.changes,
+      ]),
       charges: chargesOf(observed.state, design, new Date()),
       findings: [...destructiveFindings(run.project, aws.changes, details, options.allowReplace ?? []), ...findings],
-      notes: [...dataNotes(awsChanges), ...notesBefore(design, observed, kubernetes)],
+      notes: [...amendments.notes, ...dataNotes(awsChanges), ...notesBefore(design, observed, kubernetes)],
     };
-    return { plan, design, observed, aws, nodeWork, kubernetes };
+    return { ...checked, plan, aws, nodeWork, kubernetes };
   });
 }
 
-async function check(
-  run: Run,
-  options: PlanOptions,
-): Promise<{ design: Design; observed: Observed; findings: Finding[] }> {
+/** Until this, a run has stored no state and changed nothing that the lock held. */
+export async function storeApproved(run: Run, prepared: Prepared, { deleteData }: PlanOptions): Promise<Prepared> {
+  const { design, observed, lock } = prepared;
+  const aws = await storeDraft(run, design, prepared, () => planAws(run, design, observed, { deleteData }));
+  writeLock(run.project, lock);
+  return { ...prepared, aws };
+}
+
+async function check(run: Run, options: PlanOptions): Promise<Checked> {
   const { project } = run;
   const opened = await openState(run, designProject(project), options.upgrade);
   refuseWrongCluster(run, opened);
-  const observed = (await keepHealthyTainted(run, opened.state)) ? await observe(run) : opened;
+  const amendments = { adopted: [], notes: [], failedAddons: await settleUnfinished(run, opened.state, []) };
+  const observed = run.workspace.hasDraft ? await observe(run) : opened;
   const lock = await refreshLock(run, observed.state, observed.cluster, options.upgrade ?? false);
   const design = designProject(project, lock);
   const [transitions, report] = await Promise.all([
@@ -99,8 +118,8 @@ async function check(
     ...report.findings,
   ];
   stopOnError(findings);
-  writeLock(project, lock);
-  return { design, observed, findings };
+  completeLock(project, lock);
+  return { design, lock, observed, amendments, findings };
 }
 
 /** It costs one more start of the provider, so it is skipped where things are only created or deleted. */

@@ -1,0 +1,66 @@
+import type { EnginePlan, PlannedChange } from "../../clients/engine/engine.ts";
+import type { StateResource } from "../../clients/engine/state.ts";
+import type { Design } from "../../design/design.ts";
+import { inStep } from "../../values/events.ts";
+import { HawserError } from "../../values/failure.ts";
+import { visible } from "../planning/aws-half.ts";
+import type { PlanChange } from "../planning/plan-model.ts";
+import { stepOf } from "../planning/step-names.ts";
+import type { Run } from "../run.ts";
+import { deleteFailedAddon } from "./taints.ts";
+
+/** How the state that a run plans differs from the one that is stored. */
+export interface Amendments {
+  readonly adopted: readonly StateResource[];
+  readonly failedAddons: readonly StateResource[];
+  readonly notes: readonly string[];
+}
+
+export function describeAmendments({ workspace }: Run, { adopted, failedAddons }: Amendments): PlanChange[] {
+  const change = (resource: StateResource, action: PlanChange["action"], detail: string): PlanChange => ({
+    half: "aws",
+    action,
+    subject: resource.address,
+    step: stepOf(resource),
+    details: [detail],
+  });
+  const move: PlanChange = {
+    half: "aws",
+    action: "update",
+    subject: "the state",
+    step: "State",
+    details: ["moves to the place that the spec now names"],
+  };
+  return [
+    ...(workspace.isMoving ? [move] : []),
+    ...adopted
+      .filter(({ type }) => type !== "terraform_data")
+      .map((one) => change(one, "adopt", `${one.text("id")} exists outside the state, and is managed from now on`)),
+    ...failedAddons.map((addon) => change(addon, "delete", "its creation failed")),
+  ];
+}
+
+/**
+ * Call this once a plan is approved. If it was made of a draft, the draft is stored and planned anew, since the engine
+ * applies a plan only to the state that it was made of.
+ */
+export async function storeDraft<Plan extends EnginePlan>(
+  run: Run,
+  design: Design,
+  approved: { readonly aws: Plan; readonly amendments: Amendments },
+  planAgain: () => Promise<Plan>,
+): Promise<Plan> {
+  const { workspace, emit, signal } = run;
+  if (!workspace.hasDraft) return approved.aws;
+  for (const addon of approved.amendments.failedAddons) await deleteFailedAddon(run, addon);
+  const plan = await inStep(emit, "Store the state", () => workspace.storeDraft(design, signal).then(planAgain));
+  const destroys = ({ action }: PlannedChange): boolean => action === "delete" || action === "replace";
+  const known = new Set(approved.aws.changes.filter(destroys).map(({ address }) => address));
+  const surprise = visible(plan.changes).find((change) => destroys(change) && !known.has(change.address));
+  // Even with no change, an apply is what records in the state how the adopted resources depend on each other.
+  if (!surprise) return { ...plan, needsApply: plan.needsApply || approved.amendments.adopted.length > 0 };
+  throw new HawserError(
+    "operation",
+    `The engine now wants to ${surprise.action} ${surprise.address}, which was not in the plan. Run the command again to review it.`,
+  );
+}

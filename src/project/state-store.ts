@@ -1,0 +1,124 @@
+import { existsSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import type { Engine } from "../clients/engine/engine.ts";
+import { State } from "../clients/engine/state.ts";
+import type { Design } from "../design/design.ts";
+import { renderEmptyRoot } from "../render/root.ts";
+import { writeIfChanged, writeRoot } from "./write-files.ts";
+
+/** Where a state lies. With no backend, that is a file in the root's folder. */
+export type Place = Pick<Design, "backend">;
+
+/** What the root was last initialized with. */
+interface Marker extends Place {
+  /** Absent while the engine is not connected to the backend. */
+  readonly program?: string;
+  /** The place that the spec named before, for as long as the state still lies there. */
+  readonly from?: Place;
+}
+
+export interface ConnectOptions {
+  readonly upgrade?: boolean;
+  readonly signal?: AbortSignal;
+}
+
+export function readState(file: string): State {
+  return new State(existsSync(file) ? readFileSync(file, "utf8") : "");
+}
+
+/** Arguments that are withheld do not count: their values are stored nowhere, so no change of them can be seen. */
+export function isSamePlace({ backend: old }: Place, { backend }: Place): boolean {
+  const told = (settings: object = {}): object =>
+    Object.fromEntries(Object.entries(settings).filter(([name]) => !(name in (backend?.withheld ?? {}))));
+  return old?.type === backend?.type && isDeepStrictEqual(told(old?.settings), told(backend?.settings));
+}
+
+/** The engine's connection to a backend. Only `push` and `retire` change a state. */
+export class StateStore {
+  private readonly engine: Engine;
+  private readonly directory: string;
+  private readonly program: string;
+  private readonly localFile: string;
+  private readonly markerFile: string;
+
+  constructor(engine: Engine, directory: string, program: string) {
+    this.engine = engine;
+    this.directory = directory;
+    this.program = program;
+    this.localFile = join(directory, "terraform.tfstate");
+    this.markerFile = join(directory, ".terraform", "hawser.json");
+  }
+
+  /** Where the last run found the state. */
+  get origin(): Place {
+    const { from, backend } = this.marker;
+    return from ?? { backend };
+  }
+
+  set origin(from: Place | undefined) {
+    this.mark({ from });
+  }
+
+  async connect(design: Design, { upgrade, signal }: ConnectOptions): Promise<void> {
+    const { backend } = design;
+    this.showLocalFile();
+    if (!upgrade && this.marker.program === this.program && isSamePlace(this.marker, design))
+      return this.mark({ backend });
+    this.disconnect();
+    writeRoot(this.directory, renderEmptyRoot(design));
+    // Otherwise the engine asks whether to copy it to the backend.
+    if (backend && existsSync(this.localFile)) renameSync(this.localFile, `${this.localFile}.hidden`);
+    try {
+      await this.engine.init({ upgrade, signal, withArguments: backend?.withheld !== undefined });
+    } finally {
+      this.showLocalFile();
+      this.mark({ program: undefined, backend });
+    }
+    this.mark({ program: this.program });
+  }
+
+  /** Leaves the root with its provider and no backend. */
+  disconnect(): void {
+    rmSync(join(this.directory, ".terraform", "terraform.tfstate"), { force: true });
+    if (this.marker.backend) this.mark({ program: undefined });
+  }
+
+  /** The engine keeps a backend's arguments in clear. */
+  dropSecrets(): void {
+    if (this.marker.backend?.withheld) this.disconnect();
+  }
+
+  async pull(): Promise<State> {
+    return this.marker.backend ? this.engine.pullState() : this.readLocal();
+  }
+
+  readLocal(): State {
+    this.showLocalFile();
+    return readState(this.localFile);
+  }
+
+  push(file: string): Promise<void> {
+    return this.engine.pushState(file);
+  }
+
+  /** Keeps a local state that has moved, under a name that no run reads. */
+  retire(): void {
+    if (existsSync(this.localFile)) renameSync(this.localFile, `${this.localFile}.moved`);
+  }
+
+  /** Also after a run that was killed while the file was hidden, or half way through a move. */
+  private showLocalFile(): void {
+    for (const file of [`${this.localFile}.hidden`, join(this.directory, "moving.tfstate")]) {
+      if (existsSync(file) && !existsSync(this.localFile)) renameSync(file, this.localFile);
+    }
+  }
+
+  private get marker(): Marker {
+    return existsSync(this.markerFile) ? JSON.parse(readFileSync(this.markerFile, "utf8")) : {};
+  }
+
+  private mark(change: Marker): void {
+    writeIfChanged(this.markerFile, JSON.stringify({ ...this.marker, ...change }));
+  }
+}
