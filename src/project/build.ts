@@ -3,7 +3,7 @@ import type { Design } from "../design/design.ts";
 import { isSecret } from "../design/later.ts";
 import { notesOn } from "../design/notes.ts";
 import { renderManifests } from "../render/manifests.ts";
-import { renderRoot } from "../render/root.ts";
+import { renderBuiltRoot } from "../render/root.ts";
 import { variableName } from "../render/terraform/references.ts";
 import { fillPlaceholders, referencesIn } from "../values/placeholder.ts";
 import { designProject } from "./design-project.ts";
@@ -23,7 +23,7 @@ export function buildProject(project: Project, out: string): BuildResult {
   const lock = readLock(project);
   const design = designProject(project, lock);
   const folders = [
-    [join(out, "terraform"), renderRoot(design)],
+    [join(out, "terraform"), renderBuiltRoot(design)],
     [join(out, "kubernetes"), renderManifests(design)],
   ] as const;
   for (const [directory, files] of folders) refuseOverwriting(directory, files);
@@ -64,6 +64,9 @@ function unlockedNotes({ network, proxy, controlPlane, storage, oidcProvider }: 
   const assumptions = [
     network.brought && proxy && "that the VPC has no endpoints",
     storage.fileSystems.some(({ coveredZones }) => !coveredZones) && "that your file system has its mount targets",
+    !network.brought &&
+      network.endpoints.some(({ service }) => service !== "s3") &&
+      "that every zone offers its endpoints",
     !controlPlane && "that nodes go into the control plane's subnets and security group",
     oidcProvider === "reuse" && "that the cluster has an OIDC provider",
   ].filter(Boolean);

@@ -3,7 +3,7 @@ import { type Cluster, DescribeClusterCommand, EKSClient } from "@aws-sdk/client
 import { explained, isAccessDenied, unlessNotFound } from "../../clients/aws/errors.ts";
 import { type AwsIdentity, findIdentity } from "../../clients/aws/identity.ts";
 import { RequestHandler } from "../../clients/aws/request-handler.ts";
-import { addressOf, connectKube, hasCode, type Kube } from "../../clients/kube/index.ts";
+import { addressOf, connectKube, hasCode, isNewCluster, type Kube, KubeUnreachable } from "../../clients/kube/index.ts";
 import type { Environment } from "../../values/environment.ts";
 
 /** A role's policy and its access entry are made seconds before the first call, and take a while to be in force. */
@@ -35,7 +35,10 @@ export async function findCluster(
 async function connect(identity: AwsIdentity, cluster: Cluster, signal: AbortSignal): Promise<Kube> {
   const kube = connectKube(identity, addressOf(cluster)).until(signal);
   const probe = (): Promise<unknown> => kube.get({ kind: "ConfigMap", namespace: "kube-system", name: "aws-auth" });
-  await patiently(probe, (error) => hasCode(error, 401, 403), signal);
+  // A cluster can be ACTIVE before its endpoint answers.
+  const mayPass = (error: unknown): boolean =>
+    hasCode(error, 401, 403) || (error instanceof KubeUnreachable && isNewCluster(cluster));
+  await patiently(probe, mayPass, signal);
   return kube;
 }
 

@@ -35,7 +35,7 @@ export function applyOnlyKubernetes(project: Project, options: ApplyOptions): Pr
     const design = designProject(project, { ...readLock(project), kubernetes: cluster.version });
     const fill = <T>(value: T): Promise<T> => resolveValues(value, { aws, design, cluster, state, project });
     const kube = connectKube(aws, addressOf(cluster)).until(signal);
-    await awaitAccess(kube, signal);
+    await awaitAccess(kube, signal, cluster);
     const changes = gravestFirst(describeKubernetesChanges(await planState(kube, await fill(design.kubernetes))));
     const plan = { name, region, changes, charges: [], findings: [], notes: [] };
     if (!(await options.approve(plan))) return { plan, applied: false, notes: [] };
