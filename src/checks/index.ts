@@ -4,6 +4,7 @@ import { CheckContext } from "./context.ts";
 import { groupBy, inWords } from "./derive/subjects.ts";
 import { labelOf, type Rule, type Subject, type Verdict } from "./rule.ts";
 import { RULES } from "./rules.ts";
+import { unlisted } from "./unread.ts";
 
 export type { Rule, Subject } from "./rule.ts";
 export { RULES } from "./rules.ts";
@@ -54,7 +55,9 @@ export function findRule(id: string): Rule | undefined {
 }
 
 function judge(context: CheckContext): Result[] {
-  return RULES.flatMap((rule) => [...rule.check(context)].map((verdict) => ({ rule, verdict })));
+  return RULES.flatMap((rule) =>
+    [...rule.check(context), ...unlisted(rule, context.facts)].map((verdict) => ({ rule, verdict })),
+  );
 }
 
 function withoutEchoes(results: readonly Result[]): Result[] {
@@ -66,8 +69,13 @@ function withoutEchoes(results: readonly Result[]): Result[] {
       .flatMap(({ rule, verdict }) => rule.hides?.flatMap((echo) => keys(echo, verdict.subject)) ?? []),
   );
   return results.filter(
-    ({ rule, verdict }) => verdict.outcome === "passed" || !keys(rule.id, verdict.subject).some((k) => hidden.has(k)),
+    ({ rule, verdict }) => !mayEcho(verdict) || !keys(rule.id, verdict.subject).some((k) => hidden.has(k)),
   );
+}
+
+/** A read that failed has a cause of its own. */
+function mayEcho(verdict: Verdict): boolean {
+  return verdict.outcome === "undecided" ? !verdict.isUnread : verdict.outcome !== "passed";
 }
 
 /** One cause that strikes several subjects alike, such as a subnet with no way out, is one finding. */

@@ -1,6 +1,7 @@
-import { type Fact, type Listing, type Thing, Unknown } from "../facts/index.ts";
+import { type Fact, type Listing, type Thing, Unknown, Unreadable, unreadIn } from "../facts/index.ts";
 import type { Location, Severity } from "../values/finding.ts";
 import type { CheckContext } from "./context.ts";
+import type { Collection } from "./unread.ts";
 
 export interface Rule {
   readonly id: string;
@@ -17,6 +18,8 @@ export interface Rule {
    * - `its subject`: only the thing that the error is about.
    */
   readonly delays: "anything" | "its subject" | "nothing";
+  /** Where it finds the things that it applies to. Each that could not be read is an undecided check. */
+  readonly judges: readonly Collection[];
   /** Rules whose findings are only echoes of this one's errors, where both concern the same thing. */
   readonly hides?: readonly string[];
   /** One verdict for each thing that the rule applies to. */
@@ -35,12 +38,18 @@ export interface Subject {
 
 export type Verdict = { readonly subject: Subject } & (
   | { readonly outcome: "passed" }
-  | { readonly outcome: "undecided"; readonly reason: string }
+  | { readonly outcome: "undecided"; readonly reason: string; readonly isUnread: boolean }
   | { readonly outcome: Severity; readonly message: string; readonly fix: string }
 );
 
 export function passed(subject: Subject): Verdict {
   return { subject, outcome: "passed" };
+}
+
+/** A pass that rests on finding nothing wrong in these facts or listings, and so needs them read. */
+export function passedIfRead(subject: Subject, ...sources: readonly unknown[]): Verdict {
+  const gap = unreadIn(...sources);
+  return gap ? undecided(subject, gap) : passed(subject);
 }
 
 export function error(subject: Subject, message: string, fix: string): Verdict {
@@ -52,7 +61,12 @@ export function warning(subject: Subject, message: string, fix: string): Verdict
 }
 
 export function undecided(subject: Subject, why: Unknown | string): Verdict {
-  return { subject, outcome: "undecided", reason: why instanceof Unknown ? why.reason : why };
+  return {
+    subject,
+    outcome: "undecided",
+    reason: why instanceof Unknown ? why.reason : why,
+    isUnread: why instanceof Unreadable,
+  };
 }
 
 /** The one verdict that stands for several: the first error, else the first warning, else the first doubt. */

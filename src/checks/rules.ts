@@ -32,6 +32,7 @@ import { storageClassBroken } from "./rules/storage-class-broken.ts";
 import { subnetLayout } from "./rules/subnet-layout.ts";
 import { subnetTagsMissing } from "./rules/subnet-tags-missing.ts";
 import { versionSkew } from "./rules/version-skew.ts";
+import { volumeUnmountable } from "./rules/volume-unmountable.ts";
 import { vpcDns } from "./rules/vpc-dns.ts";
 import { workloadIdentityMissing } from "./rules/workload-identity-missing.ts";
 import { wrongPartition } from "./rules/wrong-partition.ts";
@@ -70,6 +71,7 @@ export const RULES: readonly Rule[] = [
   subnetLayout,
   subnetTagsMissing,
   versionSkew,
+  volumeUnmountable,
   vpcDns,
   workloadIdentityMissing,
   wrongPartition,

@@ -119,7 +119,7 @@ export interface NodeGroup extends Ordered {
   readonly size?: Fact<{ readonly min: number; readonly max: number; readonly desired?: number }>;
   readonly instanceTypes?: Fact<ReadonlyArray<{ readonly type: string; readonly weight?: number }>>;
   /** The most pods that one of its nodes holds without prefix delegation. Leave it out unless EC2 was asked. */
-  readonly podLimit?: number;
+  readonly podLimit?: Fact<number>;
   /** Whether the template names an AMI, so that EKS adds no bootstrap. Always true if self-managed. */
   readonly namesImage?: Fact<boolean>;
   readonly image?: Image;

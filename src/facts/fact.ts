@@ -9,6 +9,9 @@ export class Unknown {
   }
 }
 
+/** A value that is there to be read, and was not: the call was denied, failed or was never made. */
+export class Unreadable extends Unknown {}
+
 /**
  * What an input says of one value.
  *
@@ -77,6 +80,13 @@ export function itemsOf<T>(listing: Listing<T> | undefined): readonly T[] {
 
 export function isComplete(listing: Listing<unknown> | undefined): boolean {
   return listing?.complete === true;
+}
+
+/** Why the first of these facts or listings that is `Unreadable` is so. */
+export function unreadIn(...sources: readonly unknown[]): Unreadable | undefined {
+  return sources
+    .map((source) => (source instanceof Object && "complete" in source ? source.complete : source))
+    .find((source) => source instanceof Unreadable);
 }
 
 /**

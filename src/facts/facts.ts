@@ -10,6 +10,7 @@ import type {
   ProxyConfigMap,
   ServiceAccount,
   StorageClass,
+  Volume,
   Webhook,
   Workload,
   WorkloadPatch,
@@ -47,7 +48,7 @@ export interface Facts extends KubernetesFacts {
   readonly routeTables?: Listing<RouteTable>;
   readonly natGateways?: Listing<NatGateway>;
   readonly securityGroups?: Listing<SecurityGroup>;
-  /** Mark one that a StorageClass names, and that does not exist, as `missing`. */
+  /** Mark one that a StorageClass or a volume names, and that does not exist, as `missing`. */
   readonly fileSystems?: Listing<FileSystem>;
   readonly leftovers?: Listing<Leftover>;
 
@@ -70,6 +71,7 @@ export interface KubernetesFacts {
   readonly pods?: Listing<Pod>;
   readonly nodes?: Listing<Node>;
   readonly storageClasses?: Listing<StorageClass>;
+  readonly volumes?: Listing<Volume>;
   readonly csiDrivers?: Listing<CsiDriver>;
   readonly disruptionBudgets?: Listing<DisruptionBudget>;
   readonly webhooks?: Listing<Webhook>;

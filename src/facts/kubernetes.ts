@@ -30,6 +30,8 @@ export interface Environment {
   readonly env?: Fact<Tags>;
   /** The ConfigMaps that it takes variables from. A Secret is listed as a `pending()` mark. */
   readonly envFrom?: readonly string[];
+  /** A Secret that gives it AWS keys if it exists. Those variables are not in `env`. */
+  readonly optionalKeys?: string;
 }
 
 /** A Deployment, DaemonSet or StatefulSet, or the main one of a Helm release. */
@@ -87,6 +89,16 @@ export interface StorageClass extends Thing {
   readonly provisioner: Fact<string>;
   readonly isDefault: Fact<boolean>;
   readonly parameters: Fact<Tags>;
+}
+
+/** A PersistentVolume that a claim is bound to. */
+export interface Volume extends Thing {
+  /** The claim, as `namespace/name`. */
+  readonly claim: string;
+  /** The CSI driver that mounts it. */
+  readonly driver: string;
+  /** Of an EFS volume. Unknown if it may lie outside the account or the region. */
+  readonly fileSystem?: Fact<Id>;
 }
 
 export interface CsiDriver extends Thing {

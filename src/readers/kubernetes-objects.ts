@@ -14,6 +14,7 @@ import { DEFAULT_CLASS_MARKS, ROLE_ANNOTATION } from "../values/kubernetes-names
 import { type LocateInKey, readAwsAuthData } from "./aws-auth.ts";
 import { arrayOf, at, isRecord, type Json, recordOf, recordsOf, textMapOf, textOf } from "./json.ts";
 import { readPod, readPodTemplate, readVariables } from "./kubernetes-pods.ts";
+import { readVolume } from "./kubernetes-volumes.ts";
 import { readWebhooks } from "./kubernetes-webhooks.ts";
 
 /** An object, with what its facts should say of where it comes from. */
@@ -92,6 +93,9 @@ export function readKubernetesObjects(
       ),
       parameters: fromMap(object.parameters, (map) => map),
     })),
+    volumes: list("volumes", ["PersistentVolume"], ({ thing, object }) =>
+      readVolume(object).map((volume) => ({ ...thing, ...volume })),
+    ),
     csiDrivers: list("csiDrivers", ["CSIDriver"], ({ thing }) => thing),
     disruptionBudgets: list("disruptionBudgets", ["PodDisruptionBudget"], ({ thing, object }) => ({
       ...thing,
@@ -108,7 +112,7 @@ function entryOf(source: SourcedObject): Entry {
   const kind = textOf(object.kind) ?? "";
   const name = textOf(at(object, "metadata", "name")) ?? "";
   const namespace = textOf(at(object, "metadata", "namespace")) || "default";
-  const isGlobal = ["Node", "StorageClass", "CSIDriver", ...WEBHOOKS].includes(kind);
+  const isGlobal = ["Node", "PersistentVolume", "StorageClass", "CSIDriver", ...WEBHOOKS].includes(kind);
   const { location, stage, waitsFor } = source;
   const id = isGlobal ? `${kind} ${name}` : `${kind} ${namespace}/${name}`;
   return { source, object, kind, thing: { id, name, namespace, location, stage, waitsFor } };

@@ -24,14 +24,23 @@ export function readEnvironment(containers: readonly Json[]): Environment {
   const keySources = variables.flatMap(
     (variable) => textOf(at(variable, "valueFrom", "configMapKeyRef", "name")) ?? [],
   );
-  const entries = variables.map(({ name, value, valueFrom }) => [textOf(name), valueFrom ? undefined : (value ?? "")]);
+  const entries = variables
+    .filter((variable) => !optionalKeysIn(variable))
+    .map(({ name, value, valueFrom }) => [textOf(name), valueFrom ? undefined : (value ?? "")]);
   return {
+    optionalKeys: variables.map(optionalKeysIn).find(Boolean),
     env: readVariables(Object.fromEntries(entries)),
     envFrom: [
       ...sources.map((source) => textOf(at(source, "configMapRef", "name")) ?? pending("secret")),
       ...keySources,
     ],
   };
+}
+
+/** The EBS driver always names such a Secret, which hardly any cluster has. */
+function optionalKeysIn({ name, valueFrom }: Json): string | undefined {
+  const secret = textMapOf(at(valueFrom, "secretKeyRef"));
+  return name === "AWS_ACCESS_KEY_ID" && secret.optional === "true" ? secret.name : undefined;
 }
 
 export function readPodTemplate(template: Json): Omit<Workload, "id" | "kind" | "namespace" | "name"> {

@@ -30,7 +30,7 @@ export interface Surroundings {
   readonly profiles: ReadonlyMap<Id, Fact<{ readonly role: Id | null } | null>>;
   readonly policies: ReadonlyMap<Id, Fact<Policy | null>>;
   /** By the instance type. */
-  readonly podLimits: ReadonlyMap<string, number | undefined>;
+  readonly podLimits: ReadonlyMap<string, Fact<number>>;
 }
 
 export function referenceTo({ kind, id }: Brought, exists: Fact<boolean>): Reference {

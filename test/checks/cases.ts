@@ -77,6 +77,9 @@ const pod = (injectedRole: string | null) => ({
   injectedPodIdentity: false,
 });
 
+const bind = (p: Parts, more: object) =>
+  p.add("volumes", { id: "v", claim: "shop/files", driver: "efs.csi.aws.com", ...more });
+
 export const CASES: Record<string, Cases> = {
   "access-entry-conflict": {
     errors: [
@@ -619,6 +622,18 @@ export const CASES: Record<string, Cases> = {
       ["an old autoscaler", (p) => set(p.scaler, { images: ["cluster-autoscaler:v1.30.0"] }), "1.30"],
     ],
     passes: [["nodes three minors behind", (p) => set(p.batch.image, { version: "1.32" })]],
+  },
+  "volume-unmountable": {
+    errors: [
+      ["no driver", (p) => bind(p, { driver: "ebs.csi.aws.com" }), "ebs.csi.aws.com is not installed"],
+      [
+        "no file system",
+        (p) => [p.add("fileSystems", { id: "fs-2", missing: true }), bind(p, { fileSystem: "fs-2" })],
+        "fs-2 does not exist",
+      ],
+    ],
+    passes: [["a class that is gone", (p) => [p.remove("storageClasses", "shared"), bind(p, { fileSystem: "fs-1" })]]],
+    undecided: [["a file system elsewhere", (p) => bind(p, { fileSystem: DENIED }), "denied"]],
   },
   "vpc-dns": {
     errors: [

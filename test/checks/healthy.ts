@@ -237,6 +237,7 @@ function healthy(): any {
         parameters: { provisioningMode: "efs-ap", fileSystemId: "fs-1" },
       },
     ]),
+    volumes: all([]),
     disruptionBudgets: all([
       {
         id: "PodDisruptionBudget kube-system/scaler",

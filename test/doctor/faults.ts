@@ -18,6 +18,15 @@ export interface Fault {
   readonly symptom?: readonly [look: (patient: Patient) => Promise<string>, shows: RegExp];
 }
 
+/** These judge what a plan is about to do, or what EKS refuses to make. */
+export const NEVER_LIVE = [
+  "access-entry-conflict",
+  "aws-auth-ownership",
+  "destructive-replace",
+  "k8s-provider-wiring",
+  "subnet-layout",
+];
+
 const AUTOSCALER = "deployment/cluster-autoscaler";
 const consoles = (patient: Patient) => patient.consoles();
 const autoscalerLog = (patient: Patient) => patient.autoscalerLog();
@@ -273,7 +282,7 @@ const WORKLOADS: Fault[] = [
   {
     rule: "efs-unreachable",
     what: "2049 is closed",
-    says: /mount targets on TCP 2049/,
+    says: /mount targets on TCP 2049.* bound volume of .*default\/unmounted/,
     async inflict({ box }) {
       const { ec2 } = box.aws();
       const found = await ec2.describeSecurityGroups({
@@ -299,6 +308,22 @@ const WORKLOADS: Fault[] = [
       };
     },
     symptom: [eventsOf("unbound"), /ProvisioningFailed: .*FileSystemNotFound/],
+  },
+  {
+    rule: "volume-unmountable",
+    what: "a bound volume with no class has lost its file system",
+    says: /the file system fs-0123456789abcdef0 does not exist/,
+    async inflict({ box }) {
+      const csi = { driver: "efs.csi.aws.com", volumeHandle: "fs-0123456789abcdef0" };
+      const claimRef = { namespace: "default", name: "orphan" };
+      const spec = { csi, claimRef, accessModes: ["ReadWriteMany"], capacity: { storage: "1Gi" } };
+      await box.create(
+        { apiVersion: "v1", kind: "PersistentVolume", metadata: { name: "orphan" }, spec },
+        ...mounting("orphan", ""),
+      );
+      return () => box.kubectl("delete", "pod/orphan", "pvc/orphan", "pv/orphan");
+    },
+    symptom: [eventsOf("orphan"), /FailedMount: .*Failed to resolve "fs-0123456789abcdef0/],
   },
   {
     rule: "proxy-incomplete",

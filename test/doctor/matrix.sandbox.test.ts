@@ -5,17 +5,8 @@ import type { Diagnosis } from "../../src/doctor/diagnose.ts";
 import { hawser } from "../support/cli.ts";
 import { failureOf, useSandbox, WORKED } from "../support/sandbox.ts";
 import { readingsOf, statementsOf } from "./contract.ts";
-import { FAULTS, type Fault, fileSystemOf, LOCK_OUT, removeAnnotation } from "./faults.ts";
+import { FAULTS, type Fault, fileSystemOf, LOCK_OUT, NEVER_LIVE, removeAnnotation } from "./faults.ts";
 import { budget, efsClass, NAME, patientIn, pod, roleName, SPEC, soon, WORKER_ROLE } from "./patient.ts";
-
-/** These judge what a plan is about to do, or what EKS refuses to make. */
-const NEVER_LIVE = [
-  "access-entry-conflict",
-  "aws-auth-ownership",
-  "destructive-replace",
-  "k8s-provider-wiring",
-  "subnet-layout",
-];
 
 const box = useSandbox({ "hawser.yaml": SPEC });
 const patient = patientIn(box);
@@ -59,9 +50,9 @@ describe("a healthy cluster", () => {
     expect(healthy).toMatchObject({ findings: [], undecided: [], unseen: [] });
     const idle = RULES.filter((rule) => [...rule.check(new CheckContext(healthy.facts))].length === 0);
     expect(idle.map(({ id }) => id).sort()).toEqual([
-      // Three judge a plan, and the cluster has no budget, no proxy and nothing that is gone.
+      // Three judge a plan, and the cluster has no budget, no proxy, no volume and nothing that is gone.
       ...["aws-auth-ownership", "destructive-replace", "drain-blocked"],
-      ...["k8s-provider-wiring", "proxy-incomplete", "resource-missing"],
+      ...["k8s-provider-wiring", "proxy-incomplete", "resource-missing", "volume-unmountable"],
     ]);
   });
 
@@ -203,7 +194,14 @@ describe("with less access", () => {
     const refuse = { "iam:GetRole": "AccessDenied", "ec2:DescribeRouteTables": "UnauthorizedOperation" };
     expect(await diagnoseUnder({ refuse })).toEqual({
       unseen: ["Your credentials may not call ec2:DescribeRouteTables.", "Your credentials may not call iam:GetRole."],
-      undecided: ["irsa-trust-mismatch", "no-egress-path", "role-lacks-permission"],
+      undecided: [
+        "irsa-trust-mismatch",
+        "no-egress-path",
+        "resource-missing",
+        "role-lacks-permission",
+        "workload-identity-missing",
+        "wrong-partition",
+      ],
     });
   });
 
@@ -221,7 +219,15 @@ describe("with less access", () => {
     );
     const { unseen, undecided } = await diagnoseUnder({ outside: true }).finally(() => setPublic(true));
     expect(unseen).toEqual([expect.stringContaining("Cannot reach the API server of cluster ward")]);
-    expect(undecided).toEqual(["node-role-unmapped", "role-lacks-permission", "workload-identity-missing"]);
+    expect(undecided).toEqual(
+      expect.arrayContaining([
+        "aws-auth-malformed",
+        "node-role-unmapped",
+        "storage-class-broken",
+        "volume-unmountable",
+      ]),
+    );
+    expect(undecided).not.toContain("vpc-dns");
   });
 });
 

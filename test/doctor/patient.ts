@@ -26,7 +26,7 @@ storage:
 autoscaler: true
 identities:
   kube-system/aws-load-balancer-controller: { preset: load-balancer-controller }
-  dns/external-dns: { via: pod-identity, preset: external-dns }
+  dns/external-dns: { via: pod-identity, preset: external-dns, zones: ["*"] }
 `;
 
 export const roleName = (part: string) => `${NAME}-us-west-2-${part}`;

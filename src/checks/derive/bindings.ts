@@ -1,5 +1,14 @@
 import { traitsOf } from "../../eks/addons.ts";
-import { type Fact, type Id, isComplete, isKnown, itemsOf, type Thing, type Unknown } from "../../facts/index.ts";
+import {
+  type Fact,
+  type Id,
+  isComplete,
+  isKnown,
+  itemsOf,
+  type Thing,
+  type Unknown,
+  unreadIn,
+} from "../../facts/index.ts";
 import { type CheckContext, derived } from "../context.ts";
 import { gapIn, labelOf, lacking, type Subject, subjectOf } from "../rule.ts";
 import type { Component } from "./components.ts";
@@ -53,7 +62,7 @@ export function bindingOf(context: CheckContext, namespace: string, name: string
 export function identityOf(context: CheckContext, component: Component): Binding | "node" | "own" | Unknown {
   const { serviceAccounts, podIdentities } = context.facts;
   const { namespace, serviceAccount, addon, workload, env } = component;
-  if (isKnown(env) && ("AWS_ACCESS_KEY_ID" in env || "AWS_WEB_IDENTITY_TOKEN_FILE" in env)) return "own";
+  if (isKnown(env) && (env.AWS_ACCESS_KEY_ID || env.AWS_WEB_IDENTITY_TOKEN_FILE)) return "own";
   if (!isKnown(serviceAccount)) return lacking(serviceAccount, `the ServiceAccount of ${labelOf(component.subject)}`);
   const binding = bindingOf(context, namespace, serviceAccount);
   if (binding) return binding;
@@ -61,7 +70,8 @@ export function identityOf(context: CheckContext, component: Component): Binding
   if (account && account.role !== null) return lacking(account.role, `the annotations of ${account.id}`);
   if (addon && addon.role !== null && !account) return lacking(addon.role, `the role of ${addon.name}`);
   if (!account && !isComplete(serviceAccounts)) return gapIn(serviceAccounts, "every ServiceAccount");
-  if (workload && !isKnown(env)) return lacking(env, `the variables of ${labelOf(component.subject)}`);
+  if (!isKnown(env) && (workload || unreadIn(env)))
+    return lacking(env, `the variables of ${labelOf(component.subject)}`);
   return isComplete(podIdentities) ? "node" : gapIn(podIdentities, "every Pod Identity association");
 }
 

@@ -11,6 +11,7 @@ import {
   pending,
   type Tags,
   type Unknown,
+  unreadIn,
   type Workload,
 } from "../../facts/index.ts";
 import { isJsonObject } from "../../values/json.ts";
@@ -173,20 +174,21 @@ function environmentOf(
   workload?: Workload,
   addon?: Addon,
 ): Fact<Tags> {
-  const { workloadPatches, proxyConfigMaps } = context.facts;
+  const { workloads, workloadPatches, proxyConfigMaps } = context.facts;
   const layers: Environment[] = [
     workload ?? { env: configuredEnvironment(addon) },
     ...(patchesOf(context).get(id) ?? []),
   ];
   if (workload && addon && addon.stage === "planned") layers.push({ env: configuredEnvironment(addon) });
   const variables: Record<string, string> = {};
-  let doubt =
-    !workload && !isComplete(workloadPatches) ? gapIn(workloadPatches, "what changes the add-ons' pods") : undefined;
+  const patchGap = isComplete(workloadPatches) ? undefined : gapIn(workloadPatches, "what changes the add-ons' pods");
+  let doubt = workload ? undefined : (unreadIn(workloads) ?? patchGap);
   for (const { env, envFrom = [] } of layers) {
     for (const name of envFrom) {
       const map = context.find(proxyConfigMaps, `ConfigMap ${namespace}/${name}`);
       if (map) Object.assign(variables, map.env);
-      else if (!isComplete(proxyConfigMaps) || isPending(name)) doubt ??= lacking(undefined, `the variables of ${id}`);
+      else if (!isComplete(proxyConfigMaps) || isPending(name))
+        doubt ??= lacking(unreadIn(proxyConfigMaps), `the variables of ${id}`);
     }
     if (isKnown(env)) Object.assign(variables, env);
     else if (envFrom.length === 0) doubt ??= lacking(env, `the variables of ${id}`);

@@ -7,6 +7,7 @@ import {
   type NodeGroup,
   type Route,
   Unknown,
+  unreadIn,
   type VpcEndpoint,
 } from "../../facts/index.ts";
 import type { CheckContext } from "../context.ts";
@@ -24,7 +25,8 @@ export function exitsOf(context: CheckContext, group: NodeGroup): Array<Exit | U
   const outbound = allows(context, group, "egress", "internet", tcp(443));
   return group.subnets.map((subnet) => {
     const exit = exitOf(context, group, subnet);
-    if (!isClosed(outbound) || isShut(exit)) return exit;
+    if (isShut(exit)) return exit;
+    if (!isClosed(outbound)) return unreadIn(outbound) ?? exit;
     return { via: "nothing", subnet, why: `HTTPS cannot leave the nodes, since ${whyClosed(outbound)}` };
   });
 }
@@ -48,6 +50,8 @@ function exitOf(context: CheckContext, group: NodeGroup, subnet: Id): Exit | Unk
       : nothing(`subnet ${subnet} routes to an internet gateway, but its nodes get no public address`);
   }
   const gateway = context.find(context.facts.natGateways, route.target);
+  const unread = gateway ? undefined : unreadIn(context.facts.natGateways);
+  if (unread) return unread;
   const onward = isKnown(gateway?.subnet) ? defaultRoute(context, gateway.subnet) : lacking(undefined, "the gateway");
   if (onward instanceof Unknown || onward?.via === "internet") return { via: "nat", gateway };
   if (onward?.via === "transit" || (onward?.via === "nat" && onward.target !== route.target)) return { via: "transit" };
@@ -60,7 +64,8 @@ function defaultRoute(context: CheckContext, id: Id): Route | Unknown | undefine
   const outward = itemsOf(routes).filter((route) => route.via !== "gateway-endpoint");
   const found = outward.find((route) => /^0\.0\.0\.0\/[01]$/.test(route.destination));
   if (found) return found;
-  if (!routes) return lacking(subnet?.routeTable, "the routes of the nodes' subnets");
+  if (!routes)
+    return lacking(subnet?.routeTable ?? unreadIn(context.facts.subnets), "the routes of the nodes' subnets");
   if (!isComplete(routes)) return gapIn(routes, "every route of the nodes' subnets");
   // Such a route may lead to endpoints that another VPC shares, or to just the hosts that nodes need.
   const partial = outward.some((route) => route.via === "transit" || !/^[\d.]+\/|:/.test(route.destination));

@@ -1,9 +1,9 @@
 import { isPending, known, settled } from "../../facts/index.ts";
 import { type Cidr, cidrContains, formatCidr, parseCidr } from "../../values/cidr.ts";
 import type { CheckContext } from "../context.ts";
-import { error, passed, type Subject, undecided, type Verdict, warning } from "../rule.ts";
+import { error, passed, passedIfRead, type Subject, undecided, type Verdict, warning } from "../rule.ts";
 import { inWords } from "./subjects.ts";
-import { vpcRanges } from "./traffic.ts";
+import { clusterVpc, vpcRanges } from "./traffic.ts";
 
 const METADATA = "169.254.169.254";
 const POD_IDENTITY_AGENT = "169.254.170.23";
@@ -48,7 +48,7 @@ export function judgeNoProxy(
       : []),
   ];
   const missing = [...vital, ...advised];
-  if (missing.length === 0) return passed(subject);
+  if (missing.length === 0) return passedIfRead(subject, clusterVpc(context)?.cidrs);
   if (entries.some(isPending)) {
     // What is filled in later is the cluster's host or a range, so only the fixed addresses are still in doubt.
     const lacksFixed = vital.some((name) => name.includes("169.254."));
@@ -61,7 +61,7 @@ export function judgeNoProxy(
   );
 }
 
-function coversHost(entries: readonly string[], endpoint: string | undefined): boolean {
+export function coversHost(entries: readonly string[], endpoint: string | undefined): boolean {
   const host = endpoint?.replace("https://", "").toLowerCase();
   return entries.some((entry) => {
     const domain = entry.toLowerCase().replace(/^\*?\./, "");

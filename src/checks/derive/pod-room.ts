@@ -40,7 +40,7 @@ export function podRoom(context: CheckContext, groups: readonly NodeGroup[]): Po
 
 function roomIn(group: NodeGroup, daemons: number): Omit<PodRoom, "needed"> | undefined {
   const size = known(group.size);
-  if (!size || group.podLimit === undefined) return undefined;
+  if (!size || !isKnown(group.podLimit)) return undefined;
   const free = Math.max(0, group.podLimit - daemons);
   return { atFirst: free * (size.desired ?? size.min), atMost: free * size.max };
 }

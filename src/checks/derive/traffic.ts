@@ -10,6 +10,7 @@ import {
   type SecurityGroupRule,
   settled,
   Unknown,
+  unreadIn,
   type Vpc,
 } from "../../facts/index.ts";
 import { type Cidr, cidrContains, cidrsOverlap, parseCidr } from "../../values/cidr.ts";
@@ -86,7 +87,9 @@ export function allows(
   for (const id of own.securityGroups) {
     const rules = context.find(context.facts.securityGroups, id)?.[direction];
     if (!isComplete(rules))
-      doubt ??= gapIn(rules, isPending(id) ? "every security group in use" : `the rules of ${id}`);
+      doubt ??=
+        unreadIn(rules ?? context.facts.securityGroups) ??
+        gapIn(rules, isPending(id) ? "every security group in use" : `the rules of ${id}`);
     for (const rule of itemsOf(rules)) {
       const fits = [coversPort(rule, port), coversPeer(context, rule, peer)];
       if (fits.every((fit) => fit === true)) return "open";

@@ -4,7 +4,7 @@ import { nameInArn, samePrincipal } from "../../values/arn.ts";
 import { type CheckContext, derived } from "../context.ts";
 import { byPrincipal, entriesFor, honoursEntries, isNodeEntry } from "../derive/access.ts";
 import { roleName } from "../derive/subjects.ts";
-import { error, lacking, passed, type Rule, subjectOf, undecided, type Verdict } from "../rule.ts";
+import { error, lacking, passed, passedIfRead, type Rule, subjectOf, undecided, type Verdict } from "../rule.ts";
 
 export const accessEntryConflict: Rule = {
   id: "access-entry-conflict",
@@ -14,6 +14,7 @@ export const accessEntryConflict: Rule = {
     "A principal has one entry. EKS itself makes one for the cluster's creator, and for the role of each managed group and Fargate profile. A node's entry takes no policy, and no entry takes a group that starts with system:.",
   fix: "Declare each principal once, and leave out those that EKS maps.",
   delays: "anything",
+  judges: ["accessEntries"],
   hides: ["node-role-unmapped"],
   check: (context) => itemsOf(context.facts.accessEntries).map((entry) => judge(context, entry)),
 };
@@ -46,6 +47,7 @@ function judge(context: CheckContext, entry: AccessEntry): Verdict {
     );
   }
   if (entry.stage !== "planned") return passed(subject);
+  const { accessEntries, nodeGroups, fargateProfiles } = context.facts;
   const reserved = isNodeEntry(entry) ? undefined : known(entry.groups)?.find((group) => group.startsWith("system:"));
   if (reserved)
     return error(
@@ -54,7 +56,9 @@ function judge(context: CheckContext, entry: AccessEntry): Verdict {
       `Use an access policy, such as ${ADMIN_POLICY}.`,
     );
   const rival = rivalOf(context, entry, arn);
-  return rival ? error(subject, `${rival}, and a principal can have only one.`, "Remove this entry.") : passed(subject);
+  return rival
+    ? error(subject, `${rival}, and a principal can have only one.`, "Remove this entry.")
+    : passedIfRead(subject, accessEntries, nodeGroups, fargateProfiles);
 }
 
 function rivalOf(context: CheckContext, entry: AccessEntry, arn: string): string | undefined {

@@ -8,6 +8,7 @@ import {
   type NodeGroup,
   type Taint,
   type Toleration,
+  unreadIn,
 } from "../../facts/index.ts";
 import { isJsonObject } from "../../values/json.ts";
 import type { CheckContext } from "../context.ts";
@@ -20,6 +21,7 @@ import {
   labelOf,
   lacking,
   passed,
+  passedIfRead,
   type Rule,
   type Subject,
   subjectOf,
@@ -36,6 +38,7 @@ export const addonCannotSchedule: Rule = {
     "An add-on with a Deployment is not active until its pods run. There is no node, every node has a taint that it does not tolerate, the nodes wait for the add-on, or they are too small to hold its pods.",
   fix: "Create the add-on after a group that has nodes, and no taint but CriticalAddonsOnly.",
   delays: "its subject",
+  judges: ["addons"],
   check: (context) =>
     itemsOf(context.facts.addons)
       .filter((addon) => traitsOf(addon.name).critical)
@@ -43,7 +46,7 @@ export const addonCannotSchedule: Rule = {
 };
 
 function judge(context: CheckContext, addon: Addon): Verdict {
-  const { cluster, nodeGroups, fargateProfiles, nodes } = context.facts;
+  const { cluster, nodeGroups, fargateProfiles, nodes, workloads } = context.facts;
   const groups = itemsOf(nodeGroups);
   const concerns = [...(cluster ? [clusterSubject(cluster)] : []), ...groups.map((group) => groupSubject(group))];
   const subject = subjectOf(addon, "add-on", addon.name, concerns.map(labelOf));
@@ -59,6 +62,8 @@ function judge(context: CheckContext, addon: Addon): Verdict {
   if (fitting.length > 0) return judgeRoom(context, subject, fitting);
 
   if (!isComplete(nodeGroups)) return undecided(subject, gapIn(nodeGroups, "every node group"));
+  const gap = unreadIn(fargateProfiles, nodes, workloads);
+  if (gap) return undecided(subject, gap);
   if (addon.configuration !== undefined && !isKnown(addon.configuration))
     return undecided(subject, lacking(addon.configuration, ""));
   if (hasKarpenter(context)) return undecided(subject, "Karpenter may make a node for an add-on.");
@@ -75,12 +80,16 @@ function judge(context: CheckContext, addon: Addon): Verdict {
 const MORE_ROOM = "Use a larger instance type or more nodes, or lower the add-ons' replicaCount.";
 
 function judgeRunning(context: CheckContext, subject: Subject, addon: Addon): Verdict {
-  const { pods, nodes, nodeGroups } = context.facts;
+  const { pods, nodes, nodeGroups, workloads } = context.facts;
   const crowded = itemsOf(pods).find(({ owner, shortage }) => shortage && owner === deploymentOf(addon));
-  if (!crowded) return passed(subject);
+  if (!crowded) return passedIfRead(subject, pods);
   const wanted = itemsOf(nodeGroups).reduce((sum, { size }) => sum + (known(size)?.desired ?? 0), 0);
   const isGrowing = itemsOf(nodes).filter(({ ready }) => ready).length < wanted;
-  const mayGrow = isGrowing || hasKarpenter(context) || findComponent(context, "cluster-autoscaler");
+  const mayGrow =
+    isGrowing ||
+    unreadIn(nodeGroups, workloads) ||
+    hasKarpenter(context) ||
+    findComponent(context, "cluster-autoscaler");
   const message = `The nodes have no room for its pod ${crowded.name}: the scheduler says "${crowded.shortage}".`;
   return (mayGrow ? warning : error)(subject, message, MORE_ROOM);
 }
@@ -95,7 +104,13 @@ function deploymentOf({ name }: Addon): string {
 
 function judgeRoom(context: CheckContext, subject: Subject, groups: readonly NodeGroup[]): Verdict {
   const room = podRoom(context, groups);
-  if (!room || room.needed <= room.atFirst) return passed(subject);
+  if (!room || room.needed <= room.atFirst) {
+    return passedIfRead(
+      subject,
+      context.facts.nodes,
+      ...groups.flatMap(({ userData, podLimit }) => [userData, podLimit]),
+    );
+  }
   const names = inWords(groups.map(({ name }) => name));
   // A group that may grow may have been scaled up already.
   return (room.needed > room.atMost ? error : warning)(

@@ -14,6 +14,7 @@ export const autoscalerTagsMissing: Rule = {
     "cluster-autoscaler finds Auto Scaling groups by their tags, which EKS sets only on managed groups. For a self-managed group at size zero it reads labels and taints from tags too. It also takes all of a group's instances to be alike, so weights are a warning.",
   fix: `Tag the Auto Scaling group k8s.io/cluster-autoscaler/enabled and k8s.io/cluster-autoscaler/CLUSTER. For size zero, add ${TEMPLATE}/label/KEY and ${TEMPLATE}/taint/KEY.`,
   delays: "nothing",
+  judges: ["workloads", "nodeGroups"],
   *check(context) {
     const autoscalers = componentsOf(context).filter(({ kind }) => kind === "cluster-autoscaler");
     if (autoscalers.length === 0) return;

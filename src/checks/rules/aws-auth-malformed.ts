@@ -10,7 +10,7 @@ import {
   isNodeRow,
 } from "../derive/access.ts";
 import { inWords, roleName } from "../derive/subjects.ts";
-import { error, lacking, passed, type Rule, undecided, type Verdict, warning } from "../rule.ts";
+import { error, lacking, passedIfRead, type Rule, undecided, type Verdict, warning } from "../rule.ts";
 
 export const awsAuthMalformed: Rule = {
   id: "aws-auth-malformed",
@@ -20,6 +20,7 @@ export const awsAuthMalformed: Rule = {
     "Kubernetes stores any text in aws-auth. If a key is not a YAML list of rows, the authenticator drops all of its rows. A node's row needs the username system:node:{{EC2PrivateDNSName}} and the groups system:bootstrappers and system:nodes.",
   fix: 'Mend the text, or edit the map with "hawser auth", which checks it first.',
   delays: "anything",
+  judges: ["awsAuth"],
   hides: ["node-role-unmapped", "no-admin-access", "addon-cannot-schedule", "aws-auth-ownership"],
   *check(context) {
     for (const source of itemsOf(context.facts.awsAuth)) {
@@ -41,6 +42,10 @@ function judgeKey(context: CheckContext, name: string, key: AwsAuthKey): Verdict
       report(subject, `Every row of ${name} is dropped: ${key.syntaxError}.`, `Make ${name} a YAML list of rows.`),
     ];
   }
+  const { nodeGroups } = context.facts;
+  // Only the groups tell that a row with no sign of a node is meant for one.
+  const mayBeOfNodes = name === "mapRoles" && !key.rows.every(isNodeRow);
+  const users = mayBeOfNodes ? [nodeGroups, ...itemsOf(nodeGroups).map(({ role }) => role)] : [];
   const faults = key.rows.flatMap((row, index): Verdict[] => {
     const place = { location: row.location ?? key.location };
     const field = name === "mapRoles" ? "rolearn" : "userarn";
@@ -57,7 +62,7 @@ function judgeKey(context: CheckContext, name: string, key: AwsAuthKey): Verdict
     const message = `The node row of ${roleName(row.arn)} lacks ${inWords(lacks)}.`;
     return [(isOverridden ? warning : report)(subject, message, `Give the row ${inWords(lacks)}.`)];
   });
-  return faults.length > 0 ? faults : [passed(awsAuthSubject(key))];
+  return faults.length > 0 ? faults : [passedIfRead(awsAuthSubject(key), ...users)];
 }
 
 const groupsWithRole = derived((context) => byPrincipal(itemsOf(context.facts.nodeGroups), (group) => group.role));

@@ -32,6 +32,7 @@ export const awsAuthOwnership: Rule = {
     "A new cluster has no aws-auth. EKS creates it, and adds a row, for each managed group and Fargate profile. Creating it races with EKS, patching it needs something else to make it, and writing mapRoles whole drops the rows that EKS added.",
   fix: "Use access entries. Or create the map once, before the managed groups, with a row for every node role.",
   delays: "anything",
+  judges: [],
   hides: ["node-role-unmapped", "addon-cannot-schedule"],
   *check(context) {
     const { awsAuth, removals } = context.facts;

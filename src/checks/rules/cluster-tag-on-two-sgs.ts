@@ -10,6 +10,7 @@ export const clusterTagOnTwoSgs: Rule = {
     "Load balancer controllers open the one security group of a node that is tagged kubernetes.io/cluster/NAME, and give up when they find two. The cluster security group always has that tag.",
   fix: "Remove the tag from your own security group, or stop attaching the cluster security group.",
   delays: "nothing",
+  judges: ["nodeGroups"],
   *check(context) {
     const { cluster, nodeGroups, securityGroups } = context.facts;
     if (!cluster) return;

@@ -12,6 +12,7 @@ export const cniNotBeforeNodes: Rule = {
     "With the default add-ons off, a cluster has no CNI until one is added. A node is not Ready without one, and a managed group is not done until its nodes are Ready, so a CNI that comes after the group never comes.",
   fix: "Create the CNI before the nodes. In terraform-aws-eks, set before_compute = true on vpc-cni.",
   delays: "anything",
+  judges: ["nodeGroups"],
   hides: ["addon-cannot-schedule"],
   check: (context) => {
     const { cluster, nodeGroups } = context.facts;

@@ -1,8 +1,8 @@
-import { isComplete, isKnown, itemsOf, type Webhook } from "../../facts/index.ts";
+import { isComplete, isKnown, itemsOf, unreadIn, type Webhook } from "../../facts/index.ts";
 import type { CheckContext } from "../context.ts";
 import { groupSubject, inWords, subjectById } from "../derive/subjects.ts";
 import { controlPlaneOf, isClosed, type Party, passage, tcp, whyClosed } from "../derive/traffic.ts";
-import { error, lacking, passed, type Rule, undecided, type Verdict, warning } from "../rule.ts";
+import { error, lacking, passed, passedIfRead, type Rule, undecided, type Verdict, warning } from "../rule.ts";
 
 const KUBELET = 10250;
 const METRICS_SERVER_ADDON = 10251;
@@ -15,6 +15,7 @@ export const controlPlaneToPodBlocked: Rule = {
     "The nodes' security groups do not admit the control plane on TCP 10250, or on the container port of a webhook or an APIService. The control plane dials the pod's port, not the Service's.",
   fix: "Allow that port from the control plane's security group, or give the nodes the cluster security group.",
   delays: "nothing",
+  judges: ["nodeGroups", "webhooks"],
   *check(context) {
     const { cluster, nodeGroups, webhooks, addons } = context.facts;
     if (!cluster || itemsOf(nodeGroups).length === 0) return;
@@ -59,9 +60,13 @@ function judgeWebhook(context: CheckContext, controlPlane: Party, webhook: Webho
   const closed = ways.map(({ way }) => way).find(isClosed);
   if (!closed) {
     const doubt = ways.map(({ way }) => way).find((way) => way !== "open");
-    return doubt && !isClosed(doubt) ? undecided(subject, doubt) : passed(subject);
+    return doubt && !isClosed(doubt) ? undecided(subject, doubt) : passedIfRead(subject, nodeGroups);
   }
-  const hasOtherNodes = !isComplete(nodeGroups) || itemsOf(fargateProfiles).length > 0 || cluster?.autoMode === true;
+  const hasOtherNodes =
+    !isComplete(nodeGroups) ||
+    unreadIn(fargateProfiles) ||
+    itemsOf(fargateProfiles).length > 0 ||
+    cluster?.autoMode === true;
   const isCertain = blocked.length === ways.length && !hasOtherNodes && !webhook.optional;
   const where = inWords(blocked.map(({ group }) => group.name));
   const message = `The control plane cannot reach its pods on TCP ${port} in node group ${where}: ${whyClosed(closed)}.`;

@@ -10,6 +10,7 @@ export const destroyOrphans: Rule = {
     "Controllers make load balancers, security groups and network interfaces that no infrastructure code knows of. Once the cluster is gone nothing removes them, and they pin its subnets.",
   fix: "Delete LoadBalancer Services and Ingresses while their controller still runs. Delete what is already orphaned by hand.",
   delays: "nothing",
+  judges: ["leftovers"],
   *check({ facts: { cluster, leftovers, removals } }) {
     const removal = itemsOf(removals).find(({ kind }) => kind === "cluster");
     const isGoing = removal !== undefined || cluster?.missing === true;

@@ -16,6 +16,7 @@ export const destructiveReplace: Rule = {
     "Some attributes cannot change in place, such as a cluster's name, role, service range and bootstrap settings. A resource that was renamed in the code, or tainted, is destroyed too.",
   fix: "Put the attribute back, add a moved block for a rename, or untaint the resource. If you mean it, waive the finding.",
   delays: "nothing",
+  judges: [],
   check({ facts: { removals } }) {
     const losses = itemsOf(removals).filter(({ kind }) => kind in LOSSES);
     if (losses.length === 0) return isComplete(removals) ? [passed({ name: "the plan" })] : [];

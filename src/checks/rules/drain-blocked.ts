@@ -1,7 +1,7 @@
 import { type DisruptionBudget, isComplete, isKnown, itemsOf, known, type Tags } from "../../facts/index.ts";
 import { type CheckContext, derived } from "../context.ts";
 import { groupBy, inWords, objectSubject } from "../derive/subjects.ts";
-import { error, lacking, passed, type Rule, undecided, type Verdict, warning } from "../rule.ts";
+import { error, lacking, passed, passedIfRead, type Rule, undecided, type Verdict, warning } from "../rule.ts";
 
 export const drainBlocked: Rule = {
   id: "drain-blocked",
@@ -11,6 +11,7 @@ export const drainBlocked: Rule = {
     "A budget with maxUnavailable 0, or with minAvailable as high as the replicas, never lets a pod go. It is an error while a group with those pods is about to roll, and else a warning.",
   fix: "Add a replica, or let the budget allow one pod to be unavailable.",
   delays: "nothing",
+  judges: ["disruptionBudgets"],
   check: (context) => itemsOf(context.facts.disruptionBudgets).map((budget) => judge(context, budget)),
 };
 
@@ -35,7 +36,8 @@ function judge(context: CheckContext, budget: DisruptionBudget): Verdict {
 
   const rolling = itemsOf(context.facts.nodeGroups).filter((group) => group.rolling);
   // A budget that only waits for pods to become ready stops nothing until a drain begins.
-  if (!isTight && (rolling.length === 0 || status?.disruptionsAllowed !== 0)) return passed(subject);
+  if (!isTight && status?.disruptionsAllowed !== 0) return passed(subject);
+  if (!isTight && rolling.length === 0) return passedIfRead(subject, context.facts.nodeGroups);
   const pods =
     podsIn(context)
       .get(namespace)

@@ -10,12 +10,14 @@ import {
 } from "../../facts/index.ts";
 import type { CheckContext } from "../context.ts";
 import { findComponent } from "../derive/components.ts";
+import { inWords } from "../derive/subjects.ts";
 import { isClosed, passage, tcp, whyClosed } from "../derive/traffic.ts";
 import {
   error,
   gapIn,
   lacking,
   passed,
+  passedIfRead,
   type Rule,
   type Subject,
   subjectOf,
@@ -28,26 +30,36 @@ export const efsUnreachable: Rule = {
   id: "efs-unreachable",
   summary: "Nodes cannot reach a file system's mount targets",
   symptom: "Claims bind, but mounts time out.",
-  cause: "A node's zone has no mount target, or the target's security groups do not admit the node on TCP 2049.",
+  cause:
+    "A node's zone has no mount target, or the target's security groups do not admit the node on TCP 2049. A bound volume needs them whether or not its StorageClass still exists.",
   fix: "Make a mount target in each of the nodes' zones, and allow TCP 2049 to it from every node group.",
   delays: "nothing",
+  judges: ["nodeGroups", "storageClasses", "volumes"],
   *check(context) {
-    const groups = itemsOf(context.facts.nodeGroups).filter((group) => group.image?.family !== "windows");
+    const { nodeGroups } = context.facts;
+    const groups = itemsOf(nodeGroups).filter((group) => group.image?.family !== "windows");
     if (groups.length === 0) return;
     for (const fileSystem of usedFileSystems(context)) {
       const subject = subjectOf(fileSystem, "file system", fileSystem.id);
-      yield worstOf(
-        subject,
-        groups.flatMap((group) => judgeGroup(context, subject, fileSystem, group)),
-      );
+      const verdicts = groups.flatMap((group) => judgeGroup(context, subject, fileSystem, group));
+      yield withClaims(context, fileSystem, worstOf(subject, [...verdicts, passedIfRead(subject, nodeGroups)]));
     }
   },
 };
 
-/** Those that a StorageClass names. If none does, a lone file system beside the driver is taken to be for it. */
+function withClaims({ facts }: CheckContext, { id }: FileSystem, verdict: Verdict): Verdict {
+  const claims = itemsOf(facts.volumes).flatMap(({ fileSystem, claim }) => (fileSystem === id ? claim : []));
+  if (verdict.outcome !== "error" || claims.length === 0) return verdict;
+  return { ...verdict, message: `${verdict.message} So the bound volume of ${inWords(claims)} cannot be mounted.` };
+}
+
+/** Those that a StorageClass or a bound volume names. If none does, a lone file system beside the driver is taken to be for it. */
 function usedFileSystems(context: CheckContext): FileSystem[] {
-  const { fileSystems, storageClasses } = context.facts;
-  const ids = itemsOf(storageClasses).flatMap((each) => known(each.parameters)?.fileSystemId ?? []);
+  const { fileSystems, storageClasses, volumes } = context.facts;
+  const ids = [
+    ...itemsOf(storageClasses).flatMap((each) => known(each.parameters)?.fileSystemId ?? []),
+    ...itemsOf(volumes).flatMap((each) => known(each.fileSystem) ?? []),
+  ];
   const isLone = ids.length === 0 && itemsOf(fileSystems).length === 1 && findComponent(context, "efs-csi");
   const used = isLone ? itemsOf(fileSystems) : ids.flatMap((id) => context.find(fileSystems, id) ?? []);
   return [...new Set(used)].filter((fileSystem) => !fileSystem.missing);

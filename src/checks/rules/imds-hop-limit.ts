@@ -3,7 +3,7 @@ import type { CheckContext } from "../context.ts";
 import { identityOf, identitySubject } from "../derive/bindings.ts";
 import { type Component, componentsOf, flagValues } from "../derive/components.ts";
 import { inWords } from "../derive/subjects.ts";
-import { error, lacking, passed, type Rule, undecided, type Verdict, warning } from "../rule.ts";
+import { error, lacking, passed, passedIfRead, type Rule, undecided, type Verdict, warning } from "../rule.ts";
 
 export const imdsHopLimit: Rule = {
   id: "imds-hop-limit",
@@ -13,6 +13,7 @@ export const imdsHopLimit: Rule = {
     "With a hop limit of 1, only pods on the host's network reach instance metadata. A controller with no role of its own gets its credentials there, and the load balancer controller also its VPC id.",
   fix: "Give the controller a role, and its region and VPC id. Raising the limit to 2 also works, but lets every pod take the node's role.",
   delays: "anything",
+  judges: ["addons", "workloads"],
   check: (context) =>
     componentsOf(context)
       .filter((component) => !component.onEveryNode && component.workload?.hostNetwork !== true)
@@ -27,7 +28,7 @@ function judge(context: CheckContext, component: Component): Verdict {
   const groups = itemsOf(nodeGroups);
   const blocked = groups.filter(({ hopLimit }) => isKnown(hopLimit) && hopLimit < 2);
   if (blocked.length === 0 && groups.length > 0 && groups.every(({ hopLimit }) => isKnown(hopLimit)))
-    return passed(subject);
+    return passedIfRead(subject, nodeGroups);
   if (need instanceof Unknown) return undecided(subject, need);
   if (blocked.length === 0) return undecided(subject, lacking(undefined, "the nodes' hop limit"));
   return (blocked.length === groups.length && isComplete(nodeGroups) ? error : warning)(

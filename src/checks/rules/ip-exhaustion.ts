@@ -4,7 +4,7 @@ import { type CheckContext, derived } from "../context.ts";
 import { findComponent, otherCnis } from "../derive/components.ts";
 import { clusterSubject, groupBy, groupSubject, inWords } from "../derive/subjects.ts";
 import { vpcRanges } from "../derive/traffic.ts";
-import { error, lacking, passed, type Rule, undecided, type Verdict } from "../rule.ts";
+import { error, lacking, passed, passedIfRead, type Rule, undecided, type Verdict } from "../rule.ts";
 
 export const ipExhaustion: Rule = {
   id: "ip-exhaustion",
@@ -14,6 +14,7 @@ export const ipExhaustion: Rule = {
     "With the VPC CNI a node that runs any pod holds the addresses of two network interfaces, or two /28 prefixes. The groups at full size need more of those than their subnets have. Or the service range overlaps the VPC, which EKS refuses.",
   fix: "Use larger subnets, or give pods subnets of their own. Choose a service range that is clear of the VPC.",
   delays: "nothing",
+  judges: ["nodeGroups"],
   *check(context) {
     const { cluster, nodeGroups } = context.facts;
     if (cluster && settled(cluster.serviceCidr) && cluster.ipFamily !== "ipv6")
@@ -47,7 +48,15 @@ function judgePool(context: CheckContext, groups: readonly NodeGroup[]): Verdict
   }
   const held = ranges.reduce((sum, range) => sum + cidrSize(range) - RESERVED_BY_AWS, 0);
   const needed = groups.reduce((sum, group) => sum + leastAddresses(context, group), 0);
-  if (needed <= held) return subjects.map(passed);
+  const { nodeGroups, addons, workloads } = context.facts;
+  const inputs = [
+    nodeGroups,
+    addons,
+    workloads,
+    findComponent(context, "vpc-cni")?.env,
+    ...groups.map((group) => group.instanceTypes),
+  ];
+  if (needed <= held) return subjects.map((subject) => passedIfRead(subject, ...inputs));
   const message = `At full size the nodes in ${inWords(ids)} take at least ${needed} addresses, and there are ${held}.`;
   return subjects.map((subject) => error(subject, message, "Use larger subnets, or lower the groups' maximum size."));
 }

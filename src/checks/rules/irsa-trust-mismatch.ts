@@ -6,7 +6,7 @@ import type { CheckContext } from "../context.ts";
 import { type Binding, bindingsOf } from "../derive/bindings.ts";
 import { admits, doubtOf, findRole, placeOf, type Ruling } from "../derive/rights.ts";
 import { inWords, roleName } from "../derive/subjects.ts";
-import { error, lacking, passed, type Rule, undecided, type Verdict, worstOf } from "../rule.ts";
+import { error, lacking, passed, passedIfRead, type Rule, undecided, type Verdict, worstOf } from "../rule.ts";
 
 const STS = "sts.amazonaws.com";
 const POD_IDENTITY = "pods.eks.amazonaws.com";
@@ -19,6 +19,7 @@ export const irsaTrustMismatch: Rule = {
     "The trust policy names another issuer, namespace, name or audience than the token has, or uses * under StringEquals. With Pod Identity, it does not allow pods.eks.amazonaws.com both sts:AssumeRole and sts:TagSession.",
   fix: "Trust the cluster's OIDC provider, with ISSUER:sub equal to system:serviceaccount:NAMESPACE:NAME and ISSUER:aud equal to sts.amazonaws.com. Wildcards need StringLike.",
   delays: "anything",
+  judges: ["addons", "serviceAccounts", "podIdentities"],
   hides: ["workload-identity-missing", "role-lacks-permission", "imds-hop-limit"],
   *check(context) {
     for (const binding of bindingsOf(context)) {
@@ -64,7 +65,7 @@ function judgeIrsa(context: CheckContext, binding: Binding, role: Role, trust: P
       `Add ${aud} to the provider's client ids.`,
     );
   }
-  return ruling.decision === "allow" ? passed(subject) : undecided(subject, doubtOf(ruling));
+  return ruling.decision === "allow" ? passedIfRead(subject, oidcProviders) : undecided(subject, doubtOf(ruling));
 }
 
 function conditionsOf(trust: PolicyDocument): Array<{ operator: string; key: string; values: string[] }> {

@@ -9,6 +9,7 @@ export const k8sProviderWiring: Rule = {
     "A token from aws_eks_cluster_auth lasts 15 minutes, which is less than it takes to make or upgrade a cluster and its nodes. And a provider whose host is not known yet falls back to localhost when it refreshes the objects in the state.",
   fix: "Use an exec block that asks for a token each time. Replace a cluster in an apply of its own.",
   delays: "nothing",
+  judges: [],
   check: ({ facts: { kubernetesProviders, cluster } }) =>
     itemsOf(kubernetesProviders).map((provider) => {
       const subject = subjectOf(provider, "provider", provider.name);

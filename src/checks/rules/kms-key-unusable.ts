@@ -9,6 +9,7 @@ import {
   type Role,
   settled,
   Unknown,
+  unreadIn,
 } from "../../facts/index.ts";
 import { type PolicyDocument, policyOf } from "../../iam/policy.ts";
 import type { Caller, Context } from "../../iam/request.ts";
@@ -19,7 +20,7 @@ import { identityOf } from "../derive/bindings.ts";
 import { findComponent } from "../derive/components.ts";
 import { admits, doubtOf, findRole, placeOf } from "../derive/rights.ts";
 import { classSubject, clusterSubject, groupSubject, inWords, roleName } from "../derive/subjects.ts";
-import { error, lacking, passed, type Rule, type Subject, undecided, type Verdict } from "../rule.ts";
+import { error, lacking, passed, passedIfRead, type Rule, type Subject, undecided, type Verdict } from "../rule.ts";
 
 export const kmsKeyUnusable: Rule = {
   id: "kms-key-unusable",
@@ -29,6 +30,7 @@ export const kmsKeyUnusable: Rule = {
     "A key works only in its own region, and only for those whom its policy admits. Node disks need Auto Scaling's service-linked role, volumes need the EBS driver's role, and logs need CloudWatch Logs.",
   fix: "Use an enabled key of the cluster's region, and name that principal in the key's policy.",
   delays: "anything",
+  judges: ["nodeGroups", "storageClasses"],
   hides: ["region-mismatch", "wrong-partition", "addon-cannot-schedule", "launch-refused"],
   *check(context) {
     const { cluster, nodeGroups, storageClasses } = context.facts;
@@ -106,7 +108,7 @@ function judge(
   if (key?.missing) return error(subject, `${its} does not exist.`, "Name a key that exists.");
   if (key?.enabled === false)
     return error(subject, `${its} is disabled, or about to be deleted.`, "Enable the key, or use another.");
-  if (!user || key?.managedByAws || use.key.includes("alias/aws/")) return passed(subject);
+  if (!user || key?.managedByAws || use.key.includes("alias/aws/")) return passedIfRead(subject, key?.enabled);
   if (user instanceof Unknown) return undecided(subject, user);
   if (!key || !isKnown(key.policy)) return undecided(subject, lacking(key?.policy, "the key's policy"));
   return judgePolicy(context, subject, its, key, user);
@@ -128,6 +130,8 @@ function judgePolicy(context: CheckContext, subject: Subject, its: string, key: 
   if (owner !== account && !isPending(owner + account) && !isComplete(key.grantees)) {
     return undecided(subject, "A key of another account is used through a grant, and its grants are not seen.");
   }
+  const gap = unreadIn(key.grantees);
+  if (gap) return undecided(subject, gap);
   const actions = inWords(denied.map(({ action }) => action));
   const where = role && denied[0].layer !== "resource" ? "the role's policies" : "the key's policy";
   const why = role || denied[0].statement ? `: ${denied[0].reason}` : "";

@@ -10,6 +10,7 @@ export const launchRefused: Rule = {
     "The account's quota is used up, as that for GPUs is in a new account, a policy forbids the launch, or the template names something that is gone. Only the Auto Scaling group's activities say so. What a retry may cure, such as a zone with no capacity, is a warning.",
   fix: "Raise the quota, correct the template, or give the group more instance types and zones.",
   delays: "anything",
+  judges: ["nodeGroups"],
   hides: ["addon-cannot-schedule"],
   check: (context) =>
     itemsOf(context.facts.nodeGroups)

@@ -1,5 +1,5 @@
 import { ADMIN_GROUP, ADMIN_POLICY } from "../../eks/access.ts";
-import { type AccessEntry, type Cluster, isComplete, isKnown, itemsOf, known } from "../../facts/index.ts";
+import { type AccessEntry, type Cluster, isComplete, isKnown, itemsOf, known, unreadIn } from "../../facts/index.ts";
 import { withoutRolePath } from "../../values/arn.ts";
 import type { CheckContext } from "../context.ts";
 import {
@@ -13,7 +13,7 @@ import {
   isNodeRow,
 } from "../derive/access.ts";
 import { clusterSubject } from "../derive/subjects.ts";
-import { error, lacking, passed, type Rule, undecided, type Verdict } from "../rule.ts";
+import { error, lacking, passed, passedIfRead, type Rule, undecided, type Verdict } from "../rule.ts";
 
 export const noAdminAccess: Rule = {
   id: "no-admin-access",
@@ -23,6 +23,7 @@ export const noAdminAccess: Rule = {
     "The creator's admin access is off, and no access entry or aws-auth row that the authentication mode honours grants it to anyone else.",
   fix: `Give a principal an access entry with ${ADMIN_POLICY} for the whole cluster, or a row with ${ADMIN_GROUP}.`,
   delays: "nothing",
+  judges: [],
   check: (context) => (context.facts.cluster ? [judge(context, context.facts.cluster)] : []),
 };
 
@@ -34,19 +35,15 @@ function judge(context: CheckContext, cluster: Cluster): Verdict {
   const rows = (honoursAwsAuth(context) ? finalRows(context) : []).filter(
     (row) => row.arn && withoutRolePath(row.arn) === row.arn && !isNodeRow(row) && !entriesFor(context)(row.arn)[0],
   );
-  if (
-    cluster.creatorIsAdmin === true ||
-    entries.some(isAdmin) ||
-    rows.some((row) => row.groups.includes(ADMIN_GROUP))
-  ) {
-    return passed(subject);
-  }
+  if (cluster.creatorIsAdmin === true || entries.some(isAdmin)) return passed(subject);
+  // An entry overrides a row.
+  if (rows.some((row) => row.groups.includes(ADMIN_GROUP))) return passedIfRead(subject, context.facts.accessEntries);
   if (!isKnown(cluster.creatorIsAdmin))
     return undecided(subject, lacking(cluster.creatorIsAdmin, "who created the cluster"));
   const gap = accessGap(context);
   if (gap) return undecided(subject, gap);
   if (entries.some((entry) => !isComplete(entry.policies)))
-    return undecided(subject, lacking(undefined, "every entry's policies"));
+    return undecided(subject, lacking(unreadIn(...entries.map(({ policies }) => policies)), "every entry's policies"));
   // On a cluster that exists, RBAC may already bind a group to cluster-admin. On a new one nobody could bind it.
   const hasGroups = [...entries, ...rows].some(({ groups }) => known(groups)?.length);
   if (hasGroups && cluster.stage !== "planned")

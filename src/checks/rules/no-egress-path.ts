@@ -5,7 +5,7 @@ import { bindingsOf } from "../derive/bindings.ts";
 import { findComponent, hasProxy } from "../derive/components.ts";
 import { endpointFor, exitsOf, isShut } from "../derive/egress.ts";
 import { groupSubject, inWords, objectSubject } from "../derive/subjects.ts";
-import { error, lacking, passed, type Rule, undecided, type Verdict, warning } from "../rule.ts";
+import { error, lacking, passed, passedIfRead, type Rule, undecided, type Verdict, warning } from "../rule.ts";
 
 export const noEgressPath: Rule = {
   id: "no-egress-path",
@@ -15,6 +15,7 @@ export const noEgressPath: Rule = {
     "A node's subnet has no NAT or transit route, no gateway route with public addresses, no proxy, and no full set of VPC endpoints. The set is ec2, ecr.api, ecr.dkr and s3, with sts for IRSA and eks-auth for Pod Identity. Endpoints do not reach a public registry, so an image from one is a warning.",
   fix: "Route the subnet through a NAT or transit gateway, give the nodes a proxy, or add the endpoints: S3 on the subnet's route table, and the others with private DNS and port 443 open from the nodes.",
   delays: "anything",
+  judges: ["nodeGroups"],
   hides: ["addon-cannot-schedule", "api-endpoint-unreachable"],
   check(context) {
     const ofGroups = itemsOf(context.facts.nodeGroups).map((group) => judge(context, group));
@@ -54,7 +55,12 @@ function judge(context: CheckContext, group: NodeGroup): Verdict {
       "Give the nodes a route through a NAT or transit gateway, with HTTPS allowed out, or a proxy, or those endpoints.",
     );
   }
-  return doubt ? undecided(subject, doubt) : passed(subject);
+  if (doubt) return undecided(subject, doubt);
+  // Which endpoints are needed depends on the identities and the images.
+  const { addons, serviceAccounts, podIdentities, workloads } = context.facts;
+  return exits.some(isShut)
+    ? passedIfRead(subject, addons, serviceAccounts, podIdentities, workloads)
+    : passed(subject);
 }
 
 const PUBLIC_REGISTRY = /^(registry\.k8s\.io|public\.ecr\.aws|docker\.io|quay\.io|ghcr\.io|gcr\.io)\//;

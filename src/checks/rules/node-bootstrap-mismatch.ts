@@ -16,7 +16,7 @@ import { cidrContains, cidrsOverlap, parseCidr } from "../../values/cidr.ts";
 import type { CheckContext } from "../context.ts";
 import { groupSubject, inWords } from "../derive/subjects.ts";
 import { vpcRanges } from "../derive/traffic.ts";
-import { error, lacking, passed, type Rule, undecided, type Verdict } from "../rule.ts";
+import { error, lacking, passedIfRead, type Rule, undecided, type Verdict } from "../rule.ts";
 
 export const nodeBootstrapMismatch: Rule = {
   id: "node-bootstrap-mismatch",
@@ -26,6 +26,7 @@ export const nodeBootstrapMismatch: Rule = {
     "Once a launch template names an AMI, EKS adds no bootstrap, and each system wants its own: NodeConfig on AL2023, bootstrap.sh on AL2, TOML on Bottlerocket. Without an AMI, EKS merges in its own, and yours must not start the kubelet. A wrong cluster detail, a label that the kubelet may not set, or an image of the wrong architecture stops a node too.",
   fix: "Write the bootstrap in the image's format, with the cluster's name, endpoint, certificate authority and service range.",
   delays: "anything",
+  judges: ["nodeGroups"],
   hides: ["addon-cannot-schedule", "launch-refused"],
   check: (context) => itemsOf(context.facts.nodeGroups).map((group) => judge(context, group)),
 };
@@ -66,7 +67,7 @@ function judge(context: CheckContext, group: NodeGroup): Verdict {
   const gap = namesImage ? ownBootstrapFault(group, data) : undefined;
   if (data?.partial || (gap && mayHoldMore))
     return undecided(subject, "Part of the nodes' user data cannot be followed.");
-  return gap ? error(subject, ...gap) : passed(subject);
+  return gap ? error(subject, ...gap) : passedIfRead(subject, group.image?.family, group.image?.architecture);
 }
 
 function architectureFault({ image, instanceTypes }: NodeGroup): Fault | undefined {

@@ -13,7 +13,7 @@ import {
   rowsFor,
 } from "../derive/access.ts";
 import { groupSubject, roleName } from "../derive/subjects.ts";
-import { error, lacking, passed, type Rule, undecided, type Verdict } from "../rule.ts";
+import { error, lacking, passed, passedIfRead, type Rule, undecided, type Verdict } from "../rule.ts";
 
 export const nodeRoleUnmapped: Rule = {
   id: "node-role-unmapped",
@@ -23,6 +23,7 @@ export const nodeRoleUnmapped: Rule = {
     "EKS maps the role of a managed group when it creates the group, but never that of a self-managed one. API mode ignores aws-auth, CONFIG_MAP mode has no entries, and an entry overrides a row.",
   fix: "Give the role an access entry of type EC2_LINUX or EC2_WINDOWS, or a node row in aws-auth.",
   delays: "anything",
+  judges: ["nodeGroups"],
   hides: ["addon-cannot-schedule"],
   check: (context) =>
     context.facts.cluster ? itemsOf(context.facts.nodeGroups).map((group) => judge(context, group)) : [],
@@ -85,7 +86,7 @@ function judge(context: CheckContext, group: NodeGroup): Verdict {
     );
   }
   const hasRow = rowsFor(context)(role).length > 0;
-  if (hasRow && honoursAwsAuth(context)) return passed(subject);
+  if (hasRow && honoursAwsAuth(context)) return passedIfRead(subject, context.facts.accessEntries);
   const gap = isLeftOut(context, role) ? undefined : accessGap(context);
   if (gap || mayMapAnyone(context))
     return undecided(subject, gap ?? "A node mapping names a role that is not known yet.");

@@ -2,7 +2,7 @@ import { itemsOf, known, type NodeGroup, type Unknown } from "../../facts/index.
 import type { CheckContext } from "../context.ts";
 import { groupSubject } from "../derive/subjects.ts";
 import { allows, type Closed, isClosed, type Party, type Port, passage, tcp, whyClosed } from "../derive/traffic.ts";
-import { error, passed, type Rule, undecided, warning } from "../rule.ts";
+import { error, passedIfRead, type Rule, undecided, warning } from "../rule.ts";
 
 const DNS: readonly Port[] = [{ protocol: "udp", number: 53 }, tcp(53)];
 
@@ -17,6 +17,7 @@ export const nodeToNodeBlocked: Rule = {
     "Pods use their node's security groups. Where those do not admit another node's, pods reach only the replicas that happen to run close by. A closed port 53 is an error; any other is a warning.",
   fix: "Give every group one shared security group that admits itself, such as the cluster security group.",
   delays: "anything",
+  judges: ["nodeGroups"],
   *check(context) {
     const groups = itemsOf(context.facts.nodeGroups);
     const searches = [...DNS, ...WORKLOADS].map((port) => ({ port, blockerOf: searchFor(context, groups, port) }));
@@ -26,7 +27,7 @@ export const nodeToNodeBlocked: Rule = {
       const blocked = results.find((result) => result.closed);
       const doubt = results.find((result) => result.doubt)?.doubt;
       if (!blocked?.closed) {
-        yield doubt ? undecided(subject, doubt) : passed(subject);
+        yield doubt ? undecided(subject, doubt) : passedIfRead(subject, context.facts.nodeGroups);
         continue;
       }
       const { port, closed, from } = blocked;

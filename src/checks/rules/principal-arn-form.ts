@@ -14,7 +14,17 @@ import {
   rowsFor,
 } from "../derive/access.ts";
 import { roleName } from "../derive/subjects.ts";
-import { error, lacking, passed, type Rule, subjectOf, undecided, type Verdict, warning } from "../rule.ts";
+import {
+  error,
+  lacking,
+  passed,
+  passedIfRead,
+  type Rule,
+  subjectOf,
+  undecided,
+  type Verdict,
+  warning,
+} from "../rule.ts";
 
 export const principalArnForm: Rule = {
   id: "principal-arn-form",
@@ -24,6 +34,7 @@ export const principalArnForm: Rule = {
     "aws-auth compares a role's ARN without its path, and never matches an instance profile or an STS session. An access entry is the other way round: it needs the role's whole ARN, path included.",
   fix: "Use the role's ARN: without the path in aws-auth, and with it in an access entry.",
   delays: "anything",
+  judges: ["awsAuth", "accessEntries"],
   hides: ["node-role-unmapped", "no-admin-access", "addon-cannot-schedule", "aws-auth-ownership"],
   check: (context) => [
     ...finalRows(context).flatMap((row) => (row.arn ? judgeRow(context, row, row.arn) : [])),
@@ -75,7 +86,7 @@ function judgeEntry(context: CheckContext, entry: AccessEntry): Verdict {
   if (slip) return error(subject, `${arn} ${slip.message}, so EKS refuses the entry.`, slip.fix);
   if (withoutRolePath(arn) !== arn) return passed(subject);
   const whole = roleNamed(context)(arn).find((role) => withoutRolePath(role.id) !== role.id)?.id;
-  if (!whole && !arn.includes(":role/AWSReservedSSO_")) return passed(subject);
+  if (!whole && !arn.includes(":role/AWSReservedSSO_")) return passedIfRead(subject, context.facts.roles);
   return error(
     subject,
     `${arn} has lost its path, so it names no role.`,

@@ -9,6 +9,7 @@ import {
   type NodeService,
   type ProxyConfigMap,
   Unknown,
+  unreadIn,
 } from "../../facts/index.ts";
 import type { CheckContext } from "../context.ts";
 import { identityOf } from "../derive/bindings.ts";
@@ -22,6 +23,7 @@ import {
   labelOf,
   lacking,
   passed,
+  passedIfRead,
   type Rule,
   undecided,
   type Verdict,
@@ -37,11 +39,16 @@ export const proxyIncomplete: Rule = {
     "nodeadm, containerd, the kubelet and each system pod need the proxy set for themselves: pods inherit nothing from the node. NO_PROXY must exempt instance metadata and the service range, and should exempt the VPC and a private API host.",
   fix: "On AL2023, set the variables in NodeConfig's spec.instance.environment.default. Give them to aws-node and the controllers too, before the nodes are awaited.",
   delays: "anything",
+  judges: ["nodeGroups", "proxyConfigMaps", "addons", "workloads"],
   hides: ["addon-cannot-schedule"],
   *check(context) {
     const groups = itemsOf(context.facts.nodeGroups);
     const proxied = groups.filter((group) => usesProxy(context, group));
     for (const group of proxied) yield judgeGroup(context, group, known(group.userData)?.proxy as NodeProxy);
+    for (const group of groups) {
+      const gap = unreadIn(group.userData);
+      if (gap) yield undecided(groupSubject(group), gap);
+    }
     const maps = itemsOf(context.facts.proxyConfigMaps).filter(({ env }) => hasProxy(env));
     const ofMaps = maps.map((map) => judgeConfigMap(context, map));
     yield* ofMaps;
@@ -76,8 +83,12 @@ function judgeGroup(context: CheckContext, group: NodeGroup, { services, noProxy
   const hasNodeadm = group.image?.family === "al2023" || data?.bootstraps.some(({ method }) => method === "nodeadm");
   const wanted: NodeService[] = [...(hasNodeadm ? (["nodeadm"] as const) : []), "containerd", "kubelet"];
   const unset = wanted.filter((service) => !services.includes(service));
-  const stranded = unset.filter((service) => reachesDirectly(context, group, CALLS[service]) !== true);
-  const verdicts = [judgeNoProxy(context, subject, noProxy, { apiHost: data?.format !== "toml" })];
+  const ways = unset.map((service) => reachesDirectly(context, group, CALLS[service]));
+  const stranded = unset.filter((_, index) => ways[index] !== true && !unreadIn(ways[index]));
+  const verdicts = [
+    judgeNoProxy(context, subject, noProxy, { apiHost: data?.format !== "toml" }),
+    passedIfRead(subject, ...ways),
+  ];
   if (stranded.length > 0) {
     verdicts.unshift(
       error(
@@ -101,7 +112,11 @@ function judgeExemptions(context: CheckContext, component: Component, noProxy: s
   const identity = identityOf(context, component);
   const podIdentity = typeof identity === "object" && "via" in identity && identity.via === "pod-identity";
   const needs = { apiHost: component.kind === "kube-proxy", podIdentity };
-  return judgeNoProxy(context, component.subject, noProxy.split(/[\s,]+/), needs);
+  const { subject } = component;
+  return worstOf(subject, [
+    judgeNoProxy(context, subject, noProxy.split(/[\s,]+/), needs),
+    passedIfRead(subject, context.facts.podIdentities),
+  ]);
 }
 
 function judgeUnproxied(context: CheckContext, component: Component, groups: readonly NodeGroup[]): Verdict {
@@ -114,7 +129,8 @@ function judgeUnproxied(context: CheckContext, component: Component, groups: rea
     reachesDirectly(context, group, kind === "kube-proxy" ? ["the public API"] : calls),
   );
   if (ways.every((way) => way === true)) return passed(subject);
-  if (!isKnown(env)) return undecided(subject, lacking(env, `the variables of ${labelOf(subject)}`));
+  const gap = ways.includes(false) ? undefined : unreadIn(...ways);
+  if (gap || !isKnown(env)) return undecided(subject, gap ?? lacking(env, `the variables of ${labelOf(subject)}`));
   // Nodes with a proxy rarely have another way out, and without the CNI no node is ever Ready.
   const isCertain = ways.includes(false) || (kind === "vpc-cni" && ways.some((way) => way instanceof Unknown));
   return (isCertain ? error : warning)(

@@ -1,4 +1,4 @@
-import { itemsOf, known, settled } from "../../facts/index.ts";
+import { itemsOf, known, settled, unreadIn } from "../../facts/index.ts";
 import type { CheckContext } from "../context.ts";
 import { componentsOf, flagValues } from "../derive/components.ts";
 import { mentionSubject } from "../derive/subjects.ts";
@@ -6,7 +6,7 @@ import { clusterVpc } from "../derive/traffic.ts";
 import {
   error,
   lacking,
-  passed,
+  passedIfRead,
   type Rule,
   type Subject,
   subjectOf,
@@ -26,6 +26,7 @@ export const regionMismatch: Rule = {
     "A zone, a VPC endpoint's service, a controller's region or a registry was copied from another region. A registry or an ARN of another region can work, so those are warnings.",
   fix: "Derive the name from the cluster's region.",
   delays: "anything",
+  judges: [],
   check(context) {
     const region = settled(context.facts.region);
     const uses = usesOf(context).flatMap((use) => {
@@ -33,7 +34,9 @@ export const regionMismatch: Rule = {
       return found ? [{ ...use, found }] : [];
     });
     const whole = { name: "regional names" };
-    if (uses.length === 0) return [];
+    const { nodeGroups, subnets, workloads } = context.facts;
+    const gap = unreadIn(nodeGroups, subnets, workloads, clusterVpc(context)?.endpoints);
+    if (uses.length === 0 && !gap) return [];
     if (!region) return [undecided(whole, lacking(context.facts.region, "the region"))];
     const faults = uses
       .filter(({ found }) => found !== region)
@@ -45,7 +48,7 @@ export const regionMismatch: Rule = {
             `Use that of ${region}.`,
           ),
       );
-    return faults.length > 0 ? faults : [passed(whole)];
+    return faults.length > 0 ? faults : [passedIfRead(whole, gap)];
   },
 };
 

@@ -25,6 +25,7 @@ export const resourceMissing: Rule = {
     "An id or a name has a slip in it, belongs to another account or region, or names something that was deleted. An instance type may be missing from some zones. AWS looks most of these up only when they are first used.",
   fix: "Correct the id or the name, or create the thing first.",
   delays: "anything",
+  judges: ["references"],
   hides: ["workload-identity-missing", "role-lacks-permission", "addon-cannot-schedule", "launch-refused"],
   check: (context) => itemsOf(context.facts.references).map((reference) => judge(context, reference)),
 };

@@ -17,6 +17,7 @@ export const roleLacksPermission: Rule = {
     "No policy of the role allows the action, a statement denies it, or the permissions boundary leaves it out. The actions are those that the control plane, the nodes and each controller call. One that only an optional feature needs is a warning. Service control policies are not seen.",
   fix: "Allow the action in a policy of the role, and in its boundary.",
   delays: "anything",
+  judges: ["nodeGroups", "addons", "workloads", "serviceAccounts", "podIdentities"],
   *check(context) {
     const { cluster, nodeGroups } = context.facts;
     if (cluster) {

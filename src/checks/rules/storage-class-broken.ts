@@ -1,8 +1,18 @@
-import { isComplete, isKnown, itemsOf, known, type StorageClass, type Tags, type Unknown } from "../../facts/index.ts";
+import { isKnown, itemsOf, known, type StorageClass, type Tags, unreadIn } from "../../facts/index.ts";
 import type { CheckContext } from "../context.ts";
-import { type ComponentKind, findComponent, installGap } from "../derive/components.ts";
+import { EFS, findDriver } from "../derive/drivers.ts";
 import { classSubject, inWords } from "../derive/subjects.ts";
-import { error, gapIn, lacking, passed, type Rule, type Subject, undecided, type Verdict, worstOf } from "../rule.ts";
+import {
+  error,
+  lacking,
+  passed,
+  passedIfRead,
+  type Rule,
+  type Subject,
+  undecided,
+  type Verdict,
+  worstOf,
+} from "../rule.ts";
 
 export const storageClassBroken: Rule = {
   id: "storage-class-broken",
@@ -11,6 +21,7 @@ export const storageClassBroken: Rule = {
   cause: "Kubernetes accepts a class whatever it names. EKS installs neither the EBS nor the EFS driver by itself.",
   fix: "Install the driver's add-on, name a file system that exists, and keep one default class.",
   delays: "nothing",
+  judges: ["storageClasses"],
   *check(context) {
     const classes = itemsOf(context.facts.storageClasses);
     for (const storageClass of classes) {
@@ -32,38 +43,16 @@ export const storageClassBroken: Rule = {
   },
 };
 
-const EFS = "efs.csi.aws.com";
-
-/** EKS puts a CSIDriver object for EFS in every cluster, so for these only the controller proves the driver. */
-const DRIVERS: ReadonlyMap<string, readonly [ComponentKind, string]> = new Map([
-  [EFS, ["efs-csi", "aws-efs-csi-driver"]],
-  ["ebs.csi.aws.com", ["ebs-csi", "aws-ebs-csi-driver"]],
-]);
-
 function judgeDriver(context: CheckContext, subject: Subject, { provisioner, parameters }: StorageClass): Verdict {
-  const { cluster, csiDrivers, fargateProfiles } = context.facts;
+  const { fargateProfiles } = context.facts;
   if (!isKnown(provisioner)) return undecided(subject, lacking(provisioner, "a class's provisioner"));
-  const absent = (gap: Unknown | undefined, fix: string): Verdict =>
-    gap ? undecided(subject, gap) : error(subject, `Its provisioner ${provisioner} is not installed.`, fix);
-  const [kind, addon] = DRIVERS.get(provisioner) ?? [];
-  if (kind) {
-    // Fargate mounts EFS volumes that are made by hand with no driver of the cluster's.
-    const isStatic = provisioner === EFS && !known(parameters)?.provisioningMode && itemsOf(fargateProfiles).length > 0;
-    return isStatic || findComponent(context, kind)
-      ? passed(subject)
-      : absent(installGap(context), `Add the add-on ${addon}.`);
-  }
-  if (provisioner === "ebs.csi.eks.amazonaws.com") {
-    if (cluster?.autoMode === true) return passed(subject);
-    return absent(
-      cluster?.autoMode === false ? undefined : lacking(undefined, "whether Auto Mode is on"),
-      "Turn on Auto Mode, or use ebs.csi.aws.com.",
-    );
-  }
-  if (!provisioner.includes(".csi.") || itemsOf(csiDrivers).some(({ name }) => name === provisioner))
-    return passed(subject);
-  const isLive = (cluster?.stage ?? "live") === "live" && isComplete(csiDrivers);
-  return absent(isLive ? undefined : gapIn(csiDrivers, "every CSI driver"), "Install the driver, or correct the name.");
+  // Fargate mounts EFS volumes that are made by hand with no driver of the cluster's.
+  const isStatic = provisioner === EFS && !known(parameters)?.provisioningMode;
+  const found = findDriver(context, provisioner);
+  if (found === true || (isStatic && itemsOf(fargateProfiles).length > 0)) return passed(subject);
+  if (typeof found !== "string") return undecided(subject, found);
+  const gap = isStatic && unreadIn(fargateProfiles);
+  return gap ? undecided(subject, gap) : error(subject, `Its provisioner ${provisioner} is not installed.`, found);
 }
 
 function judgeEfs(context: CheckContext, subject: Subject, parameters: Tags): Verdict {
@@ -85,5 +74,7 @@ function judgeEfs(context: CheckContext, subject: Subject, parameters: Tags): Ve
       "Make the class again with the id of one that does: parameters cannot be changed.",
     );
   }
-  return fileSystem ? passed(subject) : undecided(subject, lacking(undefined, "the file system of a StorageClass"));
+  return fileSystem
+    ? passedIfRead(subject, fileSystem.mountTargets)
+    : undecided(subject, lacking(undefined, "the file system of a StorageClass"));
 }

@@ -11,6 +11,7 @@ export const subnetLayout: Rule = {
   cause: `EKS needs subnets of one VPC in at least two zones, and has no control plane in ${inWords(REFUSED_ZONE_IDS)}.`,
   fix: "Give the control plane subnets in two or more other zones. Nodes may still use any subnet.",
   delays: "anything",
+  judges: [],
   check: (context) => (context.facts.cluster ? [judge(context, context.facts.cluster)] : []),
 };
 

@@ -13,6 +13,7 @@ export const subnetTagsMissing: Rule = {
     "Controllers find subnets by a role tag, skip those that are tagged only for other clusters, and need two zones for an Application Load Balancer. This is always a warning.",
   fix: "Tag public subnets kubernetes.io/role/elb=1 and private ones kubernetes.io/role/internal-elb=1, in two or more zones.",
   delays: "nothing",
+  judges: [],
   check(context) {
     const { cluster, subnets } = context.facts;
     if (!cluster) return [];

@@ -1,10 +1,29 @@
 import { KUBE_PROXY } from "../../eks/addons.ts";
 import { LAST_AL2_MINOR, MAX_KUBELET_LAG, minorOf, supportOf, upgradeSteps } from "../../eks/versions.ts";
-import { type Addon, type Cluster, isKnown, itemsOf, known, type NodeGroup, settled } from "../../facts/index.ts";
+import {
+  type Addon,
+  type Cluster,
+  isKnown,
+  itemsOf,
+  known,
+  type NodeGroup,
+  settled,
+  unreadIn,
+} from "../../facts/index.ts";
 import { type CheckContext, derived } from "../context.ts";
 import { type Component, componentsOf } from "../derive/components.ts";
 import { clusterSubject, groupSubject, inWords } from "../derive/subjects.ts";
-import { error, lacking, passed, type Rule, subjectOf, undecided, type Verdict, warning } from "../rule.ts";
+import {
+  error,
+  lacking,
+  passed,
+  passedIfRead,
+  type Rule,
+  subjectOf,
+  undecided,
+  type Verdict,
+  warning,
+} from "../rule.ts";
 
 export const versionSkew: Rule = {
   id: "version-skew",
@@ -13,6 +32,7 @@ export const versionSkew: Rule = {
   cause: `EKS upgrades one minor at a time. A kubelet may be up to ${MAX_KUBELET_LAG} minors behind the control plane, and never ahead. Amazon Linux 2 has no images after 1.${LAST_AL2_MINOR}. Each add-on version fits certain minors, and the autoscaler is made for one. Extended support is a warning.`,
   fix: "Upgrade in order, one minor at a time: the control plane, the nodes, the autoscaler, the add-ons.",
   delays: "anything",
+  judges: ["nodeGroups", "addons", "workloads"],
   hides: ["addon-cannot-schedule"],
   *check(context) {
     const { cluster, nodeGroups, addons } = context.facts;
@@ -78,7 +98,8 @@ function judgeGroup(context: CheckContext, group: NodeGroup, minor: number): Ver
   const fix = `Use an image for 1.${minor}.`;
   if (newest > minor)
     return error(subject, `Its kubelets are of 1.${newest}, ahead of the control plane's 1.${minor}.`, fix);
-  if (minor - oldest <= MAX_KUBELET_LAG) return passed(subject);
+  if (minor - oldest <= MAX_KUBELET_LAG)
+    return passedIfRead(subject, group.instanceIds && context.facts.nodes, group.image?.version);
   return error(
     subject,
     `Its kubelets are of 1.${oldest}, more than ${MAX_KUBELET_LAG} minors behind the control plane's 1.${minor}.`,
@@ -98,7 +119,7 @@ function judgeAddon(addon: Addon, minor: number): Verdict[] {
   if (own !== undefined && (own > minor || minor - own > MAX_KUBELET_LAG)) return [error(subject, message, fix)];
   if (!offered?.length) {
     return [
-      own === undefined
+      own === undefined || unreadIn(addon.compatibleVersions)
         ? undecided(subject, lacking(addon.compatibleVersions, "which add-on versions EKS offers"))
         : passed(subject),
     ];

@@ -11,6 +11,7 @@ export const vpcDns: Rule = {
     "Nodes are named after their private DNS names, and the private endpoint, VPC endpoints and EFS are found through the VPC's resolver. Host names are off by default in a new VPC.",
   fix: "Turn on enableDnsSupport and enableDnsHostnames.",
   delays: "anything",
+  judges: [],
   hides: ["addon-cannot-schedule"],
   check(context) {
     const { cluster } = context.facts;

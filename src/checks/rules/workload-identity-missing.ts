@@ -7,6 +7,7 @@ import {
   type Role,
   type ServiceAccount,
   Unknown,
+  unreadIn,
 } from "../../facts/index.ts";
 import { listOf } from "../../iam/policy.ts";
 import { parseArn, samePrincipal } from "../../values/arn.ts";
@@ -17,7 +18,19 @@ import { componentsOf, findComponent, installGap } from "../derive/components.ts
 import { type Caller, hasRights, nodeRolesServe } from "../derive/needs.ts";
 import { findRole } from "../derive/rights.ts";
 import { groupBy, inWords, objectSubject, roleName } from "../derive/subjects.ts";
-import { error, gapIn, labelOf, lacking, passed, type Rule, undecided, type Verdict, warning } from "../rule.ts";
+import {
+  error,
+  gapIn,
+  labelOf,
+  lacking,
+  passed,
+  passedIfRead,
+  type Rule,
+  undecided,
+  type Verdict,
+  warning,
+  worstOf,
+} from "../rule.ts";
 
 export const workloadIdentityMissing: Rule = {
   id: "workload-identity-missing",
@@ -26,6 +39,7 @@ export const workloadIdentityMissing: Rule = {
   cause: `A link between pod and role is missing: the ${ROLE_ANNOTATION} annotation, the role itself, the IAM OIDC provider, the Pod Identity agent, or an add-on's role. Credentials are injected only when a pod is created, so older pods have none.`,
   fix: "Add the missing link, then restart the pods.",
   delays: "anything",
+  judges: ["addons", "serviceAccounts", "podIdentities", "workloads", "roles"],
   hides: ["role-lacks-permission", "imds-hop-limit"],
   *check(context) {
     for (const binding of bindingsOf(context)) yield judgeBinding(context, binding);
@@ -51,7 +65,7 @@ function judgeBinding(context: CheckContext, binding: Binding): Verdict {
     return error(subject, `It is given ${role}, which is not a role's ARN.`, "Use the role's whole ARN.");
   }
   const link = binding.via === "irsa" ? judgeProvider(context, binding) : judgeAgent(context, binding);
-  return link.outcome === "error" ? link : (judgePods(context, binding) ?? link);
+  return worstOf(subject, [link, judgePods(context, binding), passedIfRead(subject, findRole(context, role)?.trust)]);
 }
 
 function judgeProvider(
@@ -90,14 +104,14 @@ const podsByAccount = derived(({ facts }) =>
   groupBy(itemsOf(facts.pods), (pod) => accountName(pod.namespace, pod.serviceAccount)),
 );
 
-function judgePods(context: CheckContext, { subject, role, via }: Binding): Verdict | undefined {
+function judgePods(context: CheckContext, { subject, role, via }: Binding): Verdict {
   const isCurrent = (injected: string | null): boolean =>
     injected !== null &&
     (via === "pod-identity" || !isKnown(role) || isPending(role + injected) || samePrincipal(injected, role));
   const stale = podsByAccount(context)
     .get(labelOf(subject))
     ?.filter((pod) => !pod.injectedPodIdentity && !isCurrent(pod.injectedRole));
-  if (!stale?.[0]) return undefined;
+  if (!stale?.[0]) return passedIfRead(subject, context.facts.pods);
   const pods = inWords(stale.map((pod) => pod.name));
   return error(
     subject,
@@ -128,6 +142,8 @@ function judgeTrusted(context: CheckContext, account: ServiceAccount, role: Role
     .filter(hasRights)
     .find((each) => each.namespace === account.namespace && each.serviceAccount === account.name);
   if (user && identityOf(context, user) === "own") return passed(subject);
+  const gap = unreadIn(context.facts.podIdentities, context.facts.workloads);
+  if (gap) return undecided(subject, gap);
   // On the host's network the node's role is always in reach, and it may well be enough.
   const worksAnyway = user?.onEveryNode === true && nodeRolesServe(context, user) === true;
   return (worksAnyway ? warning : error)(
@@ -144,7 +160,7 @@ function judgeComponent(context: CheckContext, component: Caller): Verdict[] {
   if (identity !== "node") return [];
   const role = trustingRoles(context).get(accountName(component.namespace, known(component.serviceAccount) ?? ""));
   // The CNI commonly runs on the node's role, so a gap there is that role's fault.
-  if (component.onEveryNode && !role) return [passed(subject)];
+  if (component.onEveryNode && !role) return [passedIfRead(subject, context.facts.roles)];
   const served = nodeRolesServe(context, component);
   if (served === true) return [passed(subject)];
   if (served instanceof Unknown && !role) return [undecided(subject, served)];
@@ -154,5 +170,7 @@ function judgeComponent(context: CheckContext, component: Caller): Verdict[] {
   const message = role
     ? `The ${roleName(role.id)} trusts it, but ${holder} is not given that role.`
     : "It has no role of its own, and the nodes' role does not allow its calls.";
-  return [error(subject, message, `Give ${holder} ${role ? "the" : "a"} role, through IRSA or Pod Identity.`)];
+  const secret = component.workload?.optionalKeys;
+  const unless = secret ? ` If the Secret ${secret}, which is not read, gives it keys, waive this.` : "";
+  return [error(subject, message, `Give ${holder} ${role ? "the" : "a"} role, through IRSA or Pod Identity.${unless}`)];
 }

@@ -1,11 +1,21 @@
-import { type Facts, isPending, itemsOf, known, type Policy, settled, type Thing } from "../../facts/index.ts";
+import {
+  type Facts,
+  isPending,
+  itemsOf,
+  known,
+  type Policy,
+  settled,
+  type Thing,
+  type Unknown,
+  unreadIn,
+} from "../../facts/index.ts";
 import type { PolicyDocument } from "../../iam/policy.ts";
 import { nameInArn } from "../../values/arn.ts";
 import { partitionOf } from "../../values/partition.ts";
 import type { CheckContext } from "../context.ts";
 import { awsAuthSubject, finalRows } from "../derive/access.ts";
 import { groupSubject, inWords, mentionSubject, objectSubject, roleName, subjectById } from "../derive/subjects.ts";
-import { error, lacking, passed, type Rule, type Subject, subjectOf, undecided } from "../rule.ts";
+import { error, lacking, passedIfRead, type Rule, type Subject, subjectOf, undecided } from "../rule.ts";
 
 export const wrongPartition: Rule = {
   id: "wrong-partition",
@@ -16,12 +26,14 @@ export const wrongPartition: Rule = {
     "ARNs start with arn:aws-us-gov in GovCloud and arn:aws-cn in China, those of AWS's own policies too. No ARN works across partitions.",
   fix: "Build ARNs from the partition: data.aws_partition in Terraform, or AWS::Partition in CloudFormation.",
   delays: "anything",
+  judges: [],
   hides: ["role-lacks-permission", "irsa-trust-mismatch", "node-role-unmapped"],
   check(context) {
     const region = settled(context.facts.region);
     const holders = holdersOf(context).filter(({ texts }) => texts.some((text) => text.includes("arn:")));
     const whole = { name: "ARNs" };
-    if (holders.length === 0) return [];
+    const gap = gapInHolders(context.facts);
+    if (holders.length === 0 && !gap) return [];
     if (!region) return [undecided(whole, lacking(context.facts.region, "the region"))];
     const partition = partitionOf(region).name;
     const seen = new Set<string>();
@@ -36,7 +48,7 @@ export const wrongPartition: Rule = {
         `Start each ARN with arn:${partition}:.`,
       );
     });
-    return faults.length > 0 ? faults : [passed(whole)];
+    return faults.length > 0 ? faults : [passedIfRead(whole, gap)];
   },
 };
 
@@ -95,6 +107,29 @@ function holdersOf(context: CheckContext): Holder[] {
       isEcho: true as const,
     })),
   ];
+}
+
+function gapInHolders(facts: Facts): Unknown | undefined {
+  const { roles, keys, nodeGroups, accessEntries, awsAuth, addons, serviceAccounts, podIdentities } = facts;
+  const ofRoles = itemsOf(roles).flatMap(({ trust, policies, boundary }) => [
+    trust,
+    policies,
+    ...[...itemsOf(policies), known(boundary)].map((policy) => policy?.document),
+  ]);
+  const ofKeys = itemsOf(keys).map(({ policy }) => policy);
+  const ofUsers = [...roleUsers(facts), ...itemsOf(nodeGroups)].map(({ role }) => role);
+  return unreadIn(
+    roles,
+    nodeGroups,
+    accessEntries,
+    awsAuth,
+    addons,
+    serviceAccounts,
+    podIdentities,
+    ...ofRoles,
+    ...ofKeys,
+    ...ofUsers,
+  );
 }
 
 function roleUsers(facts: Facts): Array<Thing & { role?: unknown }> {

@@ -12,6 +12,8 @@ export function liveFactsAfterApply({ design, live }: Reading): Facts {
     fileSystems: changed(live.fileSystems, (found) => [withoutOwnTargets(design.storage.fileSystems, found)]),
     // A running pod says nothing of the identity that it will have after the apply.
     pods: undefined,
+    // Nor does a volume say which nodes will mount it.
+    volumes: undefined,
   };
 }
 

@@ -1,6 +1,6 @@
 import type { Design } from "../../design/design.ts";
 import type { LaterKind } from "../../design/later.ts";
-import { all, type Facts, itemsOf, known, type Listing, pending, some, unknown } from "../../facts/index.ts";
+import { all, type Facts, itemsOf, known, type Listing, pending, Unreadable } from "../../facts/index.ts";
 import type { Path } from "../../spec/source.ts";
 import { formatAddress, parseCidr } from "../../values/cidr.ts";
 import type { Location } from "../../values/finding.ts";
@@ -21,7 +21,7 @@ export interface Reading extends DesignOptions {
   later(kind: LaterKind, name?: string): string;
 }
 
-export const NOT_READ = unknown("It is in your account, which only `check --live`, `plan` and `apply` read.");
+export const NOT_READ = new Unreadable("It is in your account, which only `check --live`, `plan` and `apply` read.");
 
 /** Stands for a pod limit that is looked up during the apply. A mark would not do, since TOML needs a number there. */
 export const LATER_POD_LIMIT = 0;
@@ -38,7 +38,7 @@ export function startReading(design: Design, options: DesignOptions): Reading {
 
 /** A listing that is the whole of it in a new cluster, and only an addition to an existing one. */
 export function ownListing<T>({ design }: Reading, items: readonly T[]): Listing<T> {
-  return design.controlPlane ? all(items) : some(items, NOT_READ.reason);
+  return design.controlPlane ? all(items) : { items, complete: NOT_READ };
 }
 
 function resolver(design: Design, surroundings: Surroundings | undefined): (reference: Reference) => string {

@@ -55,7 +55,8 @@ export async function readLaunch(calls: Calls, group: AutoScalingGroup): Promise
     return readTemplate(calls, { id, name, version });
   }
   const autoScaling = await calls.aws.autoScaling();
-  const name = group.LaunchConfigurationName ?? "";
+  const name = group.LaunchConfigurationName;
+  if (!name) return calls.miss(`The Auto Scaling group ${group.AutoScalingGroupName} names no launch template.`);
   const found = await calls.lookUp("autoscaling:DescribeLaunchConfigurations", async () => {
     const answer = await autoScaling.describeLaunchConfigurations({ LaunchConfigurationNames: [name] });
     return answer.LaunchConfigurations?.[0];

@@ -23,20 +23,21 @@ export async function readSurroundings(aws: Aws, brought: readonly Brought[]): P
     const ids = brought.filter((thing) => thing.kind === kind).map(({ id }) => id);
     return new Map(await Promise.all(ids.map(async (id) => [id, await read(calls, id)] as const)));
   };
-  const podLimits = each("instance type", readPodLimit);
   const profiles = each("instance profile", readProfile);
   const profileRoles = profiles.then((found) => distinct([...found.values()].map((profile) => known(profile)?.role)));
-  const [clusters, networks, roles, nodeRoles, principals, keys, fileSystems, images, policies] = await Promise.all([
-    each("cluster", existingCluster),
-    each("VPC", readNetwork),
-    each("role", readRole),
-    profileRoles.then((arns) => Promise.all(arns.map((arn) => readRole(calls, arn)))),
-    each("principal", describeRole),
-    each("key", readKey),
-    each("file system", readFileSystem),
-    each("AMI", describeImage),
-    each("policy", readPolicy),
-  ]);
+  const [clusters, networks, roles, nodeRoles, principals, keys, fileSystems, images, policies, podLimits] =
+    await Promise.all([
+      each("cluster", existingCluster),
+      each("VPC", readNetwork),
+      each("role", readRole),
+      profileRoles.then((arns) => Promise.all(arns.map((arn) => readRole(calls, arn)))),
+      each("principal", describeRole),
+      each("key", readKey),
+      each("file system", readFileSystem),
+      each("AMI", describeImage),
+      each("policy", readPolicy),
+      each("instance type", readPodLimit),
+    ]);
   const people = [...principals.values()].flatMap((role) => known(role) ?? []).map(trustOnly);
   const facts = mergeFacts(...clusters.values(), ...networks.values(), {
     account: calls.caller.account,
@@ -50,7 +51,7 @@ export async function readSurroundings(aws: Aws, brought: readonly Brought[]): P
     images,
     policies,
     profiles: await profiles,
-    podLimits: await podLimits,
+    podLimits,
   };
 }
 

@@ -1,7 +1,7 @@
 import pLimit, { type LimitFunction } from "p-limit";
 import { errorCode, isAccessDenied, isNotFound } from "../../clients/aws/errors.ts";
 import type { Aws, Caller } from "../../clients/aws/session.ts";
-import { all, type Fact, isKnown, type Listing, type Tags, Unknown, unknown } from "../../facts/index.ts";
+import { all, type Fact, isKnown, type Listing, type Tags, Unknown, Unreadable } from "../../facts/index.ts";
 import { HawserError, messageOf } from "../../values/failure.ts";
 import type { ReadAction } from "./policy.ts";
 
@@ -31,6 +31,7 @@ export class Calls {
     try {
       return await limit(call);
     } catch (error) {
+      if (isBug(error)) throw error;
       return this.miss(reasonFor(action, error));
     }
   }
@@ -55,12 +56,18 @@ export class Calls {
 
   miss(reason: string): Unknown {
     this.unseen.add(reason);
-    return unknown(reason);
+    return new Unreadable(reason);
   }
 }
 
 export async function startCalls(aws: Aws): Promise<Calls> {
   return new Calls(aws, await aws.caller());
+}
+
+/** A slip in Hawser's own code. Whatever the SDK throws has `$metadata`, even if it could not parse an answer. */
+export function isBug(error: unknown): boolean {
+  const isSlip = error instanceof TypeError || error instanceof ReferenceError || error instanceof RangeError;
+  return isSlip && !("$metadata" in error);
 }
 
 function reasonFor(action: ReadAction, error: unknown): string {
@@ -100,7 +107,7 @@ export function tagsOf(tags: ReadonlyArray<{ readonly Key?: string; readonly Val
   return Object.fromEntries(tags.map(({ Key = "", Value = "" }) => [Key, Value]));
 }
 
-/** The distinct values that are known. */
+/** The distinct values that are known and not empty. */
 export function distinct(values: ReadonlyArray<Fact<string | null>>): string[] {
-  return [...new Set(values.filter((value) => typeof value === "string"))];
+  return [...new Set(values.filter((value): value is string => typeof value === "string" && value !== ""))];
 }

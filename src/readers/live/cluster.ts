@@ -1,9 +1,15 @@
-import type * as sdk from "@aws-sdk/client-eks";
 import { all, type Facts, itemsOf, known, type StorageClass } from "../../facts/index.ts";
 import { type Calls, distinct } from "./calls.ts";
-import { readNetwork } from "./ec2-network.ts";
+import { readNetwork, vpcOf } from "./ec2-network.ts";
 import { readFileSystem } from "./efs.ts";
-import { clusterOf, readAccessEntries, readAddons, readFargateProfiles, readPodIdentities } from "./eks.ts";
+import {
+  clusterOf,
+  type Described,
+  readAccessEntries,
+  readAddons,
+  readFargateProfiles,
+  readPodIdentities,
+} from "./eks.ts";
 import { listRoles, readOidcProviders } from "./iam.ts";
 import { readKey } from "./kms.ts";
 import { readKubernetes } from "./kubernetes.ts";
@@ -13,10 +19,10 @@ import { referencesOf } from "./references.ts";
 import { readRoles } from "./roles.ts";
 
 /** Reads in two rounds: all that hangs from the cluster, then the roles, keys and file systems that those things name. */
-export async function readCluster(calls: Calls, described: sdk.Cluster): Promise<Facts> {
+export async function readCluster(calls: Calls, described: Described): Promise<Facts> {
   const cluster = clusterOf(described);
   const inside = readKubernetes(calls, described);
-  const network = readNetwork(calls, known(cluster.vpc) ?? "");
+  const network = readNetwork(calls, vpcOf(calls, cluster));
   const both = Promise.all([inside, network]).then(([{ facts, owners }, vpc]) => ({ ...facts, ...vpc, owners }));
   const [nodeGroups, fargateProfiles, addons, accessEntries, podIdentities, oidcProviders, leftovers, listedRoles] =
     await Promise.all([
@@ -65,10 +71,13 @@ function keysOf({ cluster, nodeGroups, storageClasses }: Facts): string[] {
   ]);
 }
 
-function fileSystemsOf({ storageClasses }: Facts): string[] {
+function fileSystemsOf({ storageClasses, volumes }: Facts): string[] {
   // A class with this secret mounts a file system of another account.
   const local = itemsOf(storageClasses).filter(
     ({ parameters }) => !known(parameters)?.["csi.storage.k8s.io/provisioner-secret-name"],
   );
-  return parametersOf(local, "efs.csi.aws.com", "fileSystemId");
+  return distinct([
+    ...parametersOf(local, "efs.csi.aws.com", "fileSystemId"),
+    ...itemsOf(volumes).map(({ fileSystem }) => fileSystem),
+  ]);
 }

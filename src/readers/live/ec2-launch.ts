@@ -28,6 +28,7 @@ export interface TemplateRef {
 
 export function readTemplate(calls: Calls, { id, name, version = "$Default" }: TemplateRef): Promise<Answer<Launch>> {
   return calls.once(`template ${id ?? name} ${version}`, async () => {
+    if (!id && !name) return calls.miss("A group names its launch template by neither id nor name.");
     const ec2 = await calls.aws.ec2();
     const query = { ...(id ? { LaunchTemplateId: id } : { LaunchTemplateName: name }), Versions: [version] };
     const data = await calls.lookUp(
@@ -63,7 +64,8 @@ export function hopLimitOf(options?: { HttpEndpoint?: string; HttpPutResponseHop
 }
 
 /** The running instances of a VPC, by id. */
-export async function describeInstances(calls: Calls, vpc: string): Promise<Answer<Map<string, sdk.Instance>>> {
+export async function describeInstances(calls: Calls, vpc: Answer<string>): Promise<Answer<Map<string, sdk.Instance>>> {
+  if (vpc instanceof Unknown) return vpc;
   const ec2 = await calls.aws.ec2();
   const Filters = [...inVpc(vpc), { Name: "instance-state-name", Values: ["pending", "running"] }];
   return calls.ask("ec2:DescribeInstances", async () => {
@@ -71,7 +73,7 @@ export async function describeInstances(calls: Calls, vpc: string): Promise<Answ
       (NextToken) => ec2.describeInstances({ Filters, MaxResults: 1000, NextToken }),
       (page) => page.Reservations?.flatMap(({ Instances = [] }) => Instances),
     );
-    return new Map(instances.map((instance) => [instance.InstanceId ?? "", instance]));
+    return new Map(instances.flatMap((instance) => (instance.InstanceId ? [[instance.InstanceId, instance]] : [])));
   });
 }
 

@@ -2,8 +2,10 @@ import type * as sdk from "@aws-sdk/client-ec2";
 import { allPages } from "../../clients/aws/pages.ts";
 import {
   all,
+  type Cluster,
   type Fact,
   type Facts,
+  known,
   type Listing,
   mapFact,
   type NatGateway,
@@ -28,8 +30,16 @@ export function inVpc(vpc: string): sdk.Filter[] {
   return [{ Name: "vpc-id", Values: [vpc] }];
 }
 
+export function vpcOf(calls: Calls, { name, vpc }: Cluster): Answer<string> {
+  return known(vpc) || calls.miss(`EKS names no VPC for cluster ${name}.`);
+}
+
 /** A whole VPC, in a fixed number of listings. */
-export async function readNetwork(calls: Calls, vpc: string): Promise<NetworkFacts> {
+export async function readNetwork(calls: Calls, vpc: Answer<string>): Promise<NetworkFacts> {
+  if (vpc instanceof Unknown) {
+    const none = unread<never>(vpc);
+    return { vpcs: none, subnets: none, routeTables: none, natGateways: none, securityGroups: none };
+  }
   const ec2 = await calls.aws.ec2();
   const query = { Filters: inVpc(vpc), ...PAGE };
   const [vpcs, subnets, tables, gateways, groups] = await Promise.all([

@@ -12,7 +12,9 @@ export async function readFileSystem(calls: Calls, id: string): Promise<FileSyst
   );
   if (targets === null) return { id, missing: true, mountTargets: unread(unknown(`${id} does not exist.`)) };
   if (targets instanceof Unknown) return { id, mountTargets: unread(targets) };
-  const usable = targets.filter(({ LifeCycleState = "" }) => !LifeCycleState.startsWith("delet"));
+  const usable = targets.filter(
+    ({ MountTargetId, LifeCycleState = "" }) => MountTargetId && !LifeCycleState.startsWith("delet"),
+  );
   const items = await Promise.all(
     usable.map(async ({ MountTargetId, SubnetId, AvailabilityZoneName }): Promise<MountTarget> => {
       const groups = await calls.ask("elasticfilesystem:DescribeMountTargetSecurityGroups", () =>

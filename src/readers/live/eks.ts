@@ -8,6 +8,7 @@ import {
   type Cluster,
   type Fact,
   type FargateProfile,
+  isKnown,
   type Listing,
   mapFact,
   type PodIdentityAssociation,
@@ -17,9 +18,14 @@ import { isJsonObject, type JsonObject } from "../../values/json.ts";
 import { idOf } from "../surroundings.ts";
 import { type Answer, type Calls, describeEach, listingOf } from "./calls.ts";
 
-export async function describeCluster(calls: Calls, name: string): Promise<Answer<sdk.Cluster | null>> {
+export type Described = sdk.Cluster & { readonly name: string };
+
+export async function describeCluster(calls: Calls, name: string): Promise<Answer<Described | null>> {
   const eks = await calls.aws.eks();
-  return calls.lookUp("eks:DescribeCluster", async () => (await eks.describeCluster({ name })).cluster);
+  return calls.lookUp("eks:DescribeCluster", async () => {
+    const { cluster } = await eks.describeCluster({ name });
+    return cluster && { ...cluster, name };
+  });
 }
 
 export async function listClusters(calls: Calls): Promise<Answer<string[]>> {
@@ -32,15 +38,15 @@ export async function listClusters(calls: Calls): Promise<Answer<string[]>> {
   );
 }
 
-export function clusterOf(cluster: sdk.Cluster): Cluster {
+export function clusterOf(cluster: Described): Cluster {
   const { resourcesVpcConfig: network = {}, kubernetesNetworkConfig: services = {} } = cluster;
   const mode = cluster.accessConfig?.authenticationMode ?? "CONFIG_MAP";
   const secretsKey = cluster.encryptionConfig?.[0]?.provider?.keyArn;
   const logs = cluster.logging?.clusterLogging?.some(({ enabled }) => enabled);
   return {
-    id: cluster.arn ?? "",
+    id: cluster.arn ?? cluster.name,
     location: { address: cluster.arn },
-    name: cluster.name ?? "",
+    name: cluster.name,
     version: cluster.version,
     role: cluster.roleArn,
     vpc: network.vpcId,
@@ -115,9 +121,9 @@ export async function readAddons(calls: Calls, { name: clusterName, version }: C
   return describeEach(names, async (addonName) => {
     const [addon, compatibleVersions] = await Promise.all([
       calls.lookUp("eks:DescribeAddon", async () => (await eks.describeAddon({ clusterName, addonName })).addon),
-      offeredVersions(calls, addonName, String(version)),
+      isKnown(version) ? offeredVersions(calls, addonName, version) : version,
     ]);
-    return mapFact(addon, (found) => found && addonOf(found, compatibleVersions)) ?? null;
+    return mapFact(addon, (found) => found && addonOf(addonName, found, compatibleVersions)) ?? null;
   });
 }
 
@@ -132,8 +138,7 @@ async function offeredVersions(calls: Calls, addonName: string, kubernetesVersio
   return mapFact(versions, (list) => (list.length > 0 ? list : unknown(`EKS lists no version of ${addonName}.`)));
 }
 
-function addonOf(addon: sdk.Addon, compatibleVersions: Fact<string[]>): Addon {
-  const name = addon.addonName ?? "";
+function addonOf(name: string, addon: sdk.Addon, compatibleVersions: Fact<string[]>): Addon {
   return {
     id: idOf.addon(name),
     location: { address: addon.addonArn },
@@ -199,7 +204,7 @@ export async function readPodIdentities(calls: Calls, clusterName: string): Prom
   const summaries = calls.ask("eks:ListPodIdentityAssociations", () =>
     allPages(
       (nextToken) => eks.listPodIdentityAssociations({ clusterName, nextToken }),
-      (page) => page.associations,
+      (page) => page.associations?.filter(({ associationId }) => associationId),
     ),
   );
   return describeEach(summaries, async ({ associationId, associationArn, namespace = "", serviceAccount = "" }) => {

@@ -86,10 +86,10 @@ async function attachedPolicies(calls: Calls, RoleName: string): Promise<Listing
   const attached = calls.ask("iam:ListAttachedRolePolicies", () =>
     allPages(
       (Marker) => iam.listAttachedRolePolicies({ RoleName, Marker }),
-      (page) => page.AttachedPolicies,
+      (page) => page.AttachedPolicies?.flatMap(({ PolicyArn }) => PolicyArn ?? []),
     ),
   );
-  return describeEach(attached, ({ PolicyArn = "" }) => policyInUse(calls, PolicyArn));
+  return describeEach(attached, (arn) => policyInUse(calls, arn));
 }
 
 async function inlinePolicies(calls: Calls, RoleName: string): Promise<Listing<Policy>> {

@@ -1,7 +1,7 @@
 import { zonesOffering } from "../../clients/aws/offerings.ts";
 import { allPages } from "../../clients/aws/pages.ts";
 import { podLimitOf } from "../../eks/instance-types.ts";
-import { known, type Reference } from "../../facts/index.ts";
+import { type Fact, known, type Reference, Unknown } from "../../facts/index.ts";
 import { foundAs } from "../surroundings.ts";
 import type { Calls } from "./calls.ts";
 
@@ -12,7 +12,7 @@ export async function findInstanceType(calls: Calls, type: string): Promise<Refe
 }
 
 /** How many pods a node of this type holds, without prefix delegation. */
-export async function readPodLimit(calls: Calls, type: string): Promise<number | undefined> {
+export async function readPodLimit(calls: Calls, type: string): Promise<Fact<number>> {
   const ec2 = await calls.aws.ec2();
   const Filters = [{ Name: "instance-type", Values: [type] }];
   const answer = await calls.ask("ec2:DescribeInstanceTypes", () =>
@@ -21,7 +21,8 @@ export async function readPodLimit(calls: Calls, type: string): Promise<number |
       (page) => page.InstanceTypes,
     ),
   );
-  const { MaximumNetworkInterfaces, Ipv4AddressesPerInterface } = known(answer)?.[0]?.NetworkInfo ?? {};
+  if (answer instanceof Unknown) return answer;
+  const { MaximumNetworkInterfaces, Ipv4AddressesPerInterface } = answer[0]?.NetworkInfo ?? {};
   return MaximumNetworkInterfaces && Ipv4AddressesPerInterface
     ? podLimitOf(MaximumNetworkInterfaces, Ipv4AddressesPerInterface)
     : undefined;

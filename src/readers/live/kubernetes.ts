@@ -12,7 +12,7 @@ import { isPending, itemsOf, type KubernetesFacts, known, mapFact, Unknown } fro
 import { messageOf } from "../../values/failure.ts";
 import { at } from "../json.ts";
 import { readKubernetesObjects } from "../kubernetes-objects.ts";
-import type { Answer, Calls } from "./calls.ts";
+import { type Answer, type Calls, isBug } from "./calls.ts";
 import type { Owners } from "./leftovers.ts";
 import { LISTED_KINDS, type ListedKind } from "./policy.ts";
 
@@ -28,6 +28,7 @@ const SOURCES: Readonly<Record<keyof KubernetesFacts, readonly Source[]>> = {
   pods: ["Pod"],
   nodes: ["Node"],
   storageClasses: ["StorageClass"],
+  volumes: ["PersistentVolume"],
   csiDrivers: ["CSIDriver"],
   disruptionBudgets: ["PodDisruptionBudget"],
   webhooks: ["MutatingWebhookConfiguration", "ValidatingWebhookConfiguration", "APIService"],
@@ -50,9 +51,8 @@ export async function readKubernetes(
   );
   const awsAuth = ask("get aws-auth", async (kube) => [
     await kube.get({ kind: "ConfigMap", namespace: SYSTEM, name: "aws-auth" }),
-  ]);
-  const answers = new Map<string, Answer<Live[]>>(await Promise.all(lists));
-  answers.set("aws-auth", await awsAuth);
+  ]).then((answer) => ["aws-auth", answer] as const);
+  const answers = new Map<string, Answer<Live[]>>(await Promise.all([...lists, awsAuth]));
   const workloads = SOURCES.workloads.flatMap((kind) => known(answers.get(kind)) ?? []);
   answers.set("ConfigMap", await readConfigMaps(ask, workloads));
   const objects = [...answers.values()].flatMap((answer) => known(answer) ?? []);
@@ -75,6 +75,7 @@ function asker(calls: Calls, cluster: Cluster): Ask {
         kube ??= connectKube(calls.aws, addressOf(cluster));
         return (await call(kube)).filter((object) => object !== undefined);
       } catch (error) {
+        if (isBug(error)) throw error;
         if (error instanceof KubeForbidden) return calls.miss(`You may not ${what} in cluster ${cluster.name}.`);
         // The next call would wait as long for the same answer.
         if (error instanceof KubeUnreachable) shutOut ??= calls.miss(error.message);

@@ -12,7 +12,7 @@ import {
   unknown,
 } from "../../facts/index.ts";
 import { type Answer, type Calls, gather, joined, listingOf, tagsOf, unread } from "./calls.ts";
-import { inVpc, PAGE } from "./ec2-network.ts";
+import { inVpc, PAGE, vpcOf } from "./ec2-network.ts";
 
 /** The `namespace/name` of each Service of type LoadBalancer, and of each Ingress. */
 export type Owners = Fact<ReadonlySet<string>>;
@@ -31,7 +31,8 @@ export async function readLeftovers(
   cluster: Cluster,
   found: Promise<{ readonly owners: Owners; readonly securityGroups: Listing<SecurityGroup> }>,
 ): Promise<Listing<Leftover>> {
-  const vpc = known(cluster.vpc) ?? "";
+  const vpc = vpcOf(calls, cluster);
+  if (vpc instanceof Unknown) return unread(vpc);
   const [interfaces, modern, classic, { owners, securityGroups }] = await Promise.all([
     detachedInterfaces(calls, cluster.name, vpc),
     modernBalancers(calls, vpc),
@@ -80,8 +81,7 @@ async function modernBalancers(calls: Calls, vpc: string): Promise<Listing<Tagge
   const arns = await calls.ask("elasticloadbalancing:DescribeLoadBalancers", () =>
     allPages(
       (Marker) => elb.describeLoadBalancers({ Marker }),
-      (page) =>
-        page.LoadBalancers?.flatMap(({ VpcId, LoadBalancerArn = "" }) => (VpcId === vpc ? LoadBalancerArn : [])),
+      (page) => page.LoadBalancers?.flatMap(({ VpcId, LoadBalancerArn }) => (VpcId === vpc && LoadBalancerArn) || []),
     ),
   );
   return withTags(calls, arns, async (ResourceArns) => {
@@ -96,8 +96,8 @@ async function classicBalancers(calls: Calls, vpc: string): Promise<Listing<Tagg
     allPages(
       (Marker) => elb.describeLoadBalancers({ Marker }),
       (page) =>
-        page.LoadBalancerDescriptions?.flatMap(({ VPCId, LoadBalancerName = "" }) =>
-          VPCId === vpc ? LoadBalancerName : [],
+        page.LoadBalancerDescriptions?.flatMap(
+          ({ VPCId, LoadBalancerName }) => (VPCId === vpc && LoadBalancerName) || [],
         ),
     ),
   );

@@ -18,6 +18,7 @@ import {
   type Taint,
   Unknown,
   unknown,
+  unreadIn,
 } from "../../facts/index.ts";
 import { readImage } from "../image.ts";
 import {
@@ -37,6 +38,7 @@ import {
   type Launch,
   readTemplate,
 } from "./ec2-launch.ts";
+import { vpcOf } from "./ec2-network.ts";
 import { describeNodegroups } from "./eks.ts";
 import { readProfile } from "./iam.ts";
 
@@ -44,7 +46,7 @@ interface Fleet {
   readonly calls: Calls;
   readonly cluster: Cluster;
   readonly scalingGroups: Answer<readonly AutoScalingGroup[]>;
-  readonly instances: ReadonlyMap<string, Instance>;
+  readonly instances: Answer<ReadonlyMap<string, Instance>>;
 }
 
 /** What tells a self-managed group of this cluster from the account's other groups. */
@@ -63,9 +65,9 @@ export async function readNodeGroups(
   const [managed, scalingGroups, instances] = await Promise.all([
     describeNodegroups(calls, cluster.name),
     describeScalingGroups(calls),
-    describeInstances(calls, known(cluster.vpc) ?? ""),
+    describeInstances(calls, vpcOf(calls, cluster)),
   ]);
-  const fleet: Fleet = { calls, cluster, scalingGroups, instances: known(instances) ?? new Map() };
+  const fleet: Fleet = { calls, cluster, scalingGroups, instances };
   const [items, selfManaged] = await Promise.all([
     Promise.all(managed.items.map((group) => managedGroup(fleet, group))),
     clues.then((found) => selfManagedGroups(fleet, found)),
@@ -126,7 +128,10 @@ async function selfManagedGroups(fleet: Fleet, { subnets, nodes }: Clues): Promi
       return launch instanceof Unknown ? launch : null;
     }),
   );
-  return gather(groups);
+  const found = gather(groups);
+  // A group with neither the tag nor the user data is known only by its nodes.
+  const mayHaveMore = groups.includes(null) && unreadIn(nodes);
+  return mayHaveMore ? { ...found, complete: mayHaveMore } : found;
 }
 
 function isMeantFor({ name, endpoint }: Cluster, group: AutoScalingGroup, launch: Answer<Launch>): boolean {
@@ -182,11 +187,12 @@ async function launchFacts(
   instanceIds: readonly string[],
   impliedGroups: Fact<readonly string[]>,
 ): Promise<Partial<NodeGroup>> {
-  const running = instanceIds.flatMap((id) => instances.get(id) ?? []);
+  const running = instanceIds.flatMap((id) => known(instances)?.get(id) ?? []);
+  const byHand = unreadIn(instanceIds.length > 0 && instances) ?? groupsOnAll(running);
   const named = mapFact(launch, ({ securityGroups }) => (securityGroups.length > 0 ? securityGroups : impliedGroups));
   return {
     instanceIds,
-    securityGroups: mapFact(named, (groups) => distinct([...groups, ...groupsOnAll(running)])),
+    securityGroups: mapFact(named, (groups) => mapFact(byHand, (more) => distinct([...groups, ...more]))),
     publicIps: mapFact(launch, ({ publicIps }) => publicIps),
     userData: mapFact(launch, ({ userData }) => userData),
     hopLimit: mapFact(launch, ({ hopLimit }) => hopLimit ?? hopLimitOf(running[0]?.MetadataOptions)),
@@ -206,6 +212,5 @@ async function volumeKeysOf(calls: Calls, { disks }: Launch): Promise<Fact<KeyUs
   const keys = await Promise.all(
     (disks.length > 0 ? disks : [{}]).map(({ key, encrypted }) => key || defaultDiskKey(calls, encrypted === true)),
   );
-  const named = distinct(keys).map((key) => ({ key }));
-  return named.length > 0 ? named : (keys.find((key) => key instanceof Unknown) ?? []);
+  return keys.find((key) => key instanceof Unknown) ?? distinct(keys).map((key) => ({ key }));
 }

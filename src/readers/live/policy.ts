@@ -65,6 +65,7 @@ export function readOnlyPolicy(): PolicyDocument {
 /** The kinds that the live reader lists, in every namespace. */
 export const LISTED_KINDS = {
   Node: { apiVersion: "v1", resource: "nodes" },
+  PersistentVolume: { apiVersion: "v1", resource: "persistentvolumes" },
   Pod: { apiVersion: "v1", resource: "pods" },
   Service: { apiVersion: "v1", resource: "services" },
   ServiceAccount: { apiVersion: "v1", resource: "serviceaccounts" },

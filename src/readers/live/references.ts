@@ -1,4 +1,13 @@
-import { type Facts, itemsOf, known, type Listing, type Reference, some, type Thing } from "../../facts/index.ts";
+import {
+  type Facts,
+  itemsOf,
+  known,
+  type Listing,
+  type Reference,
+  type Thing,
+  unknown,
+  unreadIn,
+} from "../../facts/index.ts";
 import { type BroughtKind, referenceTo } from "../surroundings.ts";
 import { distinct } from "./calls.ts";
 
@@ -31,7 +40,10 @@ export function referencesOf({
       groups.flatMap((group) => known(group.securityGroups) ?? []),
     ),
   ];
-  return some(references, "Only those that are gone are listed.");
+  const ofRoles = itemsOf(roles).flatMap(({ id, trust }) => (users.some(({ role }) => role === id) ? [trust] : []));
+  const ofGroups = groups.flatMap((group) => [group.role, group.securityGroups]);
+  const gap = unreadIn(nodeGroups, fargateProfiles, subnets, securityGroups, ...ofRoles, ...ofGroups);
+  return { items: references, complete: gap ?? unknown("Only those that are gone are listed.") };
 }
 
 function absentFrom(listing: Listing<Thing> | undefined, kind: BroughtKind, ids: readonly string[]): Reference[] {
