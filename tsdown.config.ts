@@ -37,6 +37,8 @@ export default defineConfig([
     },
     // The same code as ES modules, which start sooner. Its CommonJS build also reads the environment for each token.
     alias: { yaml: fileURLToPath(new URL("node_modules/yaml/browser/index.js", import.meta.url)) },
+    // write-file-atomic names its drafts after `__filename`, which an ES module lacks.
+    shims: true,
     copy: [{ from: "src/sandbox/moto/*.py", to: "dist/moto" }],
     plugins: [licences("dist/THIRD-PARTY-LICENSES.txt"), schemaFile],
   },
