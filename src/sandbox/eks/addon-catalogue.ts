@@ -24,7 +24,11 @@ export interface CatalogueEntry {
   readonly namespace?: string;
   /** The ServiceAccount that gets the add-on's role. */
   readonly callsAwsAs?: string;
+  /** Another that is annotated with it. */
+  readonly alsoAnnotated?: string;
   readonly csiDriver?: string;
+  /** The Deployment without which its creation fails. */
+  readonly needs?: string;
 }
 
 function onEveryNode(name: string, image = name, more: Partial<Workload> = {}): Workload {
@@ -58,7 +62,7 @@ export const CATALOGUE: Readonly<Record<string, CatalogueEntry>> = {
   coredns: { major: 1, workloads: [deployment("coredns", "coredns", { labels: { "k8s-app": "kube-dns" } })] },
   "eks-pod-identity-agent": { major: 1, workloads: [onEveryNode("eks-pod-identity-agent")] },
   "aws-ebs-csi-driver": csi("ebs"),
-  "aws-efs-csi-driver": csi("efs"),
+  "aws-efs-csi-driver": { ...csi("efs"), alsoAnnotated: "efs-csi-node-sa" },
   "aws-mountpoint-s3-csi-driver": {
     major: 2,
     callsAwsAs: "s3-csi-driver-sa",
@@ -83,8 +87,13 @@ export const CATALOGUE: Readonly<Record<string, CatalogueEntry>> = {
   "cert-manager": {
     major: 1,
     namespace: "cert-manager",
-    callsAwsAs: "cert-manager",
     workloads: [deployment("cert-manager")],
+  },
+  adot: {
+    major: 0,
+    namespace: "opentelemetry-operator-system",
+    needs: "cert-manager",
+    workloads: [deployment("opentelemetry-operator")],
   },
   "external-dns": {
     major: 0,

@@ -68,7 +68,9 @@ export function objectsOf(installation: Installation): PlacedObject[] {
   const namespace = entry.namespace ?? "kube-system";
   const accounts = entry.workloads.map(({ serviceAccount, name }) => serviceAccount ?? name);
   const annotationsOf = (name: string): object =>
-    irsaRole && name === entry.callsAwsAs ? { "eks.amazonaws.com/role-arn": irsaRole } : {};
+    irsaRole && [entry.callsAwsAs, entry.alsoAnnotated].includes(name)
+      ? { "eks.amazonaws.com/role-arn": irsaRole }
+      : {};
   return [
     ...(entry.namespace ? [placed("v1", "Namespace", { name: namespace })] : []),
     ...accounts.map((name) => placed("v1", "ServiceAccount", { name, namespace, annotations: annotationsOf(name) })),
@@ -110,6 +112,18 @@ function variablesOf({ env, proxy }: Config): object[] {
   return Object.entries({ ...env, ...proxied }).map(([name, value]) => ({ name, value }));
 }
 
+/** Those of upstream's manifests that bear on how the program behaves. */
+function stockVariables(workload: string, endpoint: string | undefined): object[] {
+  const fromSecret = (name: string, key: string): object => ({
+    name,
+    valueFrom: { secretKeyRef: { name: "aws-secret", key, optional: true } },
+  });
+  if (workload === "ebs-csi-controller")
+    return [fromSecret("AWS_ACCESS_KEY_ID", "key_id"), fromSecret("AWS_SECRET_ACCESS_KEY", "access_key")];
+  // EKS tells the CNI where the API server is, so that it can start before kube-proxy.
+  return workload === "aws-node" ? [{ name: "CLUSTER_ENDPOINT", value: endpoint }] : [];
+}
+
 function workloadObject(
   { region, version, config, identity = "", endpoint }: Installation,
   workload: Workload,
@@ -118,8 +132,7 @@ function workloadObject(
   const { kind, name, section, hostNetwork, labels = { "k8s-app": name } } = workload;
   const settings = (section === "controller" || section === "node" ? config[section] : config) ?? {};
   const image = `602401143452.dkr.ecr.${region}.${partitionOf(region).dnsSuffix}/eks/${workload.image}:${version}`;
-  // EKS tells the CNI where the API server is, so that it can start before kube-proxy.
-  const own = name === "aws-node" ? [{ name: "CLUSTER_ENDPOINT", value: endpoint }] : [];
+  const own = stockVariables(name, endpoint);
   const template = {
     metadata: { labels, annotations: { "eks.amazonaws.com/identity": identity } },
     spec: {

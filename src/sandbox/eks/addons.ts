@@ -65,6 +65,18 @@ function ownedAssociations(cluster: Cluster, { description }: Addon): Cluster["a
   return new Map([...cluster.associations].filter(([, { ownerArn }]) => ownerArn === description.addonArn));
 }
 
+function refuseLeap(from: string | undefined, to: string): void {
+  const [before, after] = [from ?? to, to].map((version) => Number(version.split(".")[1]));
+  if (Math.abs(Number(after) - Number(before)) > 1)
+    throw invalidParameter("Updating VPC-CNI can only go up or down 1 minor version at a time");
+}
+
+function lacksPrerequisite({ plane }: Cluster, { needs }: CatalogueEntry): boolean {
+  const serves = ({ metadata, status }: Deployment): boolean =>
+    metadata?.name === needs && Boolean(status?.readyReplicas);
+  return needs !== undefined && !plane.deployments.all().some(serves);
+}
+
 async function configure(world: World, cluster: Cluster, addon: Addon, wanted: Settings): Promise<void> {
   const { description, entry } = addon;
   const offered = versionsOf(description.addonName, cluster.description.version);
@@ -75,6 +87,9 @@ async function configure(world: World, cluster: Cluster, addon: Addon, wanted: S
   const { serviceAccountRoleArn: irsaRole = description.serviceAccountRoleArn } = wanted;
   if (addonVersion !== description.addonVersion && !offered.includes(addonVersion))
     throw invalidParameter("Addon version specified is not supported");
+  if (description.addonName === "vpc-cni") refuseLeap(description.addonVersion, addonVersion);
+  if (wanted.podIdentityAssociations?.length && !entry.callsAwsAs)
+    throw invalidParameter(`Pod Identity feature is not supported for addon version: ${addonVersion}`);
   const config = readConfig(configurationValues);
   const view = await world.moto.view();
   if (irsaRole && !findPrincipal(view, irsaRole)) throw invalidParameter(`Role ${irsaRole} does not exist`);
@@ -128,7 +143,10 @@ export async function createAddon({ world, cluster, input }: EksRequest<CreateAd
     addonArn: cluster.arnOf("addon", `${addonName}/${randomUUID()}`),
   };
   const addon = { description, entry, generations: new Map(), since: Date.now() };
-  await configure(world, cluster, addon, input);
+  if (lacksPrerequisite(cluster, entry)) {
+    const issue = { code: "K8sResourceNotFound", message: `${entry.needs} is not installed on this cluster.` };
+    Object.assign(description, { status: "CREATE_FAILED", health: { issues: [issue] } });
+  } else await configure(world, cluster, addon, input);
   cluster.addons.set(addonName, addon);
   return { addon: description };
 }
@@ -178,6 +196,7 @@ function isRolledOut(workload: Deployment | DaemonSet | undefined, generation = 
 /** Brings each add-on's status up to date with its pods. */
 export function watchAddons(world: World, { addons, plane }: Cluster): void {
   for (const addon of addons.values()) {
+    if (addon.description.status === "CREATE_FAILED") continue;
     const healthy = addon.entry.workloads.every(({ kind, name }) => {
       const workload = (kind === "DaemonSet" ? plane.daemonSets : plane.deployments).get(
         name,
