@@ -34,10 +34,10 @@ export interface AutoscalerProps {
    */
   readonly version?: string;
   /**
-   * Flags without their dashes, such as `{ expander: "priority" }`.
+   * Flags without their dashes, such as `{ expander: "priority" }`. A list repeats its flag.
    * @default - none but Hawser's
    */
-  readonly flags?: Readonly<Record<string, string>>;
+  readonly flags?: Readonly<Record<string, string | readonly string[]>>;
 }
 
 /** The cluster-autoscaler, with its role. It finds every `Nodes` of the cluster, in any stack, by their tags. */

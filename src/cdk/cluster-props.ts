@@ -95,9 +95,14 @@ export interface AddonOptions {
   readonly beforeNodes?: boolean;
   /**
    * Policies for a new role that the add-on's ServiceAccount gets.
-   * @default - the CNI and the storage drivers get what they need, and other add-ons no role
+   * @default - the CNI, the EBS and EFS drivers and CloudWatch get what they need, and other add-ons no role
    */
   readonly policies?: readonly iam.IManagedPolicy[];
+  /**
+   * Gives external-dns or cert-manager a role that may change these: domains, hosted zones or their ids, or `"*"`.
+   * @default - see `policies`
+   */
+  readonly zones?: ReadonlyArray<string | { readonly hostedZoneId: string }>;
   /**
    * A role that already trusts the add-on's ServiceAccount.
    * @default - see `policies`

@@ -9,7 +9,7 @@ import { CNI, KUBE_PROXY } from "../eks/addons.ts";
 import { CLUSTER_POLICIES, clusterTrust, STS_AUDIENCE } from "../eks/roles.ts";
 import type { ClusterAttributes, ClusterProps, ICluster } from "./cluster-props.ts";
 import { admitAdmin } from "./private/access.ts";
-import { needAddon } from "./private/addons.ts";
+import { needAddons } from "./private/addons.ts";
 import { certificateAuthorityFor, publishCertificateAuthority } from "./private/certificate-authority.ts";
 import { API_PORT, checkClusterSettings, endpointTraits } from "./private/cluster-settings.ts";
 import { ImportedCluster } from "./private/imported-cluster.ts";
@@ -92,9 +92,7 @@ export class Cluster extends Resource implements ICluster {
     });
     this.link.ready.add(resource);
 
-    for (const [name, options] of Object.entries({ [CNI]: {}, [KUBE_PROXY]: {}, ...props.addons })) {
-      needAddon(this, this.link, name, options);
-    }
+    needAddons(this, this.link, { [CNI]: {}, [KUBE_PROXY]: {}, ...props.addons });
     for (const admin of props.admins ?? []) this.addAdmin(admin);
     atSynthesis(this, () => this.warnOfNoAdmin());
     new CfnOutput(this, "KubeconfigCommand", {

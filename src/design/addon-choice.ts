@@ -24,12 +24,16 @@ export function chooseAddons({ spec, lock }: Context): WantedAddon[] {
     ...Object.values(spec.storage ?? {}).flatMap(({ type, driver }) => (driver === "existing" ? [] : [DRIVERS[type]])),
     ...Object.keys(spec.addons ?? {}),
   ];
+  const isKept = (name: string): boolean => lock.keptAddons?.includes(name) ?? false;
+  const lacksNode = (name: string): boolean => !hasNodeFor(spec, name) && !isKept(name);
   return [...new Set(names)].sort().flatMap((name) => {
     const given = spec.addons?.[name];
     if (given === false) return [];
     const settings = typeof given === "object" ? given : {};
     const beforeNodes = settings.beforeNodes ?? traitsOf(name).order === "before";
-    const putOff = !beforeNodes && !hasNodeFor(spec, name) && !lock.keptAddons?.includes(name);
+    const { prerequisite = "" } = traitsOf(name);
+    const putOff =
+      !beforeNodes && (lacksNode(name) || (names.includes(prerequisite) && lacksNode(prerequisite))) && !isKept(name);
     return [{ ...settings, name, beforeNodes, putOff }];
   });
 }

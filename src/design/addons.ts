@@ -1,4 +1,5 @@
 import { addonConfig } from "../eks/addon-settings.ts";
+import { POD_IDENTITY_AGENT, traitsOf } from "../eks/addons.ts";
 import type { ProxySettings } from "../eks/proxy.ts";
 import type { JsonObject } from "../values/json.ts";
 import type { WantedAddon } from "./addon-choice.ts";
@@ -12,7 +13,10 @@ export interface Addon {
   /** Absent until it is locked. */
   readonly version?: string;
   readonly config?: JsonObject;
+  /** Every group waits for it. Otherwise it waits for every group. */
   readonly beforeNodes: boolean;
+  /** The add-ons of this design that it waits for. */
+  readonly after: readonly string[];
   readonly identity?: Identity;
 }
 
@@ -22,15 +26,20 @@ export function designAddons(
   identities: readonly Identity[],
   proxy: ProxySettings | undefined,
 ): Addon[] {
-  return wanted
-    .filter(({ putOff }) => !putOff)
-    .map((addon) => ({
+  const present = wanted.filter(({ putOff }) => !putOff);
+  return present.map((addon) => {
+    const identity = identities.find((each) => each.addon === addon.name);
+    const zones = identity && context.spec.identities?.[`${identity.namespace}/${identity.name}`]?.zones;
+    const awaited = [identity?.via === "pod-identity" && POD_IDENTITY_AGENT, traitsOf(addon.name).prerequisite];
+    return {
       name: addon.name,
       ...versionOf(context, addon),
-      config: addonConfig(addon.name, addon.config, proxy),
+      config: addonConfig(addon.name, addon.config, proxy, [zones ?? []].flat()),
       beforeNodes: addon.beforeNodes,
-      identity: identities.find((identity) => identity.addon === addon.name),
-    }));
+      after: present.map(({ name }) => name).filter((name) => awaited.includes(name)),
+      identity,
+    };
+  });
 }
 
 function versionOf({ lock, version }: Context, addon: WantedAddon): Pick<Addon, "choice" | "version"> {

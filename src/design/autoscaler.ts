@@ -1,4 +1,4 @@
-import { autoscalerImage } from "../eks/autoscaler.ts";
+import { type AutoscalerFlags, autoscalerImage } from "../eks/autoscaler.ts";
 import { PROXY_CONFIG_MAP } from "../eks/proxy.ts";
 import { autoscalerOf } from "../spec/long-forms.ts";
 import type { Context } from "./context.ts";
@@ -9,7 +9,7 @@ export interface Autoscaler {
   readonly namespace: string;
   readonly install: boolean;
   readonly image: string;
-  readonly flags: Readonly<Record<string, string>>;
+  readonly flags: AutoscalerFlags;
   readonly proxyConfigMap?: string;
 }
 

@@ -1,8 +1,9 @@
+import { defaultPoliciesOf } from "../eks/addon-needs.ts";
 import { ADDON_PRESETS } from "../eks/addon-settings.ts";
 import { traitsOf } from "../eks/addons.ts";
 import { REACH_KEYS, type Reach } from "../eks/presets/reach.ts";
 import { type PRESET_NAMES, presetStatements } from "../eks/presets.ts";
-import { irsaTrust, podIdentityTrust } from "../eks/roles.ts";
+import { awsPolicyArn, irsaTrust, podIdentityTrust } from "../eks/roles.ts";
 import { autoscalerOf } from "../spec/long-forms.ts";
 import type { ClusterSpec, IdentitySpec } from "../spec/schema/cluster.ts";
 import type { Path } from "../spec/source.ts";
@@ -21,8 +22,9 @@ export interface Identity {
   readonly via: "irsa" | "pod-identity";
   readonly role: Role;
   readonly preset?: Preset;
-  /** Who makes the ServiceAccount. An add-on also binds the role to it. */
+  /** Who binds the role to the ServiceAccount, and makes that unless it is there. */
   readonly madeBy: "hawser" | "user" | "addon";
+  /** The add-on whose pods use it. */
   readonly addon?: string;
   readonly origin: Path;
 }
@@ -30,6 +32,8 @@ export interface Identity {
 /** A controller of Hawser's, which gets an identity whether or not the spec has an entry for it. */
 interface Controller {
   readonly preset?: Preset;
+  /** Names of AWS's policies, for a role that is given no other rights. */
+  readonly policies?: readonly string[];
   readonly addon?: string;
   readonly origin: Path;
 }
@@ -37,8 +41,10 @@ interface Controller {
 export function designIdentities(context: Context, addons: readonly WantedAddon[]): Identity[] {
   const entries = context.spec.identities ?? {};
   const controllers = controllersOf(context.spec, addons);
-  const withPreset = [...controllers].filter(([, { preset }]) => preset).map(([key]) => key);
-  return [...new Set([...withPreset, ...Object.keys(entries)])]
+  const withRights = [...controllers]
+    .filter(([, { preset, policies }]) => preset || policies?.length)
+    .map(([key]) => key);
+  return [...new Set([...withRights, ...Object.keys(entries)])]
     .sort()
     .map((key) => designIdentity(context, key, entries[key], controllers.get(key)));
 }
@@ -47,8 +53,8 @@ function controllersOf(spec: ClusterSpec, addons: readonly WantedAddon[]): Map<s
   const controllers = new Map<string, Controller>();
   for (const { name } of addons) {
     const { serviceAccount } = traitsOf(name);
-    if (serviceAccount)
-      controllers.set(serviceAccount, { preset: ADDON_PRESETS.get(name), addon: name, origin: ["addons", name] });
+    const rights = { preset: ADDON_PRESETS.get(name), policies: defaultPoliciesOf(name) };
+    if (serviceAccount) controllers.set(serviceAccount, { ...rights, addon: name, origin: ["addons", name] });
   }
   const autoscaler = autoscalerOf(spec);
   if (autoscaler) {
@@ -71,9 +77,10 @@ function designIdentity(
   const origin = given || !controller ? ["identities", key] : controller.origin;
   const via = entry.via ?? "irsa";
   const presets = entry.preset === "none" ? [] : [...new Set([controller?.preset ?? [], entry.preset ?? []].flat())];
+  const { sharesRoleWith: sharedWith, boundApart } = traitsOf(controller?.addon ?? "");
   const trust =
     via === "irsa"
-      ? irsaTrust({ providerArn: later("oidc_provider"), issuer: later("issuer"), namespace, name })
+      ? irsaTrust({ providerArn: later("oidc_provider"), issuer: later("issuer"), namespace, name, sharedWith })
       : podIdentityTrust();
   const role = entry.role
     ? broughtRole(entry.role)
@@ -82,7 +89,7 @@ function designIdentity(
         purpose: `${namespace}.${name}`,
         origin,
         trust,
-        policies: entry.policies,
+        policies: policiesOf(context, entry, controller),
         statements: [
           ...presets.flatMap((preset) => statementsOf(context, preset, reachOf(entry))),
           ...(entry.statements ?? []),
@@ -90,7 +97,7 @@ function designIdentity(
         boundary: entry.permissionsBoundary,
         exactName: entry.roleName,
       });
-  const madeBy = controller?.addon ? "addon" : entry.serviceAccount === "role-only" ? "user" : "hawser";
+  const madeBy = controller?.addon && !boundApart ? "addon" : entry.serviceAccount === "role-only" ? "user" : "hawser";
   return {
     namespace,
     name,
@@ -101,6 +108,11 @@ function designIdentity(
     addon: controller?.addon,
     origin,
   };
+}
+
+function policiesOf({ partition }: Context, entry: IdentitySpec, controller?: Controller): IdentitySpec["policies"] {
+  if (entry.policies || entry.statements || entry.preset) return entry.policies;
+  return controller?.policies?.map((name) => awsPolicyArn(partition, name));
 }
 
 function reachOf(entry: IdentitySpec): Reach {

@@ -101,10 +101,10 @@ function* roleProblems(design: Design): Iterable<Problem> {
 }
 
 function* identityProblems(spec: ClusterSpec, { identities, autoscaler }: Design): Iterable<Problem> {
-  for (const { namespace, name, addon, preset, origin } of identities) {
+  for (const { namespace, name, addon, madeBy, preset, origin } of identities) {
     const asked = spec.identities?.[`${namespace}/${name}`]?.serviceAccount;
     const path = [...origin, "serviceAccount"];
-    if (addon && asked)
+    if (madeBy === "addon" && asked)
       yield { path, message: `${quote(asked)} would have no effect: the add-on ${addon} makes it. Remove it.` };
     if (
       asked === "role-only" &&

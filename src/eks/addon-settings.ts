@@ -1,6 +1,8 @@
 import { isJsonObject, type JsonObject, mergeObjects } from "../values/json.ts";
-import { CNI, EBS_DRIVER, EFS_DRIVER, traitsOf } from "./addons.ts";
+import { CNI, EBS_DRIVER, EFS_DRIVER, EXTERNAL_DNS, traitsOf } from "./addons.ts";
 import type { Taint } from "./labels.ts";
+import { isDomain } from "./presets/dns.ts";
+import { EVERYTHING } from "./presets/reach.ts";
 import type { PRESET_NAMES } from "./presets.ts";
 import { ebsProxyConfig, type ProxySettings } from "./proxy.ts";
 
@@ -11,15 +13,25 @@ export const ADDON_PRESETS: ReadonlyMap<string, (typeof PRESET_NAMES)[number]> =
   [EBS_DRIVER, "ebs-csi"],
 ]);
 
-/** The user's configuration, laid over what the proxy needs. Undefined if that comes to nothing. */
+/** The user's configuration, laid over what the proxy and its role's zones need. Undefined if that comes to nothing. */
 export function addonConfig(
   addon: string,
   given: JsonObject | undefined,
   proxy: ProxySettings | undefined,
+  zones: readonly string[] = [],
 ): JsonObject | undefined {
+  if (addon === EXTERNAL_DNS) return withZoneFilter(given, zones);
   const own = addon === EBS_DRIVER && proxy ? ebsProxyConfig(proxy) : {};
   const merged = mergeObjects(own, addon === CNI ? withTextSettings(given ?? {}) : (given ?? {}));
   return Object.keys(merged).length > 0 ? merged : undefined;
+}
+
+/** external-dns gives up at a zone that it may not list, and a role that has only ids may list no others. */
+function withZoneFilter(config: JsonObject | undefined, zones: readonly string[]): JsonObject | undefined {
+  const given = [config?.extraArgs ?? []].flat();
+  const listsAll = zones.length === 0 || zones.some((zone) => zone === EVERYTHING || isDomain(zone));
+  if (listsAll || given.some((argument) => String(argument).startsWith("--zone-id-filter"))) return config;
+  return { ...config, extraArgs: [...given, ...[...new Set(zones)].map((id) => `--zone-id-filter=${id}`)] };
 }
 
 /** The CNI's schema wants its variables and switches as strings, and people type `true` or `1`. */

@@ -1,5 +1,9 @@
 export const CNI = "vpc-cni";
 export const KUBE_PROXY = "kube-proxy";
+export const CERT_MANAGER = "cert-manager";
+export const CLOUDWATCH = "amazon-cloudwatch-observability";
+export const EXTERNAL_DNS = "external-dns";
+
 export const COREDNS = "coredns";
 export const POD_IDENTITY_AGENT = "eks-pod-identity-agent";
 export const EFS_DRIVER = "aws-efs-csi-driver";
@@ -14,8 +18,16 @@ export interface AddonTraits {
   readonly critical?: boolean;
   /** It has a DaemonSet. */
   readonly onEveryNode?: boolean;
-  /** `namespace/name` of the ServiceAccount that gets a role through the add-on. */
+  /** `namespace/name` of the ServiceAccount that calls AWS. */
   readonly serviceAccount?: string;
+  /** A second ServiceAccount in that namespace, which EKS annotates with the same role. */
+  readonly sharesRoleWith?: string;
+  /** Hawser's design annotates or associates the ServiceAccount itself, and passes the add-on no role. */
+  readonly boundApart?: boolean;
+  /** EKS refuses an association for it, and does nothing with a role. */
+  readonly takesNoRole?: boolean;
+  /** An add-on that must be running when this one is created, though a chart may stand in for it. */
+  readonly prerequisite?: string;
   /** Its workload in kube-system that calls AWS or the API's host, and so needs the proxy settings. */
   readonly proxied?: { readonly kind: "DaemonSet" | "Deployment"; readonly name: string };
 }
@@ -43,6 +55,7 @@ const TRAITS: ReadonlyMap<string, AddonTraits> = new Map<string, AddonTraits>([
       critical: true,
       onEveryNode: true,
       serviceAccount: "kube-system/efs-csi-controller-sa",
+      sharesRoleWith: "efs-csi-node-sa",
       proxied: { kind: "Deployment", name: "efs-csi-controller" },
     },
   ],
@@ -54,11 +67,26 @@ const TRAITS: ReadonlyMap<string, AddonTraits> = new Map<string, AddonTraits>([
   ["metrics-server", { order: "after" }],
   ["snapshot-controller", { order: "after" }],
   ["kube-state-metrics", { order: "after" }],
-  ["adot", { order: "after" }],
-  ["cert-manager", { order: "after", serviceAccount: "cert-manager/cert-manager" }],
-  ["external-dns", { order: "after", serviceAccount: "external-dns/external-dns" }],
+  ["adot", { order: "after", prerequisite: CERT_MANAGER }],
+  [CERT_MANAGER, { order: "after", serviceAccount: "cert-manager/cert-manager", boundApart: true, takesNoRole: true }],
+  [EXTERNAL_DNS, { order: "after", serviceAccount: "external-dns/external-dns" }],
   ["aws-mountpoint-s3-csi-driver", { order: "after", serviceAccount: "kube-system/s3-csi-driver-sa" }],
-  ["amazon-cloudwatch-observability", { order: "after", serviceAccount: "amazon-cloudwatch/cloudwatch-agent" }],
+  [CLOUDWATCH, { order: "after", serviceAccount: "amazon-cloudwatch/cloudwatch-agent" }],
+  // These could take a role, but states hold their associations as resources of their own, which must not be replaced.
+  ["aws-fsx-csi-driver", { order: "after", serviceAccount: "kube-system/fsx-csi-controller-sa", boundApart: true }],
+  [
+    "aws-network-flow-monitoring-agent",
+    { serviceAccount: "amazon-network-flow-monitor/aws-network-flow-monitor-agent-service-account", boundApart: true },
+  ],
+  [
+    "aws-privateca-connector-for-kubernetes",
+    {
+      order: "after",
+      serviceAccount: "aws-privateca-issuer/aws-privateca-issuer",
+      boundApart: true,
+      prerequisite: CERT_MANAGER,
+    },
+  ],
 ]);
 
 /** What Hawser knows of an add-on. Any other add-on works too, and comes after the nodes unless the spec says not. */

@@ -1,7 +1,7 @@
 import type { JsonObject } from "../values/json.ts";
 import type { KubeObject } from "../values/wanted-state.ts";
 import { autoscalerRbac } from "./autoscaler-rbac.ts";
-import type { Taint } from "./labels.ts";
+import { GROUP_LABEL, type Taint } from "./labels.ts";
 
 const NAME = "cluster-autoscaler";
 const TAG = "k8s.io/cluster-autoscaler";
@@ -9,6 +9,19 @@ const REPOSITORY = "registry.k8s.io/autoscaling/cluster-autoscaler";
 
 /** The newest patch known for each minor. A newer minor gets its first release. */
 const PATCHES: Readonly<Record<string, number>> = { "1.32": 7, "1.33": 6, "1.34": 5, "1.35": 2, "1.36": 1 };
+
+/** Groups are alike only if all their labels are, and these differ for every group. The last is an empty group's. */
+const PER_GROUP_LABELS = [
+  GROUP_LABEL,
+  "eks.amazonaws.com/sourceLaunchTemplateId",
+  "eks.amazonaws.com/sourceLaunchTemplateVersion",
+  // Older releases do not ignore it by themselves.
+  "topology.k8s.aws/zone-id",
+  "nodegroup-name",
+];
+
+/** By name, without the dashes. A list repeats its flag. */
+export type AutoscalerFlags = Readonly<Record<string, string | readonly string[]>>;
 
 export interface AutoscalerSettings {
   readonly clusterName: string;
@@ -20,8 +33,8 @@ export interface AutoscalerSettings {
 
 export interface AutoscalerInstall extends AutoscalerSettings {
   readonly namespace: string;
-  /** By name, without the dashes. They override Hawser's own. */
-  readonly flags?: Readonly<Record<string, string>>;
+  /** They override Hawser's own, but add to its `balancing-ignore-label`. */
+  readonly flags?: AutoscalerFlags;
 }
 
 export function isTagged(image: string): boolean {
@@ -45,6 +58,14 @@ export function autoscalerTags(group: {
     ...Object.entries(group.labels).map(([key, value]) => [`${TAG}/node-template/label/${key}`, value]),
     ...group.taints.map(({ key, value, effect }) => [`${TAG}/node-template/taint/${key}`, `${value}:${effect}`]),
   ]);
+}
+
+/**
+ * Without it, an empty group seems to have no room for a pod that requests storage. The kubelet keeps back a tenth of
+ * the disk and 1 GiB, and the file system takes a little. More than is there would start nodes for a pod that fits none.
+ */
+export function diskTag(gibibytes: number): Record<string, string> {
+  return { [`${TAG}/node-template/resources/ephemeral-storage`]: `${Math.max(0, Math.floor(gibibytes * 0.9) - 2)}Gi` };
 }
 
 /** Its RBAC and its Deployment. The Namespace and the ServiceAccount come with its identity. */
@@ -80,7 +101,9 @@ function deployment(install: AutoscalerInstall): KubeObject {
   };
 }
 
-function container({ clusterName, region, namespace, image, flags, proxyConfigMap }: AutoscalerInstall): JsonObject {
+function argumentsOf({ clusterName, namespace, flags = {} }: AutoscalerInstall): string[] {
+  // The autoscaler refuses to start with both kinds of label.
+  const ignored = "balancing-label" in flags ? [] : PER_GROUP_LABELS;
   const all = {
     "cloud-provider": "aws",
     namespace,
@@ -88,15 +111,20 @@ function container({ clusterName, region, namespace, image, flags, proxyConfigMa
     expander: "least-waste",
     "balance-similar-node-groups": "true",
     ...flags,
+    "balancing-ignore-label": [...new Set([ignored, flags["balancing-ignore-label"] ?? []].flat())],
   };
+  return Object.entries(all).flatMap(([flag, values]) =>
+    // Kubernetes would expand `$(NAME)` in an argument.
+    [values].flat().map((value) => `--${flag}=${value.replace(/\$(?=[$(])/g, "$$$$")}`),
+  );
+}
+
+function container(install: AutoscalerInstall): JsonObject {
+  const { region, image, proxyConfigMap } = install;
   return {
     name: NAME,
     image,
-    // Kubernetes would expand `$(NAME)` in an argument.
-    command: [
-      "./cluster-autoscaler",
-      ...Object.entries(all).map(([flag, value]) => `--${flag}=${value.replace(/\$(?=[$(])/g, "$$$$")}`),
-    ],
+    command: ["./cluster-autoscaler", ...argumentsOf(install)],
     // Pods cannot reach instance metadata, so it cannot look the region up.
     env: [{ name: "AWS_REGION", value: region }],
     ...(proxyConfigMap && { envFrom: [{ configMapRef: { name: proxyConfigMap } }] }),
@@ -108,7 +136,8 @@ function container({ clusterName, region, namespace, image, flags, proxyConfigMa
 
 /** For the upstream chart, with the ServiceAccount that Hawser makes. */
 export function autoscalerHelmValues({ clusterName, region, image, proxyConfigMap }: AutoscalerSettings): JsonObject {
-  const [, repository, tag] = /^(.*):([^/]*)$/s.exec(image) ?? [];
+  // At the first colon after the registry: a tag may hold more, in a digest or a placeholder.
+  const [, repository, tag] = /^((?:.*\/)?[^:]*):(.*)$/s.exec(image) ?? [];
   return {
     cloudProvider: "aws",
     awsRegion: region,

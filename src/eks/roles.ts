@@ -1,4 +1,4 @@
-import { type PolicyDocument, policyOf } from "../iam/policy.ts";
+import { type OneOrMany, type PolicyDocument, policyOf } from "../iam/policy.ts";
 
 export const STS_AUDIENCE = "sts.amazonaws.com";
 
@@ -36,12 +36,15 @@ export interface IrsaSubject {
   readonly issuer: string;
   readonly namespace: string;
   readonly name: string;
+  /** A second ServiceAccount of that namespace. */
+  readonly sharedWith?: string;
 }
 
-export function irsaConditions(subject: Omit<IrsaSubject, "providerArn">): Record<string, string> {
+function irsaConditions({ issuer, namespace, name, sharedWith }: IrsaSubject): Record<string, OneOrMany<string>> {
+  const subject = (account: string): string => `system:serviceaccount:${namespace}:${account}`;
   return {
-    [`${subject.issuer}:aud`]: STS_AUDIENCE,
-    [`${subject.issuer}:sub`]: `system:serviceaccount:${subject.namespace}:${subject.name}`,
+    [`${issuer}:aud`]: STS_AUDIENCE,
+    [`${issuer}:sub`]: sharedWith ? [subject(name), subject(sharedWith)] : subject(name),
   };
 }
 

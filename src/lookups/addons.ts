@@ -4,12 +4,14 @@ import type { Aws } from "../clients/aws/session.ts";
 import type { State } from "../clients/engine/state.ts";
 import type { Addon } from "../design/addons.ts";
 import type { Design } from "../design/design.ts";
+import { CNI, traitsOf } from "../eks/addons.ts";
 import type { Project } from "../project/project.ts";
-import { addonAddress } from "../render/addresses.ts";
+import { addonAddress, CLUSTER } from "../render/addresses.ts";
 import { type Problem, quote } from "../spec/faults.ts";
 import type { Lock } from "../spec/lock.ts";
 import { nearest } from "../spec/nearest.ts";
 import { refuse } from "../spec/parse.ts";
+import { isOneStep, stepTowards } from "./cni-steps.ts";
 
 type Locked = NonNullable<Lock["addons"]>;
 
@@ -22,14 +24,19 @@ export interface KnownAddons {
 
 /** `design` must have been made with `known.locked`, so that only add-ons with no usable lock lack a version. */
 export async function lockAddons(aws: Aws, project: Project, design: Design, known: KnownAddons): Promise<Locked> {
-  const problems: Problem[] = [];
+  const problems = design.controlPlane && !known.state.get(CLUSTER) ? lackingPrerequisites(design) : [];
   const entries = await Promise.all(
     design.addons.map(async (addon) => {
       const { name, choice } = addon;
       const running = known.state.get(addonAddress(name))?.text("addon_version");
       const kept = known.keepRunning && !known.locked[name] ? running : undefined;
       const isSettled = choice === "exact" ? addon.version === running : (addon.version ?? kept) !== undefined;
-      const version = isSettled ? (addon.version ?? kept) : await lookUp(aws, design.version, addon, problems);
+      const settled = isSettled ? (addon.version ?? kept) : undefined;
+      const from = name === CNI ? running : undefined;
+      const version =
+        settled && isOneStep(from ?? settled, settled)
+          ? settled
+          : await lookUp(aws, design.version, addon, from, problems);
       return choice === "exact" || version === undefined
         ? []
         : [[name, { version, choice, kubernetes: design.version }] as const];
@@ -39,10 +46,22 @@ export async function lockAddons(aws: Aws, project: Project, design: Design, kno
   return Object.fromEntries(entries.flat());
 }
 
+/** In a cluster that runs, a chart may stand in for one. A new cluster has none. */
+function lackingPrerequisites({ addons }: Design): Problem[] {
+  return addons.flatMap(({ name, after }) => {
+    const { prerequisite } = traitsOf(name);
+    if (!prerequisite || after.includes(prerequisite)) return [];
+    const cure = `Add \`${prerequisite}: true\`, or add ${name} once a chart has installed ${prerequisite}.`;
+    return [{ path: ["addons", name], message: `EKS cannot create ${name} without ${prerequisite}. ${cure}` }];
+  });
+}
+
+/** `from` is the running version of an add-on that moves by one minor at a time. */
 async function lookUp(
   aws: Aws,
   kubernetes: string,
   { name, choice, version }: Addon,
+  from: string | undefined,
   problems: Problem[],
 ): Promise<string | undefined> {
   const offered = (await catalogue(aws, kubernetes, name)).flatMap((addon) => addon.addonVersions ?? []);
@@ -65,7 +84,16 @@ async function lookUp(
   }
   const isDefault = ({ compatibilities = [] }: AddonVersionInfo): boolean =>
     compatibilities.some(({ clusterVersion, defaultVersion }) => clusterVersion === kubernetes && defaultVersion);
-  return (choice === "default" ? offered.find(isDefault)?.addonVersion : undefined) ?? names[0];
+  const wanted = version ?? (choice === "default" ? offered.find(isDefault)?.addonVersion : undefined) ?? names[0];
+  if (!wanted || !from || isOneStep(from, wanted)) return wanted;
+  const step = stepTowards(wanted, from, names);
+  if (step && choice !== "exact") return step;
+  const cure = step
+    ? `Apply ${step} first.`
+    : `Kubernetes ${kubernetes} has none in between, so first run \`hawser apply --upgrade\` on the version that runs.`;
+  const message = `${name} moves by one minor at a time, and ${wanted} is further from ${from}, which runs. ${cure}`;
+  problems.push({ path: ["addons", name, "version"], message });
+  return undefined;
 }
 
 async function catalogue(aws: Aws, kubernetesVersion: string, addonName?: string): Promise<AddonInfo[]> {

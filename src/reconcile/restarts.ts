@@ -10,7 +10,7 @@ const ROUNDS = 4;
 
 /**
  * Credentials are injected only when a pod is created, so a pod older than its identity never gets them.
- * Restarts the wanted workloads that have such pods, and returns the names of the others.
+ * Restarts the owner's workloads that have such pods, and returns the names of the others.
  */
 export async function restartForIdentities(pass: Pass, wanted: WantedState): Promise<string[]> {
   const own = new Set(wanted.objects.map((object) => subjectOf(refOf(object))));
@@ -18,7 +18,7 @@ export async function restartForIdentities(pass: Pass, wanted: WantedState): Pro
   for (const identity of identitiesOf(wanted)) {
     const stale = await stalePods(pass.kube, identity);
     for (const subject of new Set(stale.map(workloadOf))) {
-      if (own.has(subject)) {
+      if (own.has(subject) || identity.mayRestart) {
         const details = [`restart its pods, which were created without the role ${identity.roleArn}`];
         await pass.make({ action: "update", subject, details }, async () => {
           if (!(await restart(pass.kube, identity, subject))) left.add(subject);

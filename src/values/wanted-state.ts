@@ -40,6 +40,8 @@ export interface WantedIdentity {
   readonly name: string;
   readonly roleArn: string;
   readonly via: "irsa" | "pod-identity";
+  /** Its pods are those of an add-on that the same owner installs, so they may be restarted to get the role. */
+  readonly mayRestart?: boolean;
 }
 
 /** The Kubernetes half of one spec or one construct, as plain JSON. */

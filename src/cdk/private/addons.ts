@@ -1,16 +1,15 @@
 import { Stack } from "aws-cdk-lib";
 import { CfnAddon } from "aws-cdk-lib/aws-eks";
-import type * as iam from "aws-cdk-lib/aws-iam";
 import { Construct, DependencyGroup, type IConstruct } from "constructs";
-import { ADDON_PRESETS, addonConfig, runsOn } from "../../eks/addon-settings.ts";
+import { addonConfig, runsOn } from "../../eks/addon-settings.ts";
 import { CORE_ADDONS, traitsOf } from "../../eks/addons.ts";
 import { PROXY_CONFIG_MAP, proxyConfigMap } from "../../eks/proxy.ts";
 import type { AddonOptions } from "../cluster-props.ts";
+import { addonRole, annotateApart, passedRoleArn, warnOfNoRole, zonesOf } from "./addon-roles.ts";
 import { applyObjects } from "./kubernetes-objects.ts";
 import { type AddonRecord, type Capacity, deployedTogether, type Link } from "./link.ts";
 import { proxyOf } from "./proxy.ts";
 import { restOf } from "./rest-of.ts";
-import { attachStatements, irsaRole, presetOf } from "./roles.ts";
 import { atSynthesis, checkText, checkUnused, fail, warn } from "./validate.ts";
 
 interface Request extends AddonRecord {
@@ -40,6 +39,7 @@ function requestAddon(user: Construct, link: Link, name: string, options: AddonO
   const identity = new Construct(link.sharedScope(home), `${name}-identity`);
   const role = options.role ?? addonRole(identity, link, name, options);
   const request = { name, link, options, identity, role, created: new DependencyGroup() };
+  if (!role) warnOfNoRole(user, link, name);
   if (beforeNodes) link.readyForNodes.add(createAddon(home, request));
   else createAfterNodes(user, request);
   return request;
@@ -51,20 +51,10 @@ function checkAddon(user: Construct, name: string, options: AddonOptions): void 
     const cure = "Give an exact one, such as v1.19.2-eksbuild.1, or leave it out.";
     checkText(user, `addons.${name}.version`, options.version, /^v\d+\.\d+\.\d+\S*$/, cure);
   }
-  if (options.role) checkUnused(user, options, ["policies"], `add-on ${name} is given a role`);
+  if (options.role) checkUnused(user, options, ["policies", "zones"], `add-on ${name} is given a role`);
   if (options.policies && !traitsOf(name).serviceAccount) {
     fail(user, `Hawser does not know the ServiceAccount of add-on ${name}. Give it a role in place of policies.`);
   }
-}
-
-function addonRole(scope: Construct, link: Link, addon: string, options: AddonOptions): iam.IRole | undefined {
-  const [namespace, name] = traitsOf(addon).serviceAccount?.split("/") ?? [];
-  const preset = ADDON_PRESETS.get(addon);
-  if (!namespace || !name || !(preset || options.policies)) return undefined;
-  const role = irsaRole(scope, link, namespace, name);
-  if (preset) attachStatements(scope, "Policy", role, presetOf(scope, link, preset));
-  for (const policy of options.policies ?? []) role.addManagedPolicy(policy);
-  return role;
 }
 
 /** An add-on with a Deployment is not done until a node runs it, and until then it would hold its stack. */
@@ -116,13 +106,14 @@ function createBesideOthersNodes(user: Construct, request: Request, suits: (capa
 function createAddon(home: IConstruct, { link, name, options, role, identity, created }: Request): Construct {
   const scope = new Construct(link.sharedScope(home), name);
   const proxy = proxyOf(scope, link);
-  const config = addonConfig(name, options.config, proxy);
+  const config = addonConfig(name, options.config, proxy, zonesOf(scope, name, options));
+  const { takesNoRole, prerequisite } = traitsOf(name);
   const addon = new CfnAddon(scope, "Resource", {
     clusterName: link.traits.name,
     addonName: name,
     addonVersion: options.version,
     configurationValues: config && Stack.of(scope).toJsonString(config),
-    serviceAccountRoleArn: role?.roleArn,
+    serviceAccountRoleArn: passedRoleArn(link, name, options, role),
     // It takes over from the copy that EKS installs with the cluster.
     resolveConflicts: "OVERWRITE",
     // The cluster keeps its network and DNS when the stack that held the add-on goes.
@@ -131,6 +122,8 @@ function createAddon(home: IConstruct, { link, name, options, role, identity, cr
   addon.node.addDependency(restOf(identity, role));
   // A role of Hawser's trusts the cluster's issuer, and so already comes after the cluster.
   if (!role || options.role) addon.node.addDependency(link.ready);
+  if (role && takesNoRole) annotateApart(scope, link, name, role).node.addDependency(addon);
+  if (prerequisite) awaitPrerequisite(addon, link, name, prerequisite);
   const workload = traitsOf(name).proxied;
   if (proxy && workload) {
     const patches = [{ ...workload, namespace: "kube-system", configMap: PROXY_CONFIG_MAP }];
@@ -138,4 +131,19 @@ function createAddon(home: IConstruct, { link, name, options, role, identity, cr
   }
   created.add(scope);
   return scope;
+}
+
+function awaitPrerequisite(addon: Construct, link: Link, name: string, prerequisite: string): void {
+  const record = link.addons.get(prerequisite);
+  if (record) addon.node.addDependency(record.created);
+  else {
+    const cure = `Add ${prerequisite} to addons, unless a chart has installed it.`;
+    warn(addon, `addon-prerequisite:${name}`, `EKS cannot create add-on ${name} without ${prerequisite}. ${cure}`);
+  }
+}
+
+/** A prerequisite goes first, so that the add-on that needs it finds it. */
+export function needAddons(user: Construct, link: Link, addons: Readonly<Record<string, AddonOptions>>): void {
+  const rank = (name: string): number => Number(traitsOf(name).prerequisite !== undefined);
+  for (const name of Object.keys(addons).sort((a, b) => rank(a) - rank(b))) needAddon(user, link, name, addons[name]);
 }

@@ -5,6 +5,7 @@ import type * as kms from "aws-cdk-lib/aws-kms";
 import type { Construct } from "constructs";
 import { devicesOf, imageParameters } from "../../eks/images.ts";
 import type { NodesProps } from "../nodes-props.ts";
+import { DISK_SIZE } from "./disk.ts";
 import { type NodeSettings, versionOf } from "./node-settings.ts";
 import { userDataWriter } from "./user-data.ts";
 import { checkText, checkVolume, isSettled, refuse } from "./validate.ts";
@@ -64,7 +65,7 @@ function imageWithId(imageId: string): ec2.IMachineImage {
 }
 
 function disksOf(scope: Construct, { props, image }: NodeSettings): ec2.BlockDevice[] {
-  const { size = 50, type = ec2.EbsDeviceVolumeType.GP3, iops, throughput, key } = props.disk ?? {};
+  const { size = DISK_SIZE, type = ec2.EbsDeviceVolumeType.GP3, iops, throughput, key } = props.disk ?? {};
   checkVolume(scope, "disk.", { type, size, iops, throughput });
   const encryption = { encrypted: true, kmsKey: key, deleteOnTermination: true };
   const { data, system } = devicesOf(image.family);

@@ -95,6 +95,10 @@ export class Link {
     if (first !== user) fail(user, `The cluster already gets ${subject} from ${first.node.path}. ${cure}`);
   }
 
+  isClaimed(subject: string): boolean {
+    return this.#made.has(subject);
+  }
+
   addCapacity(capacity: Capacity): void {
     this.capacity.push(capacity);
     for (const offer of this.waiting) if (offer(capacity)) this.waiting.delete(offer);

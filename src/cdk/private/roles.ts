@@ -55,11 +55,11 @@ export function attachAwsPolicies(role: iam.IRole, names: readonly string[]): vo
   for (const name of names) role.addManagedPolicy(iam.ManagedPolicy.fromAwsManagedPolicyName(name));
 }
 
-export function irsaRole(scope: Construct, link: Link, namespace: string, name: string): iam.Role {
+export function irsaRole(scope: Construct, link: Link, namespace: string, name: string, sharedWith?: string): iam.Role {
   const providerArn = link.need(scope, "oidcProviderArn", link.traits.oidcProviderArn());
   // The ARN ends in the issuer, so one export serves for both.
   const issuer = Fn.select(1, Fn.split(":oidc-provider/", providerArn));
-  return roleTrusting(scope, "Role", irsaTrust({ providerArn, issuer, namespace, name }));
+  return roleTrusting(scope, "Role", irsaTrust({ providerArn, issuer, namespace, name, sharedWith }));
 }
 
 export function presetOf(

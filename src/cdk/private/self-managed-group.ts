@@ -6,8 +6,12 @@ import type { Construct } from "constructs";
 import { autoscalerTags } from "../../eks/autoscaler.ts";
 import { clusterTag } from "../../eks/tags.ts";
 import { admitNodes } from "./access.ts";
+import { diskTagOf } from "./disk.ts";
 import type { NodeSettings } from "./node-settings.ts";
 import { checkWhole, isSettled, refuse } from "./validate.ts";
+
+/** A tag that the user adds has the priority 100. */
+const UNDER_USERS_TAGS = 50;
 
 export function scalingGroup(
   scope: Construct,
@@ -75,10 +79,11 @@ function updatePolicyOf(scope: Construct, { props, size }: NodeSettings): autosc
 /** Tags a group and lets its role in, which EKS does for a managed one. */
 export function joinScalingGroup(
   scope: Construct,
-  { link, labels, taints }: NodeSettings,
+  settings: NodeSettings,
   group: autoscaling.AutoScalingGroup,
   role: iam.IRole,
 ): autoscaling.CfnAutoScalingGroup {
+  const { link, labels, taints } = settings;
   const resource = group.node.defaultChild as autoscaling.CfnAutoScalingGroup;
   const clusterName = link.traits.name;
   // On the resource alone: the tag on a second security group would break load balancers.
@@ -86,6 +91,9 @@ export function joinScalingGroup(
   // They do nothing until there is an autoscaler, which may come from another app.
   for (const [key, value] of Object.entries(autoscalerTags({ clusterName, labels, taints }))) {
     Tags.of(resource).add(key, value, { applyToLaunchedInstances: false });
+  }
+  for (const [key, value] of Object.entries(diskTagOf(settings))) {
+    Tags.of(resource).add(key, value, { applyToLaunchedInstances: false, priority: UNDER_USERS_TAGS });
   }
   resource.node.addDependency(admitNodes(scope, link, role));
   return resource;

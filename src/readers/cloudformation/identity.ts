@@ -1,3 +1,4 @@
+import { namespaceOfAddon } from "../../eks/addon-needs.ts";
 import {
   type AccessEntry,
   type Fact,
@@ -42,7 +43,7 @@ export function identityFacts(scope: Scope): Facts {
   const ofAddons = scope.members("AWS::EKS::Addon").flatMap((item) =>
     recordsOf(item.properties.PodIdentityAssociations).map((each) => ({
       item,
-      fields: { Namespace: "kube-system", ...each },
+      fields: { Namespace: namespaceOfAddon(String(item.properties.AddonName)), ...each },
     })),
   );
   const associations = [...scope.members(ASSOCIATION).map((item) => ({ item, fields: item.properties })), ...ofAddons];

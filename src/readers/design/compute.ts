@@ -13,6 +13,7 @@ import {
   type NodeGroup,
   settled,
   type UserData,
+  unreadIn,
 } from "../../facts/index.ts";
 import { idOf } from "../surroundings.ts";
 import { readUserData } from "../user-data.ts";
@@ -74,13 +75,9 @@ function groupOf(reading: Reading, group: GroupDesign): NodeGroup {
 }
 
 /** That of the roomiest type, since any may be launched. */
-function podLimitOf(
-  { surroundings }: Reading,
-  { instanceTypes }: GroupDesign,
-  data: UserData | null,
-): number | undefined {
+function podLimitOf({ surroundings }: Reading, { instanceTypes }: GroupDesign, data: UserData | null): Fact<number> {
   const limits = instanceTypes.map(({ type }) => surroundings?.podLimits.get(type));
-  return data?.maxPods ?? (limits.every(isKnown) ? Math.max(...limits) : undefined);
+  return data?.maxPods ?? (limits.every(isKnown) ? Math.max(...limits) : unreadIn(...limits));
 }
 
 /** The role of an instance profile that was not read keeps its mark, which its entry or row holds too. */
@@ -107,14 +104,19 @@ function userDataOf(text: string): UserData | null {
 }
 
 function addonOf(reading: Reading, { name, version, config, identity, ...addon }: AddonDesign): Addon {
+  const groups = addon.beforeNodes ? [] : reading.design.groups;
   return {
     id: idOf.addon(name),
     stage: "planned",
     location: reading.locate(["addons", name]),
-    waitsFor: all(addon.beforeNodes ? [] : [...beforeNodes(reading), ...reading.design.groups.map(groupId)]),
+    waitsFor: all([
+      ...addon.after.map(idOf.addon),
+      ...(groups.length > 0 ? beforeNodes(reading) : []),
+      ...groups.map(groupId),
+    ]),
     name,
     version,
-    role: identity?.via === "irsa" ? identity.role.arn : null,
+    role: identity?.via === "irsa" && identity.madeBy === "addon" ? identity.role.arn : null,
     configuration: config ?? {},
   };
 }

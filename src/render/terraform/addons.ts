@@ -1,8 +1,8 @@
 import type { Addon } from "../../design/addons.ts";
 import type { Design } from "../../design/design.ts";
-import { POD_IDENTITY_AGENT } from "../../eks/addons.ts";
 import * as at from "../addresses.ts";
 import { type Block, block, type Code, call, data, declare, ref, unlessEmpty } from "../hcl/tree.ts";
+import { associationOf } from "./identities.ts";
 import { cluster } from "./references.ts";
 import { rightsOf, roleArn } from "./roles.ts";
 
@@ -16,7 +16,8 @@ export function addonsBeforeNodes(design: Design): Code[] {
 }
 
 function addonBlock(design: Design, addon: Addon): Block {
-  const { name, identity } = addon;
+  const { name } = addon;
+  const identity = addon.identity?.madeBy === "addon" ? addon.identity : undefined;
   const role = identity && roleArn(at.identityLabel(identity), identity.role);
   const latest = addon.choice === "latest" ? ref(`data.aws_eks_addon_version.${at.label(name)}`, "version") : undefined;
   return declare(
@@ -38,12 +39,13 @@ function addonBlock(design: Design, addon: Addon): Block {
   );
 }
 
-function prerequisites(design: Design, { beforeNodes, identity }: Addon): Code[] {
-  const needsAgent = identity?.via === "pod-identity" && design.addons.some(({ name }) => name === POD_IDENTITY_AGENT);
+function prerequisites(design: Design, { beforeNodes, after, identity }: Addon): Code[] {
+  const association = identity && associationOf(identity);
   const needsProvider = identity?.via === "irsa" && identity.role.brought && design.oidcProvider === "create";
   return [
     ...(identity ? rightsOf(at.identityLabel(identity), identity.role) : []),
-    ...(needsAgent ? [ref(at.addonAddress(POD_IDENTITY_AGENT))] : []),
+    ...(association ? [ref(association)] : []),
+    ...after.map((name) => ref(at.addonAddress(name))),
     ...(needsProvider ? [ref(at.OIDC_PROVIDER)] : []),
     ...(beforeNodes ? [] : design.groups.map((group) => ref(at.groupAddress(group)))),
   ];

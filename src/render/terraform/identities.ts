@@ -20,15 +20,21 @@ export function identityBlocks(design: Design): Block[] {
   ];
 }
 
+/** The address of its association, unless it has none or an add-on holds it. */
+export function associationOf(identity: Identity): `aws_eks_pod_identity_association.${string}` | undefined {
+  if (identity.via !== "pod-identity" || identity.madeBy === "addon") return undefined;
+  return `aws_eks_pod_identity_association.${at.identityLabel(identity)}`;
+}
+
 function association(design: Design, identity: Identity): Block[] {
-  if (identity.via !== "pod-identity" || identity.madeBy === "addon") return [];
-  const label = at.identityLabel(identity);
+  const address = associationOf(identity);
+  if (!address) return [];
   return [
-    declare(`aws_eks_pod_identity_association.${label}`, {
+    declare(address, {
       cluster_name: cluster(design, "name"),
       namespace: identity.namespace,
       service_account: identity.name,
-      role_arn: roleArn(label, identity.role),
+      role_arn: roleArn(at.identityLabel(identity), identity.role),
     }),
   ];
 }

@@ -89,9 +89,9 @@ const autoscalerSettings = z.strictObject({
     .optional()
     .describe("Your mirror. With no tag, it gets the one that matches the cluster's version."),
   flags: z
-    .record(matching(/^[a-z][a-z0-9-]*$/, "a flag's name", "Leave out the leading dashes."), line)
+    .record(matching(/^[a-z][a-z0-9-]*$/, "a flag's name", "Leave out the leading dashes."), oneOrMany(line))
     .optional()
-    .describe("Further flags by name, such as `scale-down-unneeded-time: 5m`."),
+    .describe("Further flags by name, such as `scale-down-unneeded-time: 5m`. A list repeats its flag."),
 });
 
 export const autoscaler = z.union([z.boolean(), autoscalerSettings]);

@@ -1,0 +1,59 @@
+import { CERT_MANAGER, CLOUDWATCH, EXTERNAL_DNS, traitsOf } from "./addons.ts";
+import type { PresetName } from "./presets.ts";
+
+/** The rights of an add-on that calls AWS, and that has no preset by default. */
+export interface AddonNeeds {
+  /** Goes on from "It needs a role to". */
+  readonly to: string;
+  /** No way of using the add-on does without it. */
+  readonly always?: boolean;
+  /** The preset that gives them, once it is told what it may touch. */
+  readonly preset?: PresetName;
+  /** Policies of AWS's that give them. */
+  readonly policies?: readonly string[];
+  /** Those policies only let it report, so it gets them unless its role has other rights. */
+  readonly byDefault?: boolean;
+  /** Where its ServiceAccounts are, if it has several or their names vary. */
+  readonly namespace?: string;
+}
+
+const SAGEMAKER = "call SageMaker";
+
+const NEEDS: ReadonlyMap<string, AddonNeeds> = new Map<string, AddonNeeds>([
+  [
+    CLOUDWATCH,
+    {
+      to: "send metrics, logs and traces",
+      policies: ["CloudWatchAgentServerPolicy", "AWSXrayWriteOnlyAccess"],
+      byDefault: true,
+    },
+  ],
+  [EXTERNAL_DNS, { to: "change records in Route 53", always: true, preset: "external-dns" }],
+  [CERT_MANAGER, { to: "answer DNS-01 challenges in Route 53", preset: "cert-manager" }],
+  ["aws-mountpoint-s3-csi-driver", { to: "mount buckets for pods that bring no role" }],
+  ["aws-fsx-csi-driver", { to: "create file systems", policies: ["AmazonFSxFullAccess"] }],
+  [
+    "aws-network-flow-monitoring-agent",
+    { to: "publish its reports", policies: ["CloudWatchNetworkFlowMonitorAgentPublishPolicy"] },
+  ],
+  ["aws-privateca-connector-for-kubernetes", { to: "have AWS Private CA issue certificates" }],
+  ["adot", { to: "let its collectors export to AWS", namespace: "opentelemetry-operator-system" }],
+  ["amazon-sagemaker-hyperpod-inference", { to: SAGEMAKER, namespace: "hyperpod-inference-system" }],
+  ["amazon-sagemaker-hyperpod-observability", { to: "export its metrics", namespace: "hyperpod-observability" }],
+  ["amazon-sagemaker-hyperpod-training-operator", { to: SAGEMAKER, namespace: "aws-hyperpod" }],
+  ["amazon-sagemaker-spaces", { to: SAGEMAKER, namespace: "jupyter-k8s-system" }],
+]);
+
+export function needsOfAddon(addon: string): AddonNeeds | undefined {
+  return NEEDS.get(addon);
+}
+
+/** Names of AWS's policies. */
+export function defaultPoliciesOf(addon: string): readonly string[] {
+  const { byDefault, policies = [] } = NEEDS.get(addon) ?? {};
+  return byDefault ? policies : [];
+}
+
+export function namespaceOfAddon(addon: string): string {
+  return traitsOf(addon).serviceAccount?.split("/")[0] ?? NEEDS.get(addon)?.namespace ?? "kube-system";
+}
