@@ -1,5 +1,5 @@
 import { ACCESS_MODES, ADMIN_GROUP, ADMIN_POLICY, AUTHENTICATION_MODES } from "../eks/access.ts";
-import { nameInArn } from "../values/arn.ts";
+import { nameInArn, samePrincipal } from "../values/arn.ts";
 import type { Draft } from "./draft.ts";
 import type { Field } from "./field.ts";
 
@@ -13,9 +13,16 @@ export function convertAccess(config: Field, draft: Draft): void {
   const mode = named ?? (mappings.length > 0 ? "both" : undefined);
   if (mode) draft.set(["access", "mode"], given, mode);
   const creator = access.get("bootstrapClusterCreatorAdminPermissions");
-  if (creator.flag() === false) creator.leave("Hawser never locks out whoever creates the cluster.");
-  for (const entry of access.get("accessEntries").items()) convertEntry(entry, draft);
-  for (const mapping of mappings) convertMapping(mapping, mode === "aws-auth", draft);
+  if (creator.flag() === false)
+    creator.refuse("Whoever creates a cluster with Hawser is its administrator, so remove this if that will do.");
+  const entries = access.get("accessEntries").items();
+  for (const entry of entries) convertEntry(entry, draft);
+  const entered = mode === "aws-auth" ? [] : entries.flatMap((entry) => entry.get("principalARN").text() ?? []);
+  for (const mapping of mappings) {
+    const arn = mapping.get("arn").text() ?? "";
+    if (entered.some((other) => samePrincipal(other, arn))) mapping.leave("EKS goes by this principal's access entry.");
+    else convertMapping(mapping, mode === "aws-auth", draft);
+  }
 }
 
 /** A principal is one setting: with a bad namespace dropped alone, its policy could come to hold everywhere. */

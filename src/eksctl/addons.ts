@@ -1,4 +1,6 @@
-import { CNI, CORE_ADDONS, EBS_DRIVER, EFS_DRIVER, traitsOf } from "../eks/addons.ts";
+import { defaultPoliciesOf } from "../eks/addon-needs.ts";
+import { ADDON_PRESETS } from "../eks/addon-settings.ts";
+import { CORE_ADDONS, traitsOf } from "../eks/addons.ts";
 import { SpecError } from "../spec/faults.ts";
 import { plainValue } from "../spec/source.ts";
 import { readYaml } from "../spec/yaml.ts";
@@ -16,7 +18,7 @@ export function convertAddons(config: Field, target: Target): void {
       addon.leave(`${name} is listed twice.`);
       continue;
     }
-    draft.set(["addons", name], addon, true);
+    draft.grant(["addons", name], addon, true);
     convertVersion(addon.get("version"), ["addons", name, "version"], draft);
     convertValues(addon.get("configurationValues"), ["addons", name, "config"], draft);
     convertRole(addon, name, usesPodIdentity, target);
@@ -43,7 +45,7 @@ function convertValues(values: Field, keys: readonly string[], draft: Draft): vo
     draft.set(keys, values, plainValue(readYaml(text, "")));
   } catch (error) {
     if (!(error instanceof SpecError)) throw error;
-    values.leave(error.faults[0]?.message ?? error.message);
+    values.refuse(error.faults[0]?.message ?? error.message);
   }
 }
 
@@ -54,14 +56,15 @@ function convertRole(addon: Field, name: string, usesPodIdentity: boolean, targe
   const byDefault = addon.get("useDefaultPodIdentityAssociations");
   if (!serviceAccount) {
     const reason = "Hawser does not know this add-on's ServiceAccount. Give it an entry in `identities`.";
-    for (const key of ["attachPolicy", "attachPolicyARNs", "serviceAccountRoleARN"]) addon.get(key).leave(reason);
+    for (const key of ["attachPolicy", "attachPolicyARNs", "serviceAccountRoleARN", "permissionsBoundary"])
+      addon.get(key).leave(reason);
     if (byDefault.flag()) byDefault.leave(reason);
     return;
   }
   const keys = ["identities", serviceAccount];
   if (hasRights(addon)) convertRights(addon, serviceAccount, "addon", target);
   if (!(byDefault.flag() || usesPodIdentity) || draft.has(keys)) return;
-  if ([CNI, EBS_DRIVER, EFS_DRIVER].includes(name)) draft.set(keys, addon, { via: "pod-identity" });
+  if (ADDON_PRESETS.has(name) || defaultPoliciesOf(name).length > 0) draft.set(keys, addon, { via: "pod-identity" });
   else {
     const reason = `Hawser does not know which rights ${name} needs. Give ${serviceAccount} an entry in \`identities\`.`;
     (byDefault.isSet ? byDefault : addon.get("name")).leave(reason);

@@ -13,6 +13,9 @@ export function convertControlPlane(config: Field, draft: Draft): void {
   draft.set(["iam", "permissionsBoundary"], boundary);
   boundary.leave("No boundary is the cluster role's alone, so this one is now on every role that has no other.");
   draft.set(["controlPlane", "secretsKey"], config.get("secretsEncryption", "keyARN"));
+  const egress = vpc.get("controlPlaneEgressMode");
+  if ((egress.text() ?? "AWS_MANAGED") !== "AWS_MANAGED")
+    egress.refuse("Hawser leaves the control plane's routes to AWS.");
   convertLogs(config.get("cloudWatch", "clusterLogging"), draft);
 }
 

@@ -18,7 +18,7 @@ export interface Conversion {
   readonly leftBehind: readonly SpecFault[];
 }
 
-/** Throws a SpecError for a file that is no ClusterConfig, or of which no usable cluster would remain. */
+/** Throws a SpecError if the file is no ClusterConfig, no usable cluster would remain, or a restriction would be lost. */
 export function convertEksctl(text: string, file: string, today: Date): Conversion {
   const config = Field.root(readYaml(text, file), file);
   requireClusterConfig(config);

@@ -6,6 +6,7 @@ import { examineSpec } from "../spec/parse.ts";
 import type { ClusterSpec } from "../spec/schema/cluster.ts";
 import type { Path, Source } from "../spec/source.ts";
 import type { Field } from "./field.ts";
+import { isDispensable } from "./restrictions.ts";
 
 type Keys = readonly string[];
 
@@ -15,11 +16,13 @@ interface Setting {
   readonly from: Field;
   /** An `item` joins the list at its keys. Without an `essential` one the spec would mean another cluster. */
   readonly kind: "value" | "item" | "essential";
+  /** Its loss is known to widen nothing, wherever it stands. */
+  readonly harmless?: boolean;
 }
 
 /**
  * A spec in the making, each setting with the field that it came from. The spec's own rules judge it: a setting that
- * they refuse is taken out whole, and its field is left behind with their reason.
+ * they refuse is taken out whole, and its field is left behind with their reason, or refused if it may restrict.
  */
 export class Draft {
   private settings: Setting[] = [];
@@ -32,6 +35,11 @@ export class Draft {
   /** With no value given, it is the field's text. An undefined value sets nothing. */
   set(keys: Keys, from: Field, value: unknown = from.text()): void {
     this.put({ keys, value, from, kind: "value" });
+  }
+
+  /** For a value that only grants. */
+  grant(keys: Keys, from: Field, value: unknown): void {
+    this.put({ keys, value, from, kind: "value", harmless: true });
   }
 
   require(keys: Keys, from: Field, value: unknown = from.text()): void {
@@ -80,7 +88,10 @@ export class Draft {
     const dropped = new Map(
       blamed.toReversed().flatMap(({ setting, message }) => (setting ? [[setting, message]] : [])),
     );
-    for (const [{ from }, message] of dropped) from.leave(message);
+    for (const [{ from, keys, harmless }, message] of dropped) {
+      if (harmless || isDispensable(keys)) from.leave(message);
+      else from.refuse(message);
+    }
     const isKept = (setting: Setting | undefined): boolean => !setting || !dropped.has(setting);
     this.settings = this.settings.filter((setting) => [setting, ...along(setting.keys, placed)].every(isKept));
   }

@@ -1,6 +1,8 @@
 import { quote, SpecError, type SpecFault } from "../spec/faults.ts";
+import { nearest } from "../spec/nearest.ts";
 import { booleanOf, locate, type Path, plainValue, type Source } from "../spec/source.ts";
 import { reasonFor } from "./reasons.ts";
+import { NEVER_BLANK, WOULD_WIDEN } from "./restrictions.ts";
 
 interface Ledger {
   readonly file: string;
@@ -9,11 +11,15 @@ interface Ledger {
   readonly states: Map<string, "opened" | "done">;
   /** By path, so that a field is named once, with the last reason. */
   readonly notes: Map<string, SpecFault>;
+  /** By path, what cannot be left behind and cannot be carried over. */
+  readonly refusals: Map<string, SpecFault>;
+  /** By path, the keys that converters looked for there. */
+  readonly asked: Map<string, Set<string>>;
 }
 
 /**
- * A place in an eksctl file, set or not. Reading its value accounts for it, so whatever no converter read is known to
- * be left behind, even a field that is newer than Hawser.
+ * A place in an eksctl file, set or not. Reading its value accounts for it, so whatever no converter read is
+ * noticed, even a field that is newer than Hawser.
  */
 export class Field {
   private readonly ledger: Ledger;
@@ -21,7 +27,11 @@ export class Field {
   private readonly path: Path;
 
   static root(root: Source, file: string): Field {
-    return new Field({ file, root, states: new Map(), notes: new Map() }, root, []);
+    return new Field(
+      { file, root, states: new Map(), notes: new Map(), refusals: new Map(), asked: new Map() },
+      root,
+      [],
+    );
   }
 
   private constructor(ledger: Ledger, source: Source | undefined, path: Path) {
@@ -39,7 +49,7 @@ export class Field {
   }
 
   get(...keys: string[]): Field {
-    return keys.reduce<Field>((field, key) => field.child(key, field.asMap().get(key)), this);
+    return keys.reduce<Field>((field, key) => field.ask(key), this);
   }
 
   entries(): Array<[string, Field]> {
@@ -92,22 +102,46 @@ export class Field {
     if (this.isSet) this.ledger.notes.set(JSON.stringify(this.path), this.fault(reason));
   }
 
+  /** For a restriction that the spec cannot hold. The conversion goes on, so that all of them are named at once. */
+  refuse(reason: string): void {
+    this.accept();
+    const key = JSON.stringify(this.path);
+    if (!this.ledger.refusals.has(key)) this.ledger.refusals.set(key, this.fault(`${reason} ${WOULD_WIDEN}`));
+  }
+
   fault(message: string): SpecFault {
     return { location: locate(this.ledger.root, this.path, this.ledger.file), message };
   }
 
-  /** Every field of the file that was left, or never read. */
+  /** Every field of the file that was left, or never read. Throws a SpecError if one may have been a restriction. */
   leftBehind(): SpecFault[] {
-    this.leaveUnread();
-    return [...this.ledger.notes.values()].sort((a, b) => (a.location.line ?? 0) - (b.location.line ?? 0));
+    this.leaveUnread([]);
+    if (this.ledger.refusals.size > 0) throw new SpecError(byLine(this.ledger.refusals));
+    return byLine(this.ledger.notes);
   }
 
-  private leaveUnread(): void {
+  private leaveUnread(siblings: readonly string[]): void {
     const state = this.ledger.states.get(JSON.stringify(this.path));
     if (!this.source || state === "done") return;
     if (state === "opened") {
-      for (const child of this.isList ? this.items() : this.entries().map(([, field]) => field)) child.leaveUnread();
-    } else this.leave(reasonFor(String(this.path.at(-1))));
+      const asked = [...(this.ledger.asked.get(JSON.stringify(this.path)) ?? [])];
+      for (const child of this.isList ? this.items() : this.entries().map(([, field]) => field))
+        child.leaveUnread(asked);
+      return;
+    }
+    const key = String(this.path.at(-1));
+    const reason = reasonFor(key);
+    if (reason) this.leave(reason);
+    else this.refuse(unknownField(key, siblings));
+  }
+
+  private ask(key: string): Field {
+    const here = JSON.stringify(this.path);
+    this.ledger.asked.set(here, (this.ledger.asked.get(here) ?? new Set<string>()).add(key));
+    const child = this.child(key, this.asMap().get(key));
+    if (NEVER_BLANK.has(key) && this.asMap().has(key) && !child.isSet)
+      child.refuse("It has no value. Give one, or remove it.");
+    return child;
   }
 
   private child(step: string | number, source: Source | undefined): Field {
@@ -125,6 +159,18 @@ export class Field {
     const value = this.source && plainValue(this.source);
     return new SpecError([this.fault(`${quote(value)} does not fit here. Give ${wanted}.`)]);
   }
+}
+
+function byLine(faults: ReadonlyMap<string, SpecFault>): SpecFault[] {
+  return [...faults.values()].sort((a, b) => (a.location.line ?? 0) - (b.location.line ?? 0));
+}
+
+/** eksctl takes most keys in the wrong case without a word, and then ignores them. So it is not clear what was meant. */
+function unknownField(key: string, known: readonly string[]): string {
+  const near = nearest(key, known);
+  return near && near !== key
+    ? `Hawser does not know this field. Did you mean ${quote(near)}? Correct it, or remove it.`
+    : "Hawser cannot carry this field over. Remove it if the cluster can do without.";
 }
 
 /** `eksctl create cluster --dry-run` writes many a `null`, `""` and `{}`, which say nothing. */

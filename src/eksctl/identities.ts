@@ -1,8 +1,11 @@
+import { ADDON_PRESETS } from "../eks/addon-settings.ts";
+import { CLOUDWATCH, traitsOf } from "../eks/addons.ts";
 import { EVERYTHING, reachKeysOf } from "../eks/presets/reach.ts";
 import type { PresetName } from "../eks/presets.ts";
 import { awsPolicyArn } from "../eks/roles.ts";
 import type { Draft } from "./draft.ts";
 import type { Field } from "./field.ts";
+import { onlyAllows } from "./restrictions.ts";
 
 export interface Target {
   readonly draft: Draft;
@@ -45,6 +48,12 @@ export const PRESETS: ReadonlyMap<string, PresetName> = new Map<string, PresetNa
   ["efs", "efs-csi"],
   ["externalDNS", "external-dns"],
 ]);
+
+/** The ServiceAccounts that get rights unasked, unless their preset is `none`. */
+const WITH_DEFAULT_RIGHTS: ReadonlyArray<string | undefined> = [
+  ...[...ADDON_PRESETS.keys(), CLOUDWATCH].map((addon) => traitsOf(addon).serviceAccount),
+  "kube-system/cluster-autoscaler",
+];
 
 export function convertIdentities(iam: Field, target: Target): void {
   // Hawser makes the provider wherever an identity needs it.
@@ -90,7 +99,9 @@ export function convertRights(
   const spelling = SPELLINGS[kind];
   // Part of the identity itself, so that a bad ARN does not leave a new role with no rights in its place.
   const role = owner.get(spelling.role);
-  draft.set(keys, owner, { role: role.text() });
+  // A controller that lost its entry would get Hawser's default rights instead.
+  if (WITH_DEFAULT_RIGHTS.includes(name)) draft.set(keys, owner, { role: role.text() });
+  else draft.grant(keys, owner, { role: role.text() });
   draft.set([...keys, "roleName"], owner.get("roleName"));
   draft.set([...keys, "permissionsBoundary"], owner.get(spelling.boundary));
   for (const policy of owner.get(spelling.arns).items()) draft.add([...keys, "policies"], policy);
@@ -101,14 +112,17 @@ export function convertRights(
     else if (PRESETS.has(key)) convertPreset(field, PRESETS.get(key), keys, draft);
     else field.leave("Hawser has no preset for this. Give the rights in `policies` or `statements`.");
   }
+  const hasOwnRights = owner.get(spelling.arns).isSet || owner.get(spelling.inline).isSet;
+  const preset = [...keys, "preset"];
+  if (hasOwnRights && WITH_DEFAULT_RIGHTS.includes(name) && !draft.has(preset)) draft.set(preset, owner, "none");
   return keys;
 }
 
 function convertPreset(field: Field, preset: PresetName | undefined, keys: readonly string[], draft: Draft): void {
   const isFirst = !draft.has([...keys, "preset"]);
-  draft.set([...keys, "preset"], field, preset);
+  draft.grant([...keys, "preset"], field, preset);
   if (!isFirst || !reachKeysOf(preset).includes("zones")) return;
-  draft.set([...keys, "zones"], field, [EVERYTHING]);
+  draft.grant([...keys, "zones"], field, [EVERYTHING]);
   field.leave('eksctl grants every hosted zone, so `zones` is "*". List your own there.');
 }
 
@@ -116,5 +130,8 @@ function convertPreset(field: Field, preset: PresetName | undefined, keys: reado
 function convertStatements(policy: Field, keys: readonly string[], draft: Draft): void {
   policy.get("Version").accept();
   const statements = policy.get("Statement");
-  if (statements.isSet) draft.set(keys, statements, [statements.value({ asTyped: true })].flat());
+  if (!statements.isSet) return;
+  const value = [statements.value({ asTyped: true })].flat();
+  if (onlyAllows(value)) draft.grant(keys, statements, value);
+  else draft.set(keys, statements, value);
 }

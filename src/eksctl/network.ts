@@ -83,7 +83,9 @@ function convertOwnVpc(vpc: Field, subnets: readonly Subnet[], draft: Draft): Vp
       .leave("`network.subnets` holds the control plane's. Only groups that use these list them.");
   }
   vpc.get("cidr").accept();
-  if (defaultIds === privateIds) vpc.get("controlPlaneOnPrivateSubnets").accept();
+  const closed = vpc.get("controlPlaneOnPrivateSubnets");
+  if (closed.flag() && defaultIds.some((id) => publicIds.includes(id)))
+    closed.refuse("Give the ids of two private subnets.");
   return { subnets, defaultIds };
 }
 

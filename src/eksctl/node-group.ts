@@ -10,6 +10,8 @@ export interface GroupTarget extends Target {
   readonly vpc?: Vpc;
   /** The cluster's own. */
   readonly zones: Field;
+  /** The cluster is fully private, and so are its groups. */
+  readonly isPrivate: boolean;
 }
 
 /** What eksctl gives a group that does not say. */
@@ -28,14 +30,24 @@ export function convertGroup(group: Field, target: GroupTarget): void {
   draft.setEach([...keys, "tags"], group.get("tags"));
   draft.set([...keys, "monitoring"], group.get("enableDetailedMonitoring"));
   draft.set([...keys, "maxPods"], group.get("maxPodsPerNode"));
-  for (const shared of ["withLocal", "withShared"].map((key) => group.get("securityGroups", key))) {
-    if (shared.flag() === false) shared.leave("Nodes carry the cluster's group, unless `securityGroups` replaces it.");
-  }
+  convertSecurityGroups(group.get("securityGroups"), target);
   const ssh = group.get("ssh");
   if (ssh.get("allow").flag()) {
     draft.set([...keys, "sshKey"], ssh.get("publicKeyName"));
     ssh.get("allow").leave("Port 22 is open only to the cluster's own nodes. List other ranges in `sshFrom`.");
   }
+}
+
+/** The cluster's security group does what eksctl's shared one does: it admits every other node. */
+function convertSecurityGroups(groups: Field, { draft, keys }: GroupTarget): void {
+  const [local, shared, own] = [groups.get("withLocal"), groups.get("withShared"), groups.get("attachIDs")];
+  const [hasLocal, hasShared] = [local.flag() !== false, shared.flag() !== false];
+  if (!hasLocal && !hasShared && own.isSet) draft.set([...keys, "securityGroups"], own, own.texts());
+  else if (!hasShared)
+    shared.refuse(
+      "Nodes carry either the cluster's security group, or only yours. For the latter, give `attachIDs` and `withLocal: false`.",
+    );
+  else if (!hasLocal) local.leave("Nodes carry the cluster's group, unless `securityGroups` replaces it.");
 }
 
 function convertInstances(group: Field, { draft, keys }: GroupTarget): void {
@@ -63,8 +75,8 @@ function convertSize(group: Field, { draft, keys }: GroupTarget): void {
   draft.require([...keys, "size"], group, isFixed ? min : { min, desired, max });
 }
 
-function convertSubnets(group: Field, { draft, keys, vpc, zones: clusterZones }: GroupTarget): void {
-  const tier = group.get("privateNetworking").flag() ? "private" : "public";
+function convertSubnets(group: Field, { draft, keys, vpc, zones: clusterZones, isPrivate }: GroupTarget): void {
+  const tier = group.get("privateNetworking").flag() || isPrivate ? "private" : "public";
   const [named, zones] = [group.get("subnets"), group.get("availabilityZones")];
   if (!vpc) {
     if (tier === "public") draft.set([...keys, "subnets"], group, tier);
@@ -86,7 +98,10 @@ function convertSubnets(group: Field, { draft, keys, vpc, zones: clusterZones }:
   });
   const chosen = [...new Set([...byName, ...byZone])];
   const ids = chosen.length > 0 ? chosen : idsOf(vpc.subnets, tier);
-  if (ids.length === 0) group.get("privateNetworking").leave(`The file has no ${tier} subnet with an id.`);
+  if (named.isSet && byName.length === 0) named.refuse("The file has the id of none of these. Add them.");
+  const privately = group.get("privateNetworking");
+  if (ids.length === 0 && tier === "private") privately.refuse("The file has no private subnet with an id. Add one.");
+  else if (ids.length === 0) privately.leave("The file has no public subnet with an id.");
   else if (ids.join() === vpc.defaultIds.join()) return;
   else draft.require([...keys, "subnets"], group, chosen.length === 0 && tier === "public" ? tier : ids);
 }

@@ -2,6 +2,7 @@ import { awsPolicyArn } from "../eks/roles.ts";
 import type { Field } from "./field.ts";
 import { IMAGE_BUILDER_POLICY, PRESETS } from "./identities.ts";
 import type { GroupTarget } from "./node-group.ts";
+import { onlyAllows } from "./restrictions.ts";
 
 /** Those of `withAddonPolicies` for which eksctl attaches a policy of AWS's. */
 const MANAGED_POLICIES: ReadonlyMap<string, string> = new Map([
@@ -10,14 +11,17 @@ const MANAGED_POLICIES: ReadonlyMap<string, string> = new Map([
 ]);
 
 export function convertNodeRole(group: Field, target: GroupTarget): void {
-  const { draft, keys, partition } = target;
+  const { draft, keys } = target;
   const iam = group.get("iam");
-  draft.set([...keys, "role"], iam.get("instanceRoleARN"));
-  draft.set([...keys, "instanceProfile"], iam.get("instanceProfileARN"));
+  const [role, profile] = [iam.get("instanceRoleARN"), iam.get("instanceProfileARN")];
+  draft.set([...keys, "instanceProfile"], profile);
+  if (profile.isSet) role.leave("The instance profile holds the role.");
+  else draft.set([...keys, "role"], role);
+  convertInlinePolicy(iam.get("attachPolicy"));
   draft.set([...keys, "permissionsBoundary"], iam.get("instanceRolePermissionsBoundary"));
   for (const policy of iam.get("attachPolicyARNs").items()) draft.add([...keys, "policies"], policy);
   const ssm = group.get("ssh", "enableSsm");
-  if (ssm.flag()) draft.add([...keys, "policies"], ssm, awsPolicyArn(partition, "AmazonSSMManagedInstanceCore"));
+  if (ssm.flag()) attach(ssm, "AmazonSSMManagedInstanceCore", target);
   const switches = iam.get("withAddonPolicies").entries();
   const wanted = switches.filter(([, field]) => field.flag());
   for (const [name, field] of wanted) convertAddonPolicy(name, field, target);
@@ -30,11 +34,25 @@ export function convertNodeRole(group: Field, target: GroupTarget): void {
   if (group.get("disableIMDSv1").flag() === false) group.get("disableIMDSv1").leave("Hawser always requires IMDSv2.");
 }
 
-function convertAddonPolicy(name: string, field: Field, { draft, keys, partition }: GroupTarget): void {
+function convertInlinePolicy(policy: Field): void {
+  if (!policy.isSet) return;
+  const reason = "A node role takes no inline policy.";
+  if (onlyAllows(policy.get("Statement").value()))
+    policy.leave(`${reason} Give its \`statements\` to the identities that need them.`);
+  else policy.refuse(`${reason} Put what it denies into a managed policy, and list that in \`attachPolicyARNs\`.`);
+}
+
+function attach(field: Field, policy: string, { draft, keys, partition }: GroupTarget): void {
+  if (draft.has([...keys, "role"]) || draft.has([...keys, "instanceProfile"]))
+    field.leave("Hawser never edits your role.");
+  else draft.add([...keys, "policies"], field, awsPolicyArn(partition, policy));
+}
+
+function convertAddonPolicy(name: string, field: Field, target: GroupTarget): void {
   const managed = MANAGED_POLICIES.get(name);
-  if (managed) draft.add([...keys, "policies"], field, awsPolicyArn(partition, managed));
+  if (managed) attach(field, managed, target);
   else if (name === "autoScaler") {
-    draft.set(["autoscaler"], field, { install: false });
+    target.draft.set(["autoscaler"], field, { install: false });
     field.leave("The ServiceAccount kube-system/cluster-autoscaler gets these rights, in place of the nodes.");
   } else {
     const rights = PRESETS.has(name) ? `\`preset: ${PRESETS.get(name)}\`` : "`policies`";

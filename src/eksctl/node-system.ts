@@ -22,7 +22,9 @@ function convertImage(group: Field, { draft, keys }: GroupTarget): void {
   const given = named.text()?.toLowerCase();
   const family = given?.startsWith("bottlerocket") ? "bottlerocket" : "al2023";
   const isExact = given === "bottlerocket" || given === "amazonlinux2023";
-  if (!isExact) named.leave(`Hawser has no ${named.text()} image, so this group runs ${family}.`);
+  if (given?.includes("fips"))
+    named.refuse("Hawser has no FIPS image. Give `amiFamily: Bottlerocket`, and a FIPS one as `ami`.");
+  else if (!isExact) named.leave(`Hawser has no ${named.text()} image, so this group runs ${family}.`);
   const hasOwnAmi = ami.isSet && !/^(auto|auto-ssm)$/.test(ami.text() ?? "");
   if (hasOwnAmi && isExact) {
     draft.set([...keys, "image"], named, { family });

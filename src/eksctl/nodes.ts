@@ -25,6 +25,13 @@ export function convertNodes(config: Field, target: Target & { readonly vpc?: Vp
       .items()
       .map((group) => ({ group, managed: true })),
   ];
+  const isPrivate = config.get("privateCluster", "enabled").flag() ?? false;
+  const sharedRules = config.get("vpc", "manageSharedNodeSecurityGroupRules");
+  if (sharedRules.flag() === false && groups.some(({ managed }) => !managed)) {
+    sharedRules.refuse(
+      "Hawser's nodes carry the cluster's security group. Remove this, then set their `securityGroups`.",
+    );
+  }
   let kept = 0;
   for (const { group, managed } of groups) {
     const feature = unsupportedKindOf(group);
@@ -34,7 +41,7 @@ export function convertNodes(config: Field, target: Target & { readonly vpc?: Vp
     else if (draft.has(keys)) throw new SpecError([name.fault("Another group has this name. Rename one.")]);
     else {
       draft.require(keys, group, managed ? {} : { type: "self-managed" });
-      convertGroup(group, { ...target, keys, zones: config.get("availabilityZones") });
+      convertGroup(group, { ...target, keys, zones: config.get("availabilityZones"), isPrivate });
       kept += 1;
     }
   }
@@ -59,5 +66,7 @@ function otherCompute(config: Field): Unsupported[] {
 function unsupportedKindOf(group: Field): string | undefined {
   if (/^windows/i.test(group.get("amiFamily").text() ?? "")) return "Windows nodes";
   if (group.get("localZones").isSet) return "nodes in Local Zones (`localZones`)";
+  // What it holds cannot be seen from here, and may well be security groups and a disk's key.
+  if (group.get("launchTemplate").isSet) return "a group with a launch template of its own";
   return group.get("outpostARN").isSet ? "nodes on Outposts" : undefined;
 }

@@ -7,7 +7,6 @@ const AUTOMATIC_NAME = "Hawser names instances after their cluster and group.";
 const REASONS: ReadonlyMap<string, string> = new Map(
   Object.entries({
     attachIDs: "A group's `securityGroups` would replace the cluster's group, not add to it. Set it if that is right.",
-    attachPolicy: "A node role takes no inline policy. Give its `statements` to the identities that need them.",
     autoAllocateIPv6: NO_IPV6,
     classicLoadBalancerNames: NO_TARGETS,
     fargatePodExecutionRoleARN: NO_FARGATE,
@@ -20,7 +19,6 @@ const REASONS: ReadonlyMap<string, string> = new Map(
     ipv6Cidr: NO_IPV6,
     ipv6Pool: NO_IPV6,
     karpenter: "Hawser does not install Karpenter. Install it with Helm, or set `autoscaler: true`.",
-    launchTemplate: "Hawser writes its own launch template. Copy this one's settings into the group.",
     localZones: "Hawser makes no subnet in a Local Zone.",
     maxPrice: "Hawser sets no price limit, so spot instances cost up to the on-demand price.",
     overrideBootstrapCommand: "Hawser writes the bootstrap itself. Use `preBootstrap`, `postBootstrap` or `kubelet`.",
@@ -33,7 +31,20 @@ const REASONS: ReadonlyMap<string, string> = new Map(
   }),
 );
 
-/** Why a field that no converter read is left behind, by its key. */
-export function reasonFor(key: string): string {
-  return REASONS.get(key) ?? "Hawser has no such setting.";
+/** Fields that restrict nothing and that Hawser lacks, or that say nothing where they were not read. */
+const WITHOUT_COUNTERPART: ReadonlySet<string> = new Set(
+  `additionalEndpointServices additionalVolumes annotations asgMetricsCollection asgSuspendProcesses availabilityZones
+  capabilities capacityRebalance capacityReservation controlPlaneScalingConfig cpuCredits createServiceAccount
+  disableSessionTags ebsOptimized efaEnabled enclaveEnabled extraCIDRs extraIPv6CIDRs forceUpdateVersion groups
+  hostnameType Id instanceMarketOptions instanceRoleName kubeAPIServerConfig kubeControllerManagerConfig
+  kubeSchedulerConfig labels maxInstanceLifetime namespaceConfig nat nodePools nodeRepairConfig nodeRoleARN owners
+  permissionPolicyName placement propagateASGTags publicKeyName publishers resolveConflicts rollbackConfig serviceName
+  sharedNodeSecurityGroup skipEndpointCreation sourceSecurityGroupIds spotAllocationStrategy spotInstancePools status
+  subjectPattern tags types updateConfig upgradePolicy username volumeName vpcResourceControllerPolicy
+  wellKnownPolicies zonalShiftConfig`.split(/\s+/),
+);
+
+/** Why a field that no converter read is left behind, by its key. Undefined unless it is known to restrict nothing. */
+export function reasonFor(key: string): string | undefined {
+  return REASONS.get(key) ?? (WITHOUT_COUNTERPART.has(key) ? "Hawser has no such setting." : undefined);
 }

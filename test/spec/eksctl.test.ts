@@ -182,7 +182,7 @@ describe("a node group", () => {
     ["amiFamily: Bottlerocket, preBootstrapCommands: [date]", ["preBootstrapCommands"]],
     ["labels: { node-role.kubernetes.io/web: x, kept: x }", ["labels.node-role.kubernetes.io/web"]],
     ["instanceTypes: [m5.large, m6g.large]", ["instanceTypes[1]"]],
-    ["aFieldOfNextYear: { deep: 1 }", ["aFieldOfNextYear"]],
+    ["updateConfig: { maxUnavailable: 1 }", ["updateConfig"]],
   ])("%s is left behind by name", (fields, left) => {
     expect(group(fields).left.sort()).toEqual(left.sort());
   });
@@ -260,7 +260,7 @@ iam:
     );
   });
 
-  test("a policy never keeps its Allow without its Deny", () => {
+  test("a policy that only allows is left behind whole", () => {
     const { spec, left } = convert(`
 iam:
   serviceAccounts:
@@ -268,7 +268,7 @@ iam:
       attachPolicy:
         Statement:
           - { Effect: Allow, Action: "s3:*", Resource: "*" }
-          - { Effect: Deny, Action: "s3:*", Resource: { "Fn::Sub": "arn:aws:s3:::\${Name}" } }`);
+          - { Effect: Allow, Action: "s3:*", Resource: { "Fn::Sub": "arn:aws:s3:::\${Name}" } }`);
     expect([spec.identities, left]).toEqual([{ "default/a": {} }, ["iam.serviceAccounts[0].attachPolicy.Statement"]]);
   });
 
@@ -280,7 +280,7 @@ addons:
   - { name: coredns, version: "1.11", configurationValues: "replicaCount: 3" }
   - { name: aws-ebs-csi-driver, version: latest, useDefaultPodIdentityAssociations: true }
   - { name: aws-efs-csi-driver, serviceAccountRoleARN: "${ROLE}/efs" }
-  - { name: vendor_agent, attachPolicyARNs: ["${POLICY}"], configurationValues: "{" }
+  - { name: vendor_agent, attachPolicyARNs: ["${POLICY}"] }
   - { name: external-dns, useDefaultPodIdentityAssociations: true }`);
     expect(spec.addons).toEqual({
       "vpc-cni": { version: "v1.19.0-eksbuild.1", config: { env: { WARM_IP_TARGET: "2" } } },
@@ -297,7 +297,6 @@ addons:
     });
     expect(left).toEqual([
       "addons[1].version",
-      "addons[4].configurationValues",
       "addons[4].attachPolicyARNs",
       "addons[5].useDefaultPodIdentityAssociations",
     ]);
@@ -311,6 +310,7 @@ describe("what Hawser does not support", () => {
     ["hybrid nodes", "remoteNetworkConfig: { iam: { provider: SSM } }"],
     ["Windows", "nodeGroups: [{ name: w, amiFamily: WindowsServer2022CoreContainer }]"],
     ["Local Zones", "nodeGroups: [{ name: z, localZones: [us-west-2-lax-1a] }]"],
+    ["launch template", "nodeGroups: [{ name: t, launchTemplate: { id: lt-1 } }]"],
     ["Outposts", "nodeGroups: [{ name: o, outpostARN: arn }]"],
   ];
 
