@@ -1,4 +1,5 @@
 import type { AddonInfo, AddonVersionInfo } from "@aws-sdk/client-eks";
+import { describeCluster } from "../clients/aws/cluster.ts";
 import { allPages } from "../clients/aws/pages.ts";
 import type { Aws } from "../clients/aws/session.ts";
 import type { State } from "../clients/engine/state.ts";
@@ -6,12 +7,12 @@ import type { Addon } from "../design/addons.ts";
 import type { Design } from "../design/design.ts";
 import { CNI, traitsOf } from "../eks/addons.ts";
 import type { Project } from "../project/project.ts";
-import { addonAddress, CLUSTER } from "../render/addresses.ts";
+import { addonAddress } from "../render/addresses.ts";
 import { type Problem, quote } from "../spec/faults.ts";
 import type { Lock } from "../spec/lock.ts";
 import { nearest } from "../spec/nearest.ts";
 import { refuse } from "../spec/parse.ts";
-import { isOneStep, stepTowards } from "./cni-steps.ts";
+import { isOneStep, runningCni, stepTowards } from "./cni-steps.ts";
 
 type Locked = NonNullable<Lock["addons"]>;
 
@@ -24,7 +25,7 @@ export interface KnownAddons {
 
 /** `design` must have been made with `known.locked`, so that only add-ons with no usable lock lack a version. */
 export async function lockAddons(aws: Aws, project: Project, design: Design, known: KnownAddons): Promise<Locked> {
-  const problems = design.controlPlane && !known.state.get(CLUSTER) ? lackingPrerequisites(design) : [];
+  const problems = await lackingPrerequisites(aws, design);
   const entries = await Promise.all(
     design.addons.map(async (addon) => {
       const { name, choice } = addon;
@@ -32,7 +33,7 @@ export async function lockAddons(aws: Aws, project: Project, design: Design, kno
       const kept = known.keepRunning && !known.locked[name] ? running : undefined;
       const isSettled = choice === "exact" ? addon.version === running : (addon.version ?? kept) !== undefined;
       const settled = isSettled ? (addon.version ?? kept) : undefined;
-      const from = name === CNI ? running : undefined;
+      const from = name === CNI && running ? await runningCni(aws, design.name) : undefined;
       const version =
         settled && isOneStep(from ?? settled, settled)
           ? settled
@@ -47,13 +48,14 @@ export async function lockAddons(aws: Aws, project: Project, design: Design, kno
 }
 
 /** In a cluster that runs, a chart may stand in for one. A new cluster has none. */
-function lackingPrerequisites({ addons }: Design): Problem[] {
-  return addons.flatMap(({ name, after }) => {
+async function lackingPrerequisites(aws: Aws, design: Design): Promise<Problem[]> {
+  const problems = design.addons.flatMap(({ name, after }) => {
     const { prerequisite } = traitsOf(name);
     if (!prerequisite || after.includes(prerequisite)) return [];
     const cure = `Add \`${prerequisite}: true\`, or add ${name} once a chart has installed ${prerequisite}.`;
     return [{ path: ["addons", name], message: `EKS cannot create ${name} without ${prerequisite}. ${cure}` }];
   });
+  return problems.length > 0 && (await describeCluster(aws, design.name)) ? [] : problems;
 }
 
 /** `from` is the running version of an add-on that moves by one minor at a time. */

@@ -1,3 +1,13 @@
+import { unlessNotFound } from "../clients/aws/errors.ts";
+import type { Aws } from "../clients/aws/session.ts";
+import { CNI } from "../eks/addons.ts";
+
+/** From EKS, since a state may be behind. */
+export async function runningCni(aws: Aws, clusterName: string): Promise<string | undefined> {
+  const described = await unlessNotFound((await aws.eks()).describeAddon({ clusterName, addonName: CNI }));
+  return described?.addon?.addonVersion;
+}
+
 /** Such as 19 for v1.19.2-eksbuild.1. */
 function minorOf(version: string): number {
   return Number(/^v\d+\.(\d+)/.exec(version)?.[1]);

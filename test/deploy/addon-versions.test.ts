@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { design } from "../../src/design/design.ts";
 import { lockAddons } from "../../src/lookups/addons.ts";
 import { projectOfObject } from "../../src/project/project.ts";
-import { addonAddress, CLUSTER } from "../../src/render/addresses.ts";
+import { addonAddress } from "../../src/render/addresses.ts";
 import { fakeAws } from "../doctor/fake-account.ts";
 
 const build = (version: string) => `v1.${version}-eksbuild.1`;
@@ -18,9 +18,14 @@ const describeAddonVersions = () => {
 /** With no `running` version of the CNI, the cluster is new. */
 function lock(addons: object, running?: string, locked = {}) {
   const project = projectOfObject({ name: "shop", region: "us-west-2", kubernetes: "1.36", addons }, "/nowhere");
-  const resources = running ? [CLUSTER, addonAddress("vpc-cni"), addonAddress("coredns")] : [];
-  const state: any = new Map(resources.map((address) => [address, { text: () => build(running!) }]));
-  const { aws } = fakeAws({ describeAddonVersions });
+  const resources = running ? [addonAddress("vpc-cni"), addonAddress("coredns")] : [];
+  // The state is behind, and must not count.
+  const state: any = new Map(resources.map((address) => [address, { text: () => build("10.0") }]));
+  const { aws } = fakeAws({
+    describeAddonVersions,
+    describeCluster: () => ({ cluster: running && {} }),
+    describeAddon: () => ({ addon: { addonVersion: build(running!) } }),
+  });
   return lockAddons(aws, project, design(project.spec, { addons: locked }), { locked, state, keepRunning: false });
 }
 
