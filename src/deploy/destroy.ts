@@ -7,33 +7,38 @@ import { clusterKey, readLock } from "../project/lock-file.ts";
 import type { Project } from "../project/project.ts";
 import { clusterOfState } from "../project/workspace.ts";
 import { planState } from "../reconcile/index.ts";
-import { CLUSTER, OIDC_PROVIDER, VPC } from "../render/addresses.ts";
+import { CLUSTER } from "../render/addresses.ts";
 import { inStep } from "../values/events.ts";
 import { HawserError } from "../values/failure.ts";
 import { applySavedPlan } from "./applying/engine-steps.ts";
 import { applyKubernetes } from "./applying/kubernetes-pass.ts";
-import { drainGroups, removeStaleEntries } from "./applying/node-changes.ts";
+import { drainGroups, removeEntries } from "./applying/node-changes.ts";
 import { claimVolumes } from "./destroying/ec2-leftovers.ts";
+import { requireLeave } from "./destroying/leave.ts";
 import { balancedObjects, deleteBalancedObjects } from "./destroying/load-balancers.ts";
-import { isProviderShared } from "./destroying/shared-provider.ts";
 import { Sweeper } from "./destroying/sweep.ts";
 import { ownerInState } from "./placeholders.ts";
-import { fileSystemsLeft } from "./planning/adoptions.ts";
-import { type AwsPlan, dataNotes, describeAwsChanges, keptNote } from "./planning/aws-half.ts";
+import { type AwsPlan, dataNotes, describeAwsChanges } from "./planning/aws-half.ts";
 import { chargesOf } from "./planning/charges.ts";
+import { keptNote, toKeep } from "./planning/kept.ts";
 import { describeKubernetesChanges } from "./planning/kubernetes-half.ts";
 import { type Observed, observe } from "./planning/observed.ts";
 import { gravestFirst, type Plan, type PlanChange } from "./planning/plan-model.ts";
 import { openState } from "./planning/prepare.ts";
+import { refuseUndeclared } from "./planning/undeclared.ts";
 import { type Amendments, describeAmendments, storeDraft } from "./recovery/draft.ts";
 import { findOrphans } from "./recovery/orphans.ts";
 import { type Run, type RunOptions, withRun } from "./run.ts";
+import { describeStep, type TeardownStep } from "./steps/step.ts";
+import { teardownSteps } from "./steps/teardown-steps.ts";
 
 export interface DestroyOptions extends RunOptions {
   /** Given the plan, says whether to go ahead. */
   readonly approve: (plan: Plan) => boolean | Promise<boolean>;
   /** Delete file systems, and the volumes of claims. @default false: they are kept */
   readonly deleteData?: boolean;
+  /** The losses that are accepted, each by the name that its refusal gives. */
+  readonly allowReplace?: readonly string[];
 }
 
 export interface DestroyResult {
@@ -50,6 +55,7 @@ interface Teardown {
   readonly amendments: Amendments;
   readonly aws: AwsPlan;
   readonly planAws: () => Promise<AwsPlan>;
+  readonly steps: readonly TeardownStep[];
   readonly sweeper: Sweeper | undefined;
   readonly balanced: readonly ObjectRef[];
   readonly volumes: readonly string[];
@@ -59,27 +65,29 @@ export function destroyProject(project: Project, options: DestroyOptions): Promi
   return withRun(project, "destroy", options, async (run) => {
     // No check runs and no limit counts: a spec that cannot be applied must still be destroyed.
     const design = designOf(project.spec, readLock(project));
-    const planned = await inStep(run.emit, "Plan", () => planTeardown(run, design, options.deleteData ?? false));
+    const planned = await inStep(run.emit, "Plan", () => planTeardown(run, design, options));
     const { plan } = planned;
     if (!(await options.approve(plan))) return { plan, destroyed: false, notes: [] };
     const teardown = { ...planned, aws: await storeDraft(run, design, planned, planned.planAws) };
-    const notes = design.controlPlane
-      ? await destroyCluster(run, teardown, options)
-      : await leaveCluster(run, teardown);
+    const notes: string[] = [];
+    for (const step of teardown.steps) notes.push(...(await takeStep(run, teardown, step)));
     run.journal.clear();
     const kept = plan.changes.filter(({ action }) => action === "keep").flatMap(({ details }) => details);
     return { plan, destroyed: true, notes: [...kept.map((detail) => `${detail}.`), ...notes] };
   });
 }
 
-async function planTeardown(run: Run, design: Design, deleteData: boolean): Promise<Teardown> {
-  const observed = await withOrphansAdopted(run, design, await openState(run, design));
+async function planTeardown(run: Run, design: Design, options: DestroyOptions): Promise<Teardown> {
+  const { deleteData = false, allowReplace: losses = [] } = options;
+  const opened = await openState(run, design);
+  refuseUndeclared(design, opened.state, run.workspace.engine.command, losses);
+  const observed = await withOrphansAdopted(run, design, opened);
   const { state, kube } = observed;
   refuseOtherCluster(design, observed);
-  const forget = [
-    ...(deleteData ? [] : fileSystemsLeft(state, undefined)),
-    ...((await isProviderShared(run.aws, design, state)) ? [OIDC_PROVIDER] : []),
-  ];
+  const ownsCluster = state.get(CLUSTER) !== undefined;
+  const claimed = ownsCluster ? await claimVolumes(await run.aws.ec2(), design.name) : [];
+  const volumes = deleteData ? claimed : [];
+  const forget = await toKeep(run.aws, design, state, { destroy: true, deleteData, volumes });
   const amendments = { adopted: [], failedAddons: [], notes: [] };
   const planAws = async (): Promise<AwsPlan> => {
     // An empty root destroys all, reads no data source that may be gone, and can keep things in the same plan.
@@ -90,16 +98,16 @@ async function planTeardown(run: Run, design: Design, deleteData: boolean): Prom
     return { ...planned, adoptions: [] };
   };
   const aws = await planAws();
-  const ownsCluster = state.get(CLUSTER) !== undefined;
   const owner = ownerInState(state);
   const sweeper = Sweeper.of(run, design, observed, design.name);
-  const [balanced, leftovers, obstacles, volumes, objects] = await Promise.all([
+  const [balanced, leftovers, objects] = await Promise.all([
     ownsCluster && kube ? unlessOutOfReach(run, kube) : [],
     sweeper?.find() ?? [],
-    sweeper && state.get(VPC) ? sweeper.obstacles() : [],
-    ownsCluster ? claimVolumes(await run.aws.ec2(), design.name) : [],
     owner && kube ? planState(kube, { owner, objects: [] }) : [],
   ]);
+  const also = volumes.length > 0 ? ["ec2:DeleteVolume"] : [];
+  const notes = await requireLeave(run, design, observed, { aws: aws.changes, objects, sweeper, losses, also });
+  const steps = teardownSteps(design, observed, { aws: aws.changes, balanced, volumes });
   const left = (subject: string, half: PlanChange["half"] = "aws"): PlanChange => ({
     half,
     action: "delete",
@@ -114,17 +122,18 @@ async function planTeardown(run: Run, design: Design, deleteData: boolean): Prom
     ...describeKubernetesChanges(objects),
     ...balanced.map((object) => left(subjectOf(object), "kubernetes")),
     ...leftovers.map(({ subject }) => left(subject)),
-    ...volumes.map((id) => (deleteData ? left(`volume ${id}`) : keptVolume(id))),
+    ...claimed.map((id) => (deleteData ? left(`volume ${id}`) : keptVolume(id))),
   ];
   const plan = {
     name: design.name,
     region: design.region,
     changes: gravestFirst(changes),
+    steps: steps.map(describeStep),
     charges: chargesOf(state, undefined, new Date()),
     findings: [],
-    notes: [...amendments.notes, ...dataNotes(changes), ...obstacles],
+    notes: [...amendments.notes, ...dataNotes(changes), ...notes],
   };
-  return { plan, observed, amendments, aws, planAws, sweeper, balanced, volumes };
+  return { plan, observed, amendments, aws, planAws, steps, sweeper, balanced, volumes };
 }
 
 function refuseOtherCluster(design: Design, { state, cluster }: Observed): void {
@@ -177,33 +186,28 @@ async function unlessOutOfReach({ emit }: Run, kube: Kube): Promise<ObjectRef[]>
   }
 }
 
-async function destroyCluster(
-  run: Run,
-  { observed, aws, sweeper, balanced, volumes }: Teardown,
-  options: DestroyOptions,
-): Promise<string[]> {
-  const { kube } = observed;
-  if (kube && balanced.length > 0)
-    await inStep(run.emit, "Load balancers", () => deleteBalancedObjects(kube, balanced, run.signal));
-  const destroy = async (): Promise<void> => (aws.needsApply ? applySavedPlan(run, aws.changes) : undefined);
-  const left = sweeper ? await sweeper.during(destroy) : await destroy().then(() => []);
-  for (const VolumeId of options.deleteData ? volumes : [])
-    await unlessNotFound((await run.aws.ec2()).deleteVolume({ VolumeId }));
-  return left;
-}
-
-/** Kubernetes goes first, since only the state knows which objects are this spec's. */
-async function leaveCluster(run: Run, { observed, aws }: Teardown): Promise<string[]> {
+/** Returns what is left for the user to know. */
+async function takeStep(run: Run, teardown: Teardown, step: TeardownStep): Promise<string[]> {
+  const { observed, aws, sweeper, balanced, volumes } = teardown;
   const { state, kube } = observed;
   const owner = ownerInState(state);
-  if (kube)
-    await drainGroups(
-      run,
-      observed,
-      groupsInState(state).filter(({ eksName }) => !eksName),
-    );
-  const notes = kube && owner ? await applyKubernetes(kube, { owner, objects: [] }, run.emit) : [];
-  if (aws.needsApply) await applySavedPlan(run, aws.changes);
-  await removeStaleEntries(run, observed, aws.changes);
-  return notes;
+  const destroy = async (): Promise<void> => (aws.needsApply ? applySavedPlan(run, aws.changes) : undefined);
+  switch (step.kind) {
+    case "load-balancers":
+      if (kube) await inStep(run.emit, "Load balancers", () => deleteBalancedObjects(kube, balanced, run.signal));
+      return [];
+    case "drain": {
+      const groups = groupsInState(state).filter(({ name, eksName }) => !eksName && step.groups.includes(name));
+      return drainGroups(run, observed, groups).then(() => []);
+    }
+    case "uninstall":
+      return kube && owner ? applyKubernetes(kube, { owner, objects: [] }, run.emit) : [];
+    case "destroy":
+      return sweeper ? sweeper.during(destroy) : destroy().then(() => []);
+    case "remove-entries":
+      return removeEntries(run, step.principals).then(() => []);
+    case "volumes":
+      for (const VolumeId of volumes) await unlessNotFound((await run.aws.ec2()).deleteVolume({ VolumeId }));
+      return [];
+  }
 }

@@ -39,7 +39,7 @@ export async function awaitAccess(kube: Kube, signal?: AbortSignal, cluster?: Cl
       (error: unknown) => !hasCode(error, 401, 403) && Promise.reject(error),
     );
   try {
-    if (cluster && isNewCluster(cluster)) await awaitAnswer(ask, cluster, signal);
+    if (cluster && isNewCluster(cluster)) await awaitAnswer(kube, cluster, signal);
     if (!(await waitFor(isLetIn, MINUTES_FOR_ACCESS, signal))) await ask();
   } catch (error) {
     throw error instanceof KubeUnreachable
@@ -48,10 +48,11 @@ export async function awaitAccess(kube: Kube, signal?: AbortSignal, cluster?: Cl
   }
 }
 
-async function awaitAnswer(ask: () => Promise<unknown>, cluster: Cluster, signal?: AbortSignal): Promise<void> {
+/** Gives a new endpoint its time. Any answer will do, a refusal too. */
+export async function awaitAnswer(kube: Kube, cluster: Cluster, signal?: AbortSignal): Promise<void> {
   const started = Date.now();
   const answers = (): Promise<boolean> =>
-    ask().then(
+    kube.get({ kind: "Namespace", name: "kube-system" }).then(
       () => true,
       (error: unknown) => {
         if (!(error instanceof KubeUnreachable)) return true;

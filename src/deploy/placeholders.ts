@@ -6,11 +6,13 @@ import type { State } from "../clients/engine/state.ts";
 import type { Design } from "../design/design.ts";
 import type { LaterKind } from "../design/later.ts";
 import { readVpc } from "../lookups/network.ts";
+import { readPrefixPodLimit } from "../lookups/pod-limit.ts";
 import type { Project } from "../project/project.ts";
 import { revealed } from "../project/secrets.ts";
 import { fileSystemAddress, OWNER } from "../render/addresses.ts";
 import { nameInArn } from "../values/arn.ts";
 import { formatAddress, parseCidr } from "../values/cidr.ts";
+import { HawserError } from "../values/failure.ts";
 import { fillPlaceholders, placeholder, type Reference, referencesIn } from "../values/placeholder.ts";
 
 /** Stands for what only an apply can tell. It is valid wherever a value may stand, so that a dry run accepts it. */
@@ -27,12 +29,25 @@ export interface Sources {
 }
 
 /** Fills a design's placeholders from AWS itself, so that the Kubernetes half can be applied with no finished state. */
-export async function resolveValues<T>(value: T, sources: Sources): Promise<T> {
+export function resolveValues<T>(value: T, sources: Sources): Promise<T> {
+  return fill(value, sources, ({ kind, name }) => {
+    const what = [kind.replaceAll("_", " "), name].filter(Boolean).join(" ");
+    throw new HawserError("operation", `AWS does not give the ${what}, which the Kubernetes half needs. Apply again.`);
+  });
+}
+
+/** The same for a plan, in which what does not exist yet is no fault. */
+export function previewValues<T>(value: T, sources: Sources): Promise<T> {
+  return fill(value, sources, () => NOT_YET);
+}
+
+async function fill<T>(value: T, sources: Sources, ifMissing: (reference: Reference) => string): Promise<T> {
   const pairs = referencesIn(value).map(
-    async (reference) => [placeholder(reference), await resolve(reference, sources)] as const,
+    async (reference) =>
+      [placeholder(reference), await RESOLVERS[reference.kind as LaterKind](sources, reference.name)] as const,
   );
   const values = new Map(await Promise.all(pairs));
-  return fillPlaceholders(value, (reference) => values.get(placeholder(reference)) ?? NOT_YET);
+  return fillPlaceholders(value, (reference) => values.get(placeholder(reference)) ?? ifMissing(reference));
 }
 
 export function ownerInState(state: State | undefined): string | undefined {
@@ -45,41 +60,54 @@ export async function findFileSystem(aws: Aws, CreationToken: string): Promise<s
   return found?.FileSystems?.find(({ LifeCycleState = "" }) => !LifeCycleState.startsWith("delet"))?.FileSystemId;
 }
 
-async function resolve(
-  { kind, name }: Reference,
-  { aws, design, cluster, state, project }: Sources,
-): Promise<string | undefined> {
-  const serviceCidr = cluster?.kubernetesNetworkConfig?.serviceIpv4Cidr;
-  switch (kind as LaterKind) {
-    case "account":
-      return (await aws.caller()).account;
-    case "owner":
-      return ownerInState(state);
-    case "proxy_url":
-      return project && revealed(project, project.spec.network?.proxy?.url);
-    case "env":
-      return project?.variables.get(name);
-    case "cluster_version":
-      return cluster?.version;
-    case "cluster_host":
-      return cluster?.endpoint?.replace("https://", "");
-    case "service_cidr":
-      return serviceCidr;
-    case "api_address":
-      return serviceCidr && formatAddress((parseCidr(serviceCidr)?.first ?? 0) + 1);
-    case "vpc_cidrs":
-      return (
-        cluster &&
-        (await readVpc(aws, answered(cluster.resourcesVpcConfig?.vpcId, "the cluster's VPC")))?.cidrs.join(",")
-      );
-    case "profile_role":
-      return (await (await aws.iam()).getInstanceProfile({ InstanceProfileName: nameInArn(name) })).InstanceProfile
-        ?.Roles?.[0]?.Arn;
-    case "file_system": {
-      const token = design.storage.fileSystems.find((fileSystem) => fileSystem.name === name)?.awsName;
-      return state ? state.get(fileSystemAddress({ name }))?.text("id") : token && findFileSystem(aws, token);
-    }
-    default:
-      throw new Error(`Nothing outside the Terraform root should refer to ${kind}.`);
-  }
+type Resolver = (sources: Sources, name: string) => string | undefined | Promise<string | undefined>;
+
+const RESOLVERS: Readonly<Record<LaterKind, Resolver>> = {
+  account: async ({ aws }) => (await aws.caller()).account,
+  owner: ({ state }) => ownerInState(state),
+  proxy_url: ({ project }) => project && revealed(project, project.spec.network?.proxy?.url),
+  env: ({ project }, name) => project?.variables.get(name),
+  env_toml: ({ project }, name) => JSON.stringify(project?.variables.get(name))?.slice(1, -1),
+  cluster_version: ({ cluster }) => cluster?.version,
+  cluster_endpoint: ({ cluster }) => cluster?.endpoint,
+  cluster_host: ({ cluster }) => cluster?.endpoint?.replace("https://", ""),
+  cluster_ca: ({ cluster }) => cluster?.certificateAuthority?.data,
+  cluster_security_group: ({ cluster }) => cluster?.resourcesVpcConfig?.clusterSecurityGroupId,
+  service_cidr: ({ cluster }) => cluster?.kubernetesNetworkConfig?.serviceIpv4Cidr,
+  api_address: (sources) => serviceAddress(sources, 1),
+  dns_address: (sources) => serviceAddress(sources, 10),
+  issuer: issuerOf,
+  oidc_provider: async (sources) => {
+    const [issuer, { account }] = [issuerOf(sources), await sources.aws.caller()];
+    return issuer && `arn:${sources.design.partition}:iam::${account}:oidc-provider/${issuer}`;
+  },
+  secrets_key: ({ cluster }) => cluster?.encryptionConfig?.[0]?.provider?.keyArn,
+  vpc_id: ({ cluster }) => cluster?.resourcesVpcConfig?.vpcId,
+  vpc_cidrs: async (sources) => (await vpcCidrs(sources))?.join(","),
+  vpc_cidrs_toml: async (sources) => (await vpcCidrs(sources))?.join('", "'),
+  profile_role: async ({ aws }, arn) =>
+    (await (await aws.iam()).getInstanceProfile({ InstanceProfileName: nameInArn(arn) })).InstanceProfile?.Roles?.[0]
+      ?.Arn,
+  pod_limit: async ({ aws, design }, name) => {
+    const group = design.groups.find((one) => one.name === name);
+    return group && (await readPrefixPodLimit(aws, group))?.toString();
+  },
+  file_system: ({ aws, design, state }, name) => {
+    const token = design.storage.fileSystems.find((fileSystem) => fileSystem.name === name)?.awsName;
+    return state ? state.get(fileSystemAddress({ name }))?.text("id") : token && findFileSystem(aws, token);
+  },
+};
+
+function serviceAddress({ cluster }: Sources, offset: number): string | undefined {
+  const cidr = cluster?.kubernetesNetworkConfig?.serviceIpv4Cidr;
+  const range = cidr === undefined ? undefined : parseCidr(cidr);
+  return range && formatAddress(range.first + offset);
+}
+
+function issuerOf({ cluster }: Sources): string | undefined {
+  return cluster?.identity?.oidc?.issuer?.replace("https://", "");
+}
+
+async function vpcCidrs({ aws, cluster }: Sources): Promise<readonly string[] | undefined> {
+  return cluster && (await readVpc(aws, answered(cluster.resourcesVpcConfig?.vpcId, "the cluster's VPC")))?.cidrs;
 }

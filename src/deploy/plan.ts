@@ -7,7 +7,7 @@ import { type PlanOptions, prepare } from "./planning/prepare.ts";
 import { withRun } from "./run.ts";
 
 /** What is wrong with the spec itself is said before an engine or credentials are asked for. */
-export async function checkOffline(project: Project, options: PlanOptions): Promise<void> {
+export async function checkOffline(project: Project, options: Pick<PlanOptions, "ignore">): Promise<void> {
   stopOnError((await checkInProject(project, designProject(project), options)).findings);
 }
 

@@ -16,6 +16,7 @@ export type LaterKind =
   | "issuer"
   | "oidc_provider"
   | "secrets_key"
+  | "vpc_id"
   /** The VPC's ranges, with commas between them. */
   | "vpc_cidrs"
   /** The same for the inside of a TOML array's string, which it closes and opens again between ranges. */

@@ -9,6 +9,9 @@ export interface Taint {
 /** Tells which of Hawser's groups a node is in, whether EKS manages that group or not. */
 export const GROUP_LABEL = "hawser/node-group";
 
+/** EKS puts it on the nodes of a managed group, with that group's name in EKS. */
+export const MANAGED_GROUP_LABEL = "eks.amazonaws.com/nodegroup";
+
 const NAME = /^[A-Za-z0-9]([A-Za-z0-9._-]{0,61}[A-Za-z0-9])?$/;
 const PREFIX = /^[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$/;
 

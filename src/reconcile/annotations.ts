@@ -1,5 +1,5 @@
-import { type Live, refOf, subjectOf } from "../clients/kube/index.ts";
-import { transition } from "./change.ts";
+import { type Live, refOf } from "../clients/kube/index.ts";
+import { changeOf, transition } from "./change.ts";
 import type { AnnotationClaim } from "./claims.ts";
 import type { Pass } from "./pass.ts";
 
@@ -24,7 +24,7 @@ export async function releaseAnnotation(pass: Pass, claim: AnnotationClaim): Pro
 }
 
 function write(pass: Pass, claim: AnnotationClaim, from: string | undefined, to: string | undefined): Promise<void> {
-  return pass.make({ action: "update", subject: subjectOf(claim), details: [transition(claim.key, from, to)] }, () =>
+  return pass.make(changeOf("update", claim, [transition(claim.key, from, to)]), () =>
     pass.kube.patch(claim, { metadata: { annotations: { [claim.key]: to ?? null } } }),
   );
 }

@@ -1,9 +1,16 @@
+import { type ObjectRef, subjectOf } from "../clients/kube/index.ts";
+
 export interface Change {
   readonly action: "create" | "update" | "replace" | "delete";
+  readonly object: ObjectRef;
   /** Such as `ServiceAccount shop/checkout`. */
   readonly subject: string;
   /** Lines for a person to read. They hold no secret. */
   readonly details: readonly string[];
+}
+
+export function changeOf(action: Change["action"], object: ObjectRef, details: readonly string[] = []): Change {
+  return { action, object, subject: subjectOf(object), details };
 }
 
 type Fields = Map<string, string>;

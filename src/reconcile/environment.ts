@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import type { Container } from "kubernetes-types/core/v1.d.ts";
 import { type Live, subjectOf } from "../clients/kube/index.ts";
 import type { EnvironmentPatch, WantedState } from "../values/wanted-state.ts";
-import { type Change, differences } from "./change.ts";
+import { type Change, changeOf, differences } from "./change.ts";
 import { retryingConflicts } from "./conflicts.ts";
 import type { Pass } from "./pass.ts";
 
@@ -26,7 +26,7 @@ export async function releaseEnvironment(pass: Pass, patch: EnvironmentPatch): P
 
 export function environmentChange(patch: EnvironmentPatch): Change {
   const details = [`takes variables from ConfigMap ${patch.configMap}; its pods restart`];
-  return { action: "update", subject: subjectOf(patch), details };
+  return changeOf("update", patch, details);
 }
 
 /**

@@ -3,7 +3,7 @@ import { hasCode, type KubeError, type Live, type ObjectRef, refOf, subjectOf } 
 import { HawserError } from "../values/failure.ts";
 import type { KubeObject } from "../values/wanted-state.ts";
 import { annotate } from "./annotations.ts";
-import { type Change, differences, unmet } from "./change.ts";
+import { type Change, changeOf, differences, unmet } from "./change.ts";
 import { MADE_BY_HAWSER, MANAGER, madeByHawser } from "./claims.ts";
 import type { Pass } from "./pass.ts";
 
@@ -37,7 +37,7 @@ export async function applyObject(pass: Pass, object: KubeObject): Promise<void>
 
 export function creationOf(object: KubeObject): Change {
   const details = unmet({}, object.metadata.annotations ?? {}).map((line) => line.replace("(none) -> ", ""));
-  return { action: "create", subject: subjectOf(refOf(object)), details };
+  return changeOf("create", refOf(object), details);
 }
 
 /** The object, once any deletion that is under way has ended. A namespace takes some seconds. */
@@ -65,7 +65,7 @@ async function useForeign(pass: Pass, live: Live, object: KubeObject): Promise<v
 /** The server's dry run knows defaults, and which fields an apply would remove. */
 async function compare(pass: Pass, live: Live, object: KubeObject): Promise<Change | undefined> {
   const change = (action: Change["action"], details: string[]): Change | undefined =>
-    details.length > 0 ? { action, subject: subjectOf(refOf(object)), details } : undefined;
+    details.length > 0 ? changeOf(action, refOf(object), details) : undefined;
   try {
     return change("update", differences(live, await pass.kube.apply(object, { ...APPLY, dryRun: true })));
   } catch (error) {

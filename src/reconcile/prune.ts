@@ -1,4 +1,5 @@
 import { type Live, refOf, subjectOf } from "../clients/kube/index.ts";
+import { changeOf } from "./change.ts";
 import { madeByHawser } from "./claims.ts";
 import { occupantOf } from "./namespaces.ts";
 import { inApplyOrder } from "./objects.ts";
@@ -17,9 +18,7 @@ export async function pruneObjects(pass: Pass): Promise<string[]> {
   }
   for (const live of inApplyOrder(own.filter((object) => !reasons.has(object))).reverse()) {
     const ref = refOf(live);
-    await pass.make({ action: "delete", subject: subjectOf(ref), details: [] }, () =>
-      pass.kube.delete(ref, { uid: live.metadata.uid }),
-    );
+    await pass.make(changeOf("delete", ref), () => pass.kube.delete(ref, { uid: live.metadata.uid }));
   }
   return [...reasons].map(([live, reason]) => `${subjectOf(refOf(live))}: ${reason}`);
 }

@@ -1,7 +1,16 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Kube, type Live, refOf, subjectOf } from "../clients/kube/index.ts";
+import {
+  injectedRole,
+  type Kube,
+  type Live,
+  refOf,
+  subjectOf,
+  usesPodIdentity,
+  workloadOf,
+} from "../clients/kube/index.ts";
 import { ROLE_ANNOTATION } from "../values/kubernetes-names.ts";
 import type { WantedIdentity, WantedState } from "../values/wanted-state.ts";
+import { changeOf } from "./change.ts";
 import type { Pass } from "./pass.ts";
 
 type Pod = Live<"Pod">;
@@ -17,10 +26,10 @@ export async function restartForIdentities(pass: Pass, wanted: WantedState): Pro
   const left = new Set<string>();
   for (const identity of identitiesOf(wanted)) {
     const stale = await stalePods(pass.kube, identity);
-    for (const subject of new Set(stale.map(workloadOf))) {
+    for (const [subject, workload] of new Map(stale.map(workloadOf).map((one) => [subjectOf(one), one]))) {
       if (own.has(subject) || identity.mayRestart) {
         const details = [`restart its pods, which were created without the role ${identity.roleArn}`];
-        await pass.make({ action: "update", subject, details }, async () => {
+        await pass.make(changeOf("update", workload, details), async () => {
           if (!(await restart(pass.kube, identity, subject))) left.add(subject);
         });
       } else if (await isBound(pass.kube, identity)) left.add(subject);
@@ -47,7 +56,7 @@ async function isBound(kube: Kube, { namespace, name, roleArn, via }: WantedIden
 /** The webhook learns of an identity a moment late, so a successor may come without it too. */
 async function restart(kube: Kube, identity: WantedIdentity, workload: string): Promise<boolean> {
   for (let round = 1; ; round++) {
-    const pods = (await stalePods(kube, identity)).filter((pod) => workloadOf(pod) === workload);
+    const pods = (await stalePods(kube, identity)).filter((pod) => subjectOf(workloadOf(pod)) === workload);
     if (pods.length === 0 || round > ROUNDS) return pods.length === 0;
     for (const pod of pods) await kube.delete(refOf(pod));
     await sleep(1_000 * round);
@@ -61,19 +70,5 @@ async function stalePods(kube: Kube, identity: WantedIdentity): Promise<Pod[]> {
 }
 
 function hasIdentity(pod: Pod, { via, roleArn }: WantedIdentity): boolean {
-  const variables = pod.spec?.containers.flatMap(({ env }) => env ?? []) ?? [];
-  return via === "irsa"
-    ? variables.some(({ name, value }) => name === "AWS_ROLE_ARN" && value === roleArn)
-    : variables.some(({ name }) => name === "AWS_CONTAINER_CREDENTIALS_FULL_URI");
-}
-
-function workloadOf(pod: Pod): string {
-  const { namespace, ownerReferences, labels } = pod.metadata;
-  const { kind, name } = ownerReferences?.find(({ controller }) => controller) ?? refOf(pod);
-  // A Deployment names each ReplicaSet after itself and the template's hash.
-  const suffix = `-${labels?.["pod-template-hash"]}`;
-  const deployed = kind === "ReplicaSet" && name.endsWith(suffix);
-  return subjectOf(
-    deployed ? { kind: "Deployment", namespace, name: name.slice(0, -suffix.length) } : { kind, namespace, name },
-  );
+  return via === "irsa" ? injectedRole(pod) === roleArn : usesPodIdentity(pod);
 }

@@ -16,6 +16,7 @@ export const PRINCIPAL_POLICIES = "aws_eks_access_policy_association.principal";
 export const NODE_ENTRIES = "aws_eks_access_entry.nodes";
 export const GATE = "terraform_data.gate";
 export const OWNER = "terraform_data.owner";
+export const DECLARED = "terraform_data.declared";
 
 /** A label cannot start with a digit, and no name in a spec starts with an underscore. */
 export function label(name: string): string {
@@ -41,6 +42,12 @@ export function groupRoleLabel({ name, managed }: NodeGroup): string {
 /** Kubernetes names have no underscore, and a namespace has no dot, so this is one to one. */
 export function identityLabel({ namespace, name }: Identity): string {
   return `identity_${namespace}_${name.replaceAll(".", "_")}`;
+}
+
+/** The `namespace/name` behind a label, if it is an identity's. */
+export function identityOfLabel(text: string): string | undefined {
+  const [prefix, namespace, ...name] = text.split("_");
+  return prefix === "identity" && name.length > 0 ? `${namespace}/${name.join(".")}` : undefined;
 }
 
 export function addonAddress(name: string): Address {

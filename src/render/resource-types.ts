@@ -250,7 +250,7 @@ export const RESOURCE_TYPES = {
   },
   terraform_data: {
     step: (name) => (name === "gate" ? GATE_STEP : "Access"),
-    labels: /^(gate|owner)$/,
+    labels: /^(gate|owner|declared)$/,
     needs: { service: "", writes: "" },
   },
 } satisfies Record<string, ResourceTraits>;

@@ -1,6 +1,7 @@
 import type { Design } from "../design/design.ts";
+import { DECLARED } from "./addresses.ts";
 import { Printer } from "./hcl/print.ts";
-import { type Block, block } from "./hcl/tree.ts";
+import { type Block, block, commented, declare } from "./hcl/tree.ts";
 import { accessBlocks } from "./terraform/access.ts";
 import { addonBlocks } from "./terraform/addons.ts";
 import { controlPlaneBlocks } from "./terraform/control-plane.ts";
@@ -15,7 +16,7 @@ import { groupBlocks } from "./terraform/nodes.ts";
 import { outputBlocks } from "./terraform/outputs.ts";
 import { resolveReference } from "./terraform/references.ts";
 import { storageBlocks } from "./terraform/storage.ts";
-import { type Transient, transientBlocks } from "./terraform/transient.ts";
+import { type Transient, transientBlocks, withLingering } from "./terraform/transient.ts";
 
 /** Contents by relative path. */
 export type Files = ReadonlyMap<string, string>;
@@ -27,7 +28,10 @@ const NOTHING: Transient = { adopt: [], forget: [] };
 
 /** The root that Hawser runs. It guards data itself, and must be able to delete it when told to. */
 export function renderRoot(design: Design, transient: Transient = NOTHING): Files {
-  return printRoot(design, resourceFiles(design), transient);
+  const files = resourceFiles(design).map(
+    ([name, blocks]): BlockFile => [name, blocks.map((one) => withLingering(one, transient))],
+  );
+  return printRoot(design, files, transient);
 }
 
 /** The root that users run with the engine alone, which would delete data as readily as anything else. */
@@ -45,6 +49,7 @@ function printRoot(design: Design, resources: readonly BlockFile[], transient: T
   const printer = new Printer((reference) => resolveReference(design, reference));
   const files = printFiles(printer, [
     ...resources,
+    ["declared.tf", [declaredBlock([...addressesIn(resources), ...(transient.leaving ?? [])])]],
     ["outputs.tf", outputBlocks(design)],
     ["this-run.tf", transientBlocks(transient)],
   ]);
@@ -79,6 +84,25 @@ export function resourceFiles(design: Design): BlockFile[] {
     ...design.groups.map((group) => [`nodes-${group.name}.tf`, groupBlocks(design, group)] as const),
     ["storage.tf", storageBlocks(design)],
   ];
+}
+
+/** Each resource of the root, without its keys. */
+export function declaredAddresses(design: Design): string[] {
+  return addressesIn(resourceFiles(design));
+}
+
+function addressesIn(files: readonly BlockFile[]): string[] {
+  return files.flatMap(([, blocks]) =>
+    blocks.filter(({ type }) => type === "resource").map(({ labels }) => labels.join(".")),
+  );
+}
+
+/** A resource and not an output, so that it is stored first of all, and also when only a part is applied. */
+function declaredBlock(addresses: readonly string[]): Block {
+  return commented(
+    "Hawser deletes only what is listed here, and never a resource of your own in the same state.",
+    declare(DECLARED, { input: [...new Set(addresses)].sort() }),
+  );
 }
 
 function printFiles(printer: Printer, files: readonly BlockFile[]): Array<[string, string]> {

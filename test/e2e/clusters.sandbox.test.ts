@@ -3,15 +3,21 @@ import { describe } from "vitest";
 import { interruptions, outages } from "./suites/bad-days.ts";
 import { authMigration, lifeOfCluster } from "./suites/day-two.ts";
 import { bareRoot, firstApplies, nothingLeft } from "./suites/first-apply.ts";
+import { refusals } from "./suites/refusals.ts";
+import { roughRegion } from "./suites/rough-region.ts";
+import { secrets } from "./suites/secrets.ts";
 import { attaching, scalingAndIdentities, storageClasses } from "./suites/workloads.ts";
 
 describe.concurrent("a cluster's life", lifeOfCluster);
 describe.concurrent("bad days", interruptions);
+describe.concurrent("refusals", refusals);
 describe.concurrent("storage", storageClasses);
 describe.concurrent("an example applies, plans empty and is destroyed", firstApplies);
 describe.concurrent("from aws-auth to entries", authMigration);
 describe.concurrent("a cluster that the SDK made", attaching);
 describe.concurrent("the autoscaler and identities", scalingAndIdentities);
+describe.concurrent("a region with AWS's bad habits", roughRegion);
+describe.concurrent("secrets from the environment", secrets);
 describe.concurrent("the built root", bareRoot);
 
 describe("after the examples' destroy", nothingLeft);

@@ -5,6 +5,11 @@ import { collect, examples, SPEC_ARGUMENT } from "../help.ts";
 
 type Actions = typeof import("../deploy/actions.ts");
 
+const ALLOW_REPLACE = [
+  "--allow-replace <name>",
+  "accept the one loss that a refusal gives this name (repeatable)",
+] as const;
+
 function engineCommand(program: Command, name: string, action: "runPlan" | "runApply" | "runDestroy"): Command {
   return withAwsOptions(program.command(name))
     .argument(...SPEC_ARGUMENT)
@@ -18,11 +23,7 @@ function engineCommand(program: Command, name: string, action: "runPlan" | "runA
 function withPlanOptions(command: Command): Command {
   return command
     .option("--upgrade", "refresh the lock: images, add-ons, version")
-    .option(
-      "--allow-replace <address>",
-      "let the cluster, file system or key at this address in the plan be lost (repeatable)",
-      collect,
-    )
+    .option(...ALLOW_REPLACE, collect)
     .option("--delete-data", "delete the file system of a removed class")
     .option("--ignore <rule[:subject]>", "waive a finding (repeatable)", collect);
 }
@@ -31,6 +32,7 @@ export function addDeployCommands(program: Command): void {
   withPlanOptions(engineCommand(program, "plan", "runPlan"))
     .description("preview the changes to AWS and Kubernetes")
     .option("--detailed-exitcode", "exit with 3 if there are changes")
+    .addOption(new Option("--only <half>", "preview just this half").choices(["aws"]))
     .addHelpText(
       "after",
       examples("hawser plan", "hawser plan prod.yaml --detailed-exitcode", "hawser plan --upgrade"),
@@ -47,6 +49,7 @@ export function addDeployCommands(program: Command): void {
     .description("remove what the spec made")
     .option("-y, --yes", "do not ask")
     .option("--delete-data", "delete file systems and claims' volumes too")
+    .option(...ALLOW_REPLACE, collect)
     .addHelpText("after", examples("hawser destroy", "hawser destroy --sandbox --yes --delete-data"));
   program
     .command("gate", { hidden: true })

@@ -32,7 +32,8 @@ export async function runPlan(file: string | undefined, flags: DeployFlags): Pro
     import("../../deploy/plan.ts"),
     openTarget(file, flags),
   ]);
-  const plan = await attend((attended) => planProject(project, { ...flags, ...options, ...attended }));
+  const only = flags.only === "aws" ? "aws" : undefined;
+  const plan = await attend((attended) => planProject(project, { ...flags, ...options, ...attended, only }));
   print(formatPlan(plan));
   stopOnError(plan.findings);
   if (flags.detailedExitcode && plan.changes.length > 0) process.exitCode = CHANGES_FOUND;

@@ -21,9 +21,12 @@ export function formatPlan(plan: Plan): string {
     .map((action) => [action, plan.changes.filter((change) => change.action === action)] as const)
     .filter(([, changes]) => changes.length > 0);
   const counts = actions.map(([action, changes]) => `${changes.length} to ${action}`).join(", ");
-  const summary = colors.bold(`${plan.name} in ${plan.region}: ${counts || "no changes"}.`);
+  const unread = plan.unread === undefined ? "" : " in AWS. The Kubernetes half was not read";
+  const summary = colors.bold(`${plan.name} in ${plan.region}: ${counts || "no changes"}${unread}.`);
+  const steps = [colors.bold("Steps"), ...plan.steps.map((step, index) => `  ${index + 1}. ${step}`)].join("\n");
   return [
     ...actions.map(([action, changes]) => formatAction(action, changes, colors)),
+    ...(plan.changes.length > 0 ? [steps] : []),
     ...plan.findings.filter(({ severity }) => severity === "warning").map((finding) => formatFinding(finding)),
     ...plan.notes.map((text) => paragraphs(text, process.stdout)),
     [summary, ...formatCharges(plan.charges)].join("\n"),

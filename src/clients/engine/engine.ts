@@ -30,6 +30,8 @@ export interface EnginePlan {
 export interface PlanRequest {
   readonly targets?: readonly string[];
   readonly destroy?: boolean;
+  /** Addresses to replace, though the provider would change them in place. */
+  readonly replace?: readonly string[];
 }
 
 export interface EngineSettings {
@@ -150,6 +152,7 @@ export class Engine {
       ...this.stateFlags(),
       ...(request.destroy ? ["-destroy"] : []),
       ...(request.targets ?? []).map((target) => `-target=${target}`),
+      ...(request.replace ?? []).map((address) => `-replace=${address}`),
     ];
     const { code } = await this.run(
       ["plan", "-json", "-input=false", "-detailed-exitcode", `-out=${PLAN_FILE}`, ...flags],

@@ -1,5 +1,6 @@
 import type { MutatingWebhookConfiguration } from "kubernetes-types/admissionregistration/v1.d.ts";
 import type { DaemonSet, Deployment, ReplicaSet, StatefulSet } from "kubernetes-types/apps/v1.d.ts";
+import type { CronJob } from "kubernetes-types/batch/v1.d.ts";
 import type * as core from "kubernetes-types/core/v1.d.ts";
 import type { ObjectMeta } from "kubernetes-types/meta/v1.d.ts";
 import type { Ingress } from "kubernetes-types/networking/v1.d.ts";
@@ -10,6 +11,7 @@ import type { CSIDriver, StorageClass } from "kubernetes-types/storage/v1.d.ts";
 /** The kinds that can be named without an `apiVersion`, and that come back with their upstream type. */
 export interface Kinds {
   ConfigMap: core.ConfigMap;
+  CronJob: CronJob;
   Event: core.Event;
   Namespace: core.Namespace;
   Node: core.Node;
@@ -36,6 +38,7 @@ export interface Kinds {
 const KINDS_BY_VERSION: Readonly<Record<string, readonly string[]>> = {
   "apps/v1": ["DaemonSet", "Deployment", "ReplicaSet", "StatefulSet"],
   "rbac.authorization.k8s.io/v1": ["ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding"],
+  "batch/v1": ["CronJob"],
   "storage.k8s.io/v1": ["CSIDriver", "StorageClass"],
   "networking.k8s.io/v1": ["Ingress"],
   "policy/v1": ["PodDisruptionBudget"],
@@ -97,7 +100,7 @@ export function objectPath(ref: ObjectRef): string {
 }
 
 /** Kubernetes' own convention, which spares a discovery call for each API group. */
-function pluralOf(kind: string): string {
+export function pluralOf(kind: string): string {
   const name = kind.toLowerCase();
   if (name === "endpoints") return name;
   if (/[^aeiou]y$/.test(name)) return `${name.slice(0, -1)}ies`;

@@ -7,11 +7,12 @@ import { KUBERNETES_STEP } from "../planning/step-names.ts";
 /** Brings the cluster to the wanted state, and returns what is left for the user to know. */
 export function applyKubernetes(kube: Kube, wanted: WantedState, emit: Emit): Promise<string[]> {
   return inStep(emit, KUBERNETES_STEP, async (progress) => {
-    const { needRestart, kept } = await applyState(kube, wanted, {
+    const { needRestart, skipped, kept } = await applyState(kube, wanted, {
       prune: true,
       onChange: ({ subject }) => progress(subject),
     });
     const restart = `Pods get credentials only when they are created. Restart these to give them theirs: ${needRestart.join(", ")}.`;
-    return [...(needRestart.length > 0 ? [restart] : []), ...kept];
+    const unpatched = `These do not exist, so they have no proxy settings: ${skipped.join(", ")}. Apply again once they do.`;
+    return [...(needRestart.length > 0 ? [restart] : []), ...(skipped.length > 0 ? [unpatched] : []), ...kept];
   });
 }

@@ -1,11 +1,8 @@
 import { endedUpdate } from "../../clients/aws/eks-update.ts";
 import { unlessNotFound } from "../../clients/aws/errors.ts";
-import type { PlannedChange } from "../../clients/engine/engine.ts";
 import { addressOf, connectKube } from "../../clients/kube/index.ts";
 import { waitFor } from "../../clients/wait.ts";
-import type { Design } from "../../design/design.ts";
 import type { NodeGroup } from "../../design/nodes.ts";
-import { accessModeOf } from "../../eks/access.ts";
 import type { AppliedGroup } from "../../lookups/live-groups.ts";
 import { inStep } from "../../values/events.ts";
 import { HawserError } from "../../values/failure.ts";
@@ -77,16 +74,16 @@ export async function drainGroups(run: Run, observed: Observed, groups: readonly
 }
 
 /** Before a group goes, those that stay must be there to take its pods. */
-export function awaitSuccessors(
+export function awaitNodes(
   run: Run,
-  design: Design,
   { state, cluster }: Observed,
+  groups: readonly NodeGroup[],
   diagnostician: Diagnostician,
 ): Promise<void> {
   const kube = connectKube(run.aws, addressOf(cluster ?? {})).until(run.signal);
   return inStep(run.emit, "Wait for the new nodes", async () => {
     const allReady = async (): Promise<boolean> => {
-      const { late } = await lateGroups(run.aws, kube, design.groups, state);
+      const { late } = await lateGroups(run.aws, kube, groups, state);
       await diagnostician.consider([...late.keys()]);
       return late.size === 0;
     };
@@ -98,22 +95,7 @@ export function awaitSuccessors(
   });
 }
 
-/**
- * EKS leaves a managed group's entry behind. It is bound to the deleted role's id, so it would shut out the nodes of a
- * later role of that name.
- */
-export async function removeStaleEntries(
-  { aws }: Run,
-  { state, cluster }: Observed,
-  changes: readonly PlannedChange[],
-): Promise<void> {
-  const losesCluster = changes.some(({ type, action }) => type === "aws_eks_cluster" && action !== "update");
-  if (!cluster || losesCluster || accessModeOf(cluster.accessConfig?.authenticationMode) === "aws-auth") return;
-  const gone = changes.filter(
-    ({ type, label, action }) => type === "aws_iam_role" && label.startsWith("node_") && /delete|replace/.test(action),
-  );
-  for (const { address } of gone) {
-    const principalArn = state.get(address)?.text("arn");
-    await unlessNotFound((await aws.eks()).deleteAccessEntry({ clusterName: cluster.name, principalArn }));
-  }
+export async function removeEntries({ aws, project }: Run, principals: readonly string[]): Promise<void> {
+  for (const principalArn of principals)
+    await unlessNotFound((await aws.eks()).deleteAccessEntry({ clusterName: project.spec.name, principalArn }));
 }

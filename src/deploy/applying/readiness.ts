@@ -2,7 +2,7 @@ import type { Aws } from "../../clients/aws/session.ts";
 import type { State } from "../../clients/engine/state.ts";
 import type { Kube } from "../../clients/kube/index.ts";
 import type { NodeGroup } from "../../design/nodes.ts";
-import { GROUP_LABEL } from "../../eks/labels.ts";
+import { GROUP_LABEL, MANAGED_GROUP_LABEL } from "../../eks/labels.ts";
 import { groupsInState, liveSizes } from "../../lookups/live-groups.ts";
 import { groupAddress } from "../../render/addresses.ts";
 import { isReady } from "../nodes/instances.ts";
@@ -17,8 +17,11 @@ export interface GroupReadiness {
 export async function readyNodes(kube: Kube, groups: readonly NodeGroup[]): Promise<GroupReadiness[]> {
   const all = groups.length === 0 ? [] : await kube.list({ kind: "Node", labelSelector: GROUP_LABEL });
   const ready = all.filter(isReady);
-  return groups.map(({ name, instanceTypes }) => {
-    const labels = ready.map(({ metadata }) => metadata.labels ?? {}).filter((ofNode) => ofNode[GROUP_LABEL] === name);
+  return groups.map(({ name, managed, instanceTypes }) => {
+    // While a group changes its type, the old nodes carry its name too.
+    const labels = ready
+      .map(({ metadata }) => metadata.labels ?? {})
+      .filter((ofNode) => ofNode[GROUP_LABEL] === name && MANAGED_GROUP_LABEL in ofNode === managed);
     const weights = labels.map(
       (ofNode) => instanceTypes.find(({ type }) => type === ofNode["node.kubernetes.io/instance-type"])?.weight ?? 1,
     );

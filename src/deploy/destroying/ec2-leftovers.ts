@@ -1,21 +1,24 @@
-import type { EC2, SecurityGroup } from "@aws-sdk/client-ec2";
+import type { EC2, NetworkInterface, SecurityGroup } from "@aws-sdk/client-ec2";
 import { unlessNotFound } from "../../clients/aws/errors.ts";
 import { allPages } from "../../clients/aws/pages.ts";
 import { hasTag, isTaggedFor, type Leftover, type Scope } from "./leftover.ts";
 
-/** The CNI leaves an interface behind when its node ends before it could be released. */
-export async function leftInterfaces(ec2: EC2, { clusterName, vpcId }: Scope): Promise<Leftover[]> {
+export function interfacesIn(ec2: EC2, vpcId: string): Promise<NetworkInterface[]> {
   const Filters = [{ Name: "vpc-id", Values: [vpcId] }];
-  const all = await allPages(
+  return allPages(
     (NextToken) => ec2.describeNetworkInterfaces({ Filters, NextToken }),
     (page) => page.NetworkInterfaces,
   );
-  return all
-    .filter(
-      ({ Status, TagSet }) =>
-        Status === "available" &&
-        (hasTag(TagSet, "cluster.k8s.amazonaws.com/name", clusterName) || isTaggedFor(clusterName, TagSet)),
-    )
+}
+
+export function isTaggedInterface(clusterName: string, { TagSet }: NetworkInterface): boolean {
+  return hasTag(TagSet, "cluster.k8s.amazonaws.com/name", clusterName) || isTaggedFor(clusterName, TagSet);
+}
+
+/** The CNI leaves an interface behind when its node ends before it could be released. */
+export async function leftInterfaces(ec2: EC2, { clusterName, vpcId }: Scope): Promise<Leftover[]> {
+  return (await interfacesIn(ec2, vpcId))
+    .filter((one) => one.Status === "available" && isTaggedInterface(clusterName, one))
     .map(({ NetworkInterfaceId }) => ({
       subject: `network interface ${NetworkInterfaceId}`,
       remove: () => unlessNotFound(ec2.deleteNetworkInterface({ NetworkInterfaceId })),

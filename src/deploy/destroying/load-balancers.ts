@@ -10,6 +10,11 @@ const MOST_PER_TAG_CALL = 20;
 /** After this the controller is taken to be broken, and what it left is deleted in AWS. */
 const MINUTES_FOR_CONTROLLER = 3;
 
+/** A load balancer, or a target group. */
+interface LeftBalancer extends Leftover {
+  readonly name: string | undefined;
+}
+
 /** The Services and Ingresses that stand for a load balancer. */
 export async function balancedObjects(kube: Kube): Promise<ObjectRef[]> {
   const [services, ingresses] = await Promise.all([
@@ -29,12 +34,12 @@ export async function deleteBalancedObjects(
   await waitFor(async () => (await balancedObjects(kube)).length === 0, MINUTES_FOR_CONTROLLER, signal);
 }
 
-export async function leftLoadBalancers(aws: Aws, scope: Scope): Promise<Leftover[]> {
+export async function leftLoadBalancers(aws: Aws, scope: Scope): Promise<LeftBalancer[]> {
   return (await Promise.all([modern(aws, scope), classic(aws, scope)])).flat();
 }
 
 /** Load balancers come first, since a target group cannot go while one uses it. */
-async function modern(aws: Aws, { clusterName, vpcId }: Scope): Promise<Leftover[]> {
+async function modern(aws: Aws, { clusterName, vpcId }: Scope): Promise<LeftBalancer[]> {
   const elb = await aws.elbv2();
   const [balancers, groups] = await Promise.all([
     allPages(
@@ -61,17 +66,19 @@ async function modern(aws: Aws, { clusterName, vpcId }: Scope): Promise<Leftover
     .map((arn) =>
       arn.includes(":targetgroup/")
         ? {
+            name: undefined,
             subject: `target group ${arn.split("/").at(-2)}`,
             remove: () => unlessNotFound(elb.deleteTargetGroup({ TargetGroupArn: arn })),
           }
         : {
+            name: arn.split("/").at(-2),
             subject: `load balancer ${arn.split("/").at(-2)}`,
             remove: () => unlessNotFound(elb.deleteLoadBalancer({ LoadBalancerArn: arn })),
           },
     );
 }
 
-async function classic(aws: Aws, { clusterName, vpcId }: Scope): Promise<Leftover[]> {
+async function classic(aws: Aws, { clusterName, vpcId }: Scope): Promise<LeftBalancer[]> {
   const elb = await aws.elb();
   const balancers = await allPages(
     (Marker) => elb.describeLoadBalancers({ Marker }),
@@ -87,6 +94,7 @@ async function classic(aws: Aws, { clusterName, vpcId }: Scope): Promise<Leftove
     .flatMap(({ TagDescriptions = [] }) => TagDescriptions)
     .filter(({ Tags }) => isTaggedFor(clusterName, Tags))
     .map(({ LoadBalancerName }) => ({
+      name: LoadBalancerName,
       subject: `load balancer ${LoadBalancerName}`,
       remove: () => elb.deleteLoadBalancer({ LoadBalancerName }),
     }));

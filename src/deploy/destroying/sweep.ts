@@ -6,7 +6,7 @@ import { CLUSTER, VPC } from "../../render/addresses.ts";
 import { messageOf } from "../../values/failure.ts";
 import type { Observed } from "../planning/observed.ts";
 import type { Run } from "../run.ts";
-import { foreignSecurityGroups, leftInterfaces, leftSecurityGroups } from "./ec2-leftovers.ts";
+import { leftInterfaces, leftSecurityGroups } from "./ec2-leftovers.ts";
 import type { Leftover, Scope } from "./leftover.ts";
 import { leftLoadBalancers } from "./load-balancers.ts";
 
@@ -14,8 +14,8 @@ const PAUSE_MS = 10_000;
 
 /** Removes what the cluster left in its VPC. More of it comes loose as nodes end, so it sweeps while the engine works. */
 export class Sweeper {
+  readonly scope: Scope;
   private readonly run: Run;
-  private readonly scope: Scope;
   private readonly told = new Set<string>();
 
   /** Undefined where the spec has no cluster of its own, or nothing proves that it ever had one. */
@@ -42,16 +42,6 @@ export class Sweeper {
     };
     const lists = [leftLoadBalancers(aws, scope), leftInterfaces(ec2, scope), leftSecurityGroups(ec2, scope)];
     return (await Promise.all(lists.map((list) => list.catch((error: unknown) => this.withoutRight(error))))).flat();
-  }
-
-  /** What would hold the VPC and is not Hawser's to delete. The engine would retry for 20 minutes, and name nothing. */
-  async obstacles(): Promise<string[]> {
-    const listing = foreignSecurityGroups(await this.run.aws.ec2(), this.scope);
-    const groups = await listing.catch((error: unknown) => this.withoutRight(error));
-    return groups.map(
-      (group) =>
-        `The security group ${group} is in the VPC, and nothing shows that it is this cluster's. The VPC cannot go until you delete it, and whatever uses it.`,
-    );
   }
 
   /** Returns why each thing that is still there could not go. It may be held only for now. */

@@ -1,4 +1,4 @@
-import { hasCode, type Kube, type KubeError, type Live } from "../../clients/kube/index.ts";
+import { allowsNoEviction, hasCode, type Kube, type KubeError, type Live, mustMove } from "../../clients/kube/index.ts";
 import { waitFor } from "../../clients/wait.ts";
 import { HawserError } from "../../values/failure.ts";
 
@@ -49,12 +49,6 @@ async function evictAll(kube: Kube, node: string, { progress, signal }: DrainOpt
   );
 }
 
-/** A DaemonSet's pod would come straight back, and a static pod is the kubelet's own. */
-function mustMove({ metadata, status }: Live<"Pod">): boolean {
-  const belongsToNode = metadata.ownerReferences?.some(({ kind }) => kind === "DaemonSet" || kind === "Node");
-  return !belongsToNode && status?.phase !== "Succeeded" && status?.phase !== "Failed";
-}
-
 interface Block {
   readonly reason: string;
   /** All of the budget's pods are healthy and it still allows nothing, so waiting cannot help. */
@@ -83,6 +77,6 @@ async function blockOf(
   const { status } = (await kube.get({ kind: "PodDisruptionBudget", namespace, name })) ?? {};
   return {
     reason: `the PodDisruptionBudget ${namespace}/${name} does not let ${pod} go`,
-    isHopeless: status !== undefined && status.disruptionsAllowed === 0 && status.currentHealthy >= status.expectedPods,
+    isHopeless: allowsNoEviction({ status }),
   };
 }

@@ -5,7 +5,7 @@ import type { Design } from "../../design/design.ts";
 import { listEntries } from "../../lookups/existing-cluster.ts";
 import * as at from "../../render/addresses.ts";
 import type { Adoption } from "../../render/terraform/transient.ts";
-import { findFileSystem, resolveValues } from "../placeholders.ts";
+import { findFileSystem, previewValues } from "../placeholders.ts";
 
 /**
  * Entries that the root wants and that EKS has made itself: the creator's, and those that come with a change of mode.
@@ -28,7 +28,7 @@ export async function entriesToAdopt(
   ].filter(({ address, key }) => !state.get(instanceAddress(address, key)));
   if (missing.length === 0) return [];
   const live = await listEntries(aws, cluster);
-  const wanted = await resolveValues(missing, { aws, design, cluster, state });
+  const wanted = await previewValues(missing, { aws, design, cluster, state });
   return wanted
     .filter(({ arn }) => live.includes(arn))
     .map(({ address, key, arn }) => ({ address, key, id: `${cluster.name}:${arn}` }));
@@ -46,13 +46,4 @@ export async function fileSystemsToAdopt(aws: Aws, design: Design, state: State)
     }),
   );
   return found.flat();
-}
-
-/** The file systems in the state that this design, or no design at all, leaves without a class. */
-export function fileSystemsLeft(state: State, design: Design | undefined): string[] {
-  const wanted: string[] = (design?.storage.fileSystems ?? []).map(at.fileSystemAddress);
-  return state
-    .ofType("aws_efs_file_system")
-    .map(({ address }) => address)
-    .filter((address) => !wanted.includes(address));
 }

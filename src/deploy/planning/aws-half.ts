@@ -2,12 +2,12 @@ import type { EnginePlan, PlannedChange, PlanRequest } from "../../clients/engin
 import type { AttributeChange } from "../../clients/engine/plan-details.ts";
 import { instanceAddress, type State } from "../../clients/engine/state.ts";
 import type { Design } from "../../design/design.ts";
-import { OIDC_PROVIDER } from "../../render/addresses.ts";
-import type { Adoption } from "../../render/terraform/transient.ts";
-import { isProviderShared } from "../destroying/shared-provider.ts";
+import { DECLARED, GATE, OWNER } from "../../render/addresses.ts";
+import type { Adoption, Lingering } from "../../render/terraform/transient.ts";
 import { findOrphans } from "../recovery/orphans.ts";
 import type { Run } from "../run.ts";
-import { entriesToAdopt, fileSystemsLeft, fileSystemsToAdopt } from "./adoptions.ts";
+import { entriesToAdopt, fileSystemsToAdopt } from "./adoptions.ts";
+import { keptNote, toKeep } from "./kept.ts";
 import type { Observed } from "./observed.ts";
 import type { PlanChange } from "./plan-model.ts";
 import { stepOf } from "./step-names.ts";
@@ -18,6 +18,7 @@ export interface AwsPlan extends EnginePlan {
 
 export interface AwsPlanRequest extends PlanRequest {
   readonly deleteData?: boolean;
+  readonly linger?: readonly Lingering[];
 }
 
 /** Writes the root, with what is to be adopted or kept, and saves the engine's plan of it. */
@@ -33,18 +34,17 @@ export async function planAws(
     fileSystemsToAdopt(run.aws, design, state),
   ]);
   const adoptions = found.flat();
-  const keepsProvider = design.oidcProvider !== "create" && (await isProviderShared(run.aws, design, state));
-  const forget = [
-    ...(request.deleteData ? [] : fileSystemsLeft(state, design)),
-    ...(keepsProvider ? [OIDC_PROVIDER] : []),
-  ];
-  run.workspace.writeRoot(design, { adopt: adoptions, forget });
+  const forget = await toKeep(run.aws, design, state, request);
+  const leaving = state.resources
+    .map(({ type, label }) => `${type}.${label}`)
+    .filter((address) => address !== DECLARED);
+  run.workspace.writeRoot(design, { adopt: adoptions, forget, linger: request.linger, leaving });
   return { ...(await run.workspace.engine.plan(request, run.signal)), adoptions };
 }
 
-/** The gate and the owner's id are Hawser's own bookkeeping. What the gate does shows in the Kubernetes half. */
+/** The gate, the owner's id and the list of addresses are Hawser's own bookkeeping. What the gate does shows in the Kubernetes half. */
 export function visible(changes: readonly PlannedChange[]): PlannedChange[] {
-  return changes.filter(({ type, label }) => type !== "terraform_data" || (label !== "gate" && label !== "owner"));
+  return changes.filter(({ type, label }) => ![GATE, OWNER, DECLARED].includes(`${type}.${label}`));
 }
 
 export function describeAwsChanges(
@@ -55,7 +55,7 @@ export function describeAwsChanges(
   const detailsOf = ({ address, action }: PlannedChange): string[] => {
     const adopted = adoptions.find((adoption) => instanceAddress(adoption.address, adoption.key) === address);
     if (adopted) return [`${adopted.id} exists outside the state, and is managed from now on`];
-    if (action === "forget") return [keptNote(state.get(address)?.text("id"))];
+    if (action === "forget") return [keptNote(state.get(address)?.text("id"), address)];
     return (details.get(address) ?? []).map(describeAttribute);
   };
   return visible(changes).map((change) => ({
@@ -67,14 +67,10 @@ export function describeAwsChanges(
   }));
 }
 
-export function keptNote(id: string | undefined): string {
-  return id?.startsWith("arn:")
-    ? `${id} is kept, since other roles trust it`
-    : `${id} is kept with its data, and is still billed`;
-}
-
 export function dataNotes(changes: readonly PlanChange[]): string[] {
-  const keepsData = changes.some(({ action, subject }) => action === "keep" && subject !== OIDC_PROVIDER);
+  const keepsData = changes.some(
+    ({ action, subject }) => action === "keep" && /^(aws_efs_file_system|volume)\b/.test(subject),
+  );
   return keepsData ? ["Data is kept unless --delete-data is given."] : [];
 }
 

@@ -1,7 +1,7 @@
 import type { Cluster } from "@aws-sdk/client-eks";
 import type { State } from "../../clients/engine/state.ts";
 import type { Design } from "../../design/design.ts";
-import { type AccessMode, ADMIN_GROUP, ADMIN_POLICY, accessModeOf } from "../../eks/access.ts";
+import { type AccessMode, accessModeOf } from "../../eks/access.ts";
 import { minorOf, upgradeSteps } from "../../eks/versions.ts";
 import { zonesInState } from "../../lookups/network.ts";
 import { clusterKey } from "../../project/lock-file.ts";
@@ -9,10 +9,11 @@ import { clusterOfState } from "../../project/workspace.ts";
 import { CLUSTER } from "../../render/addresses.ts";
 import { formatPlace } from "../../spec/faults.ts";
 import type { Path } from "../../spec/source.ts";
-import { parseArn, principalOfCaller, samePrincipal } from "../../values/arn.ts";
+import { parseArn } from "../../values/arn.ts";
 import { HawserError } from "../../values/failure.ts";
 import type { Finding } from "../../values/finding.ts";
 import type { Run } from "../run.ts";
+import { lockOutFindings } from "./lock-out.ts";
 import type { Observed } from "./observed.ts";
 import { rowsWithoutEntry } from "./uncovered.ts";
 
@@ -66,7 +67,7 @@ export function refuseWrongCluster(run: Run, { state, cluster }: Observed): void
 /** Changes to a running cluster that EKS would refuse after minutes, or that would lock someone out. */
 export async function transitionFindings(run: Run, design: Design, observed: Observed): Promise<Finding[]> {
   const { cluster, state } = observed;
-  const lockOut = await lockOutFindings(run, design, observed);
+  const lockOut = await lockOutFindings(run, design.access, observed);
   if (!cluster || !design.controlPlane) return lockOut;
   refuseOtherZones(run, design, state);
   return [...versionFindings(run, design, cluster), ...(await modeFindings(run, design, observed)), ...lockOut];
@@ -131,27 +132,6 @@ async function modeFindings(run: Run, { access }: Design, { cluster, kube }: Obs
     "aws-auth-ownership",
     path,
     `Only aws-auth lets in ${dropped.join(", ")}, who would be locked out.`,
-    fix,
-  );
-}
-
-/** The creator has an entry of EKS's own only if the spec did not name the creator then. */
-async function lockOutFindings(run: Run, { access }: Design, { state }: Observed): Promise<Finding[]> {
-  const caller = principalOfCaller((await run.aws.caller()).arn);
-  const isCaller = ({ arn }: { arn: string }): boolean => samePrincipal(arn, caller);
-  const entry = access.entries.find(isCaller);
-  const row = [...(access.awsAuth?.roles ?? []), ...(access.awsAuth?.users ?? [])].find(isCaller);
-  const isAdmin = entry
-    ? entry.policies.some(({ name, namespaces }) => name === ADMIN_POLICY && !namespaces)
-    : row?.groups.includes(ADMIN_GROUP);
-  const hadEntry = state.texts("aws_eks_access_entry", "principal_arn").some((arn) => isCaller({ arn }));
-  if (isAdmin === true || (isAdmin === undefined && !hadEntry)) return [];
-  const fix = `List ${caller} under \`access.admins\`, or have another administrator apply this.`;
-  return finding(
-    run,
-    "no-admin-access",
-    ["access"],
-    `After this apply you (${caller}) would no longer be an administrator.`,
     fix,
   );
 }

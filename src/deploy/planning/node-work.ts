@@ -20,11 +20,15 @@ export interface Resize {
 /** What Hawser itself does to nodes, since the engine leaves sizes and running instances alone. */
 export interface NodeWork {
   readonly resizes: readonly Resize[];
+  /** Managed groups that are replaced, and whose successor must start at another size than the spec's first. */
+  readonly successors: readonly Resize[];
   /** Self-managed groups whose instances are, or will be, older than their template. */
   readonly rolls: readonly NodeGroup[];
   /** Self-managed groups that are to be deleted. EKS drains a managed one itself. */
   readonly drains: readonly AppliedGroup[];
 }
+
+export const NO_NODE_WORK: NodeWork = { resizes: [], successors: [], rolls: [], drains: [] };
 
 export async function planNodeWork(
   aws: Aws,
@@ -39,11 +43,13 @@ export async function planNodeWork(
     [...applied.values()].map(({ autoScalingName }) => autoScalingName),
   );
   const liveGroups = new Map(described.map((live) => [live.AutoScalingGroupName, live]));
-  const staying = design.groups.flatMap((group) => {
+  const running = design.groups.flatMap((group) => {
     const now = applied.get(groupAddress(group));
-    const live = now && actions.get(now.address) !== "replace" && liveGroups.get(now.autoScalingName);
-    return live ? [{ group, applied: now, live, from: live.DesiredCapacity ?? 0 }] : [];
+    const live = now && liveGroups.get(now.autoScalingName);
+    const from = live?.DesiredCapacity ?? 0;
+    return live ? [{ group, applied: now, live, from, to: wantedSize(group, from, state) }] : [];
   });
+  const staying = running.filter((one) => actions.get(one.applied.address) !== "replace");
   const needsRoll = ({ group, live, from }: (typeof staying)[number]): boolean => {
     const losesType = live.Instances?.some(
       ({ InstanceType }) => !group.instanceTypes.some(({ type }) => type === InstanceType),
@@ -58,9 +64,8 @@ export async function planNodeWork(
     ({ address, eksName }) => !eksName && /delete|replace/.test(actions.get(address) ?? ""),
   );
   return {
-    resizes: staying
-      .map((one) => ({ ...one, to: wantedSize(one.group, one.from, state) }))
-      .filter(({ from, to }) => from !== to),
+    resizes: staying.filter(({ from, to }) => from !== to),
+    successors: running.filter((one) => !staying.includes(one) && one.to !== one.group.size.desired),
     rolls: staying.filter(needsRoll).map(({ group }) => group),
     // With no node left to take the pods, a drain could only wait for ever.
     drains: design.hasGeneralNodes ? leaving : [],
@@ -74,7 +79,7 @@ function wantedSize({ name, size, askedSize }: NodeGroup, live: number, state: S
   return Math.min(Math.max(live, size.min), size.max);
 }
 
-export function describeNodeWork({ resizes, rolls }: NodeWork): PlanChange[] {
+export function describeNodeWork({ resizes, successors, rolls }: NodeWork): PlanChange[] {
   const change = ({ name }: NodeGroup, action: PlanChange["action"], subject: string, detail: string): PlanChange => ({
     half: "aws",
     action,
@@ -84,6 +89,7 @@ export function describeNodeWork({ resizes, rolls }: NodeWork): PlanChange[] {
   });
   return [
     ...resizes.map(({ group, from, to }) => change(group, "update", "size", `${from} -> ${to}`)),
+    ...successors.map(({ group, to }) => change(group, "update", "size", `its successor starts with ${to}`)),
     ...rolls.map((group) =>
       change(group, "replace", "nodes", "one at a time, each drained once its successor is Ready"),
     ),

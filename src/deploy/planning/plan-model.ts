@@ -24,6 +24,10 @@ export interface Plan {
   readonly region: string;
   /** Replacements and deletions come first. */
   readonly changes: readonly PlanChange[];
+  /** What an apply does, in order. */
+  readonly steps: readonly string[];
+  /** Why the Kubernetes half could not be read, if so. `changes` then says nothing of it. */
+  readonly unread?: string;
   /** What the change adds to the fixed monthly charges. An estimate, at the list prices of us-east-1. */
   readonly charges: readonly Charge[];
   /** An error among them stops an apply. */

@@ -1,38 +1,45 @@
 import { isWaived } from "../../checks/index.ts";
-import type { AttributeChange } from "../../clients/engine/plan-details.ts";
 import type { Design } from "../../design/design.ts";
 import { checkInProject } from "../../doctor/check-spec.ts";
 import { refuseWhatEksLacks } from "../../lookups/offers.ts";
 import { refreshLock } from "../../lookups/refresh-lock.ts";
+import { notesOnReleases } from "../../lookups/releases.ts";
 import { designProject } from "../../project/design-project.ts";
 import { completeLock, writeLock } from "../../project/lock-file.ts";
 import { waiversOf } from "../../project/waivers.ts";
-import { CLUSTER } from "../../render/addresses.ts";
 import type { Lock } from "../../spec/lock.ts";
 import { stopOnError } from "../../values/check-error.ts";
 import { inStep } from "../../values/events.ts";
 import type { Finding } from "../../values/finding.ts";
+import { type Consent, consentOf } from "../losses/index.ts";
 import { type Amendments, describeAmendments, storeDraft } from "../recovery/draft.ts";
 import { settleUnfinished } from "../recovery/taints.ts";
 import type { Run, RunOptions } from "../run.ts";
-import { type AwsPlan, dataNotes, describeAwsChanges, planAws, visible } from "./aws-half.ts";
+import type { Changes } from "../steps/changes.ts";
+import { describeStep, type Step } from "../steps/step.ts";
+import { stepsOf } from "../steps/steps-of.ts";
+import { dataNotes, describeAwsChanges, planAws } from "./aws-half.ts";
+import { type Planned, planBothHalves } from "./both-halves.ts";
 import { chargesOf } from "./charges.ts";
-import { destructiveFindings } from "./destructive.ts";
 import { refuseOtherAccount, refuseWrongCluster, transitionFindings } from "./guards.ts";
-import { type KubernetesPlan, planKubernetes } from "./kubernetes-half.ts";
-import { describeNodeWork, type NodeWork, planNodeWork } from "./node-work.ts";
+import { describeKubernetesChanges } from "./kubernetes-half.ts";
+import { describeNodeWork } from "./node-work.ts";
 import { type Observed, observe } from "./observed.ts";
 import { gravestFirst, type Plan } from "./plan-model.ts";
+import { judgePlan } from "./refusals.ts";
+import { refuseUndeclared } from "./undeclared.ts";
 
 export interface PlanOptions extends RunOptions {
   /** Look up the newest images and add-on versions, and the next Kubernetes minor if the spec names none. */
   readonly upgrade?: boolean;
-  /** The addresses of a cluster, file system or key that may be replaced or deleted. */
+  /** The losses that are accepted, each by the name that its refusal gives. */
   readonly allowReplace?: readonly string[];
   /** Delete the file system of a class that leaves the spec. @default false: it is kept */
   readonly deleteData?: boolean;
   /** Findings to waive, besides the spec's own, as `RULE` or `RULE:SUBJECT`. */
   readonly ignore?: readonly string[];
+  /** Leave the Kubernetes half out. */
+  readonly only?: "aws";
 }
 
 interface Checked {
@@ -44,11 +51,10 @@ interface Checked {
 }
 
 /** A plan, and all that applying it needs. */
-export interface Prepared extends Omit<Checked, "findings"> {
+export interface Prepared extends Omit<Checked, "findings">, Planned {
   readonly plan: Plan;
-  readonly aws: AwsPlan;
-  readonly nodeWork: NodeWork;
-  readonly kubernetes: KubernetesPlan;
+  readonly steps: readonly Step[];
+  readonly consent: Consent;
 }
 
 export async function openState(run: Run, design: Design, upgrade = false): Promise<Observed> {
@@ -58,43 +64,44 @@ export async function openState(run: Run, design: Design, upgrade = false): Prom
   return observed;
 }
 
-export async function prepare(run: Run, options: PlanOptions & { readonly only?: "aws" }): Promise<Prepared> {
+export async function prepare(run: Run, options: PlanOptions): Promise<Prepared> {
   const { findings, ...checked } = await inStep(run.emit, "Check", () => check(run, options));
   const { design, observed, amendments } = checked;
+  const consent = consentOf(run.project, options);
   return inStep(run.emit, "Plan", async () => {
-    const skipped: KubernetesPlan = { changes: [] };
-    // Settled one by one, so that no failure leaves the engine running.
-    const reading = options.only ? Promise.resolve(skipped) : planKubernetes(run, design, observed);
-    reading.catch(() => {});
-    const aws = await planAws(run, design, observed, { deleteData: options.deleteData });
-    const isReplaced = aws.changes.some(({ address, action }) => address === CLUSTER && action === "replace");
-    const [nodeWork, details, kubernetes] = await Promise.all([
-      planNodeWork(run.aws, design, observed.state, aws.changes),
-      detailsOf(run, aws),
-      isReplaced && !options.only ? planKubernetes(run, design, { ...observed, kube: undefined }) : reading,
-    ]);
-    const awsChanges = describeAwsChanges(aws, details, observed.state);
+    const planned = await planBothHalves(run, design, observed, options);
+    const { aws, changes } = planned;
+    const judged = await judgePlan(run, design, observed, planned, consent);
+    const steps = stepsOf(design, observed, changes);
+    const awsChanges = describeAwsChanges(aws, changes.details, observed.state);
     const plan: Plan = {
       name: design.name,
       region: design.region,
       changes: gravestFirst([
         ...describeAmendments(run, amendments),
         ...awsChanges,
-        ...describeNodeWork(nodeWork),
-        ...kubernetes.changes,
+        ...describeNodeWork(changes.nodeWork),
+        ...describeKubernetesChanges(changes.kubernetes),
       ]),
+      steps: steps.map(describeStep),
+      ...(changes.unread && { unread: changes.unread.message }),
       charges: chargesOf(observed.state, design, new Date()),
-      findings: [...destructiveFindings(run.project, aws.changes, details, options.allowReplace ?? []), ...findings],
-      notes: [...amendments.notes, ...dataNotes(awsChanges), ...notesBefore(design, observed, kubernetes)],
+      findings: [...judged.findings, ...findings],
+      notes: [
+        ...amendments.notes,
+        ...dataNotes(awsChanges),
+        ...judged.notes,
+        ...notesBefore(design, observed, changes),
+      ],
     };
-    return { ...checked, plan, aws, nodeWork, kubernetes };
+    return { ...checked, ...planned, plan, steps, consent };
   });
 }
 
 /** Until this, a run has stored no state and changed nothing that the lock held. */
-export async function storeApproved(run: Run, prepared: Prepared, { deleteData }: PlanOptions): Promise<Prepared> {
-  const { design, observed, lock } = prepared;
-  const aws = await storeDraft(run, design, prepared, () => planAws(run, design, observed, { deleteData }));
+export async function storeApproved(run: Run, prepared: Prepared): Promise<Prepared> {
+  const { design, observed, lock, request } = prepared;
+  const aws = await storeDraft(run, design, prepared, () => planAws(run, design, observed, request));
   writeLock(run.project, lock);
   return { ...prepared, aws };
 }
@@ -103,6 +110,7 @@ async function check(run: Run, options: PlanOptions): Promise<Checked> {
   const { project } = run;
   const opened = await openState(run, designProject(project), options.upgrade);
   refuseWrongCluster(run, opened);
+  refuseUndeclared(designProject(project), opened.state, run.workspace.engine.command, options.allowReplace);
   const amendments = { adopted: [], notes: [], failedAddons: await settleUnfinished(run, opened.state, []) };
   const observed = run.workspace.hasDraft ? await observe(run) : opened;
   const lock = await refreshLock(run, observed.state, observed.cluster, options.upgrade ?? false);
@@ -122,13 +130,8 @@ async function check(run: Run, options: PlanOptions): Promise<Checked> {
   return { design, lock, observed, amendments, findings };
 }
 
-/** It costs one more start of the provider, so it is skipped where things are only created or deleted. */
-async function detailsOf({ workspace, signal }: Run, plan: AwsPlan): Promise<Map<string, AttributeChange[]>> {
-  const edits = visible(plan.changes).some(({ action }) => action === "update" || action === "replace");
-  return edits ? workspace.engine.details(signal) : new Map();
-}
-
-function notesBefore({ controlPlane, putOff }: Design, { cluster }: Observed, { unread }: KubernetesPlan): string[] {
+function notesBefore(design: Design, { cluster }: Observed, { details, only }: Changes): string[] {
+  const { controlPlane, putOff } = design;
   const goesPrivate =
     controlPlane?.publicAccess === false && cluster?.resourcesVpcConfig?.endpointPublicAccess !== false;
   const privateNote =
@@ -136,7 +139,8 @@ function notesBefore({ controlPlane, putOff }: Design, { cluster }: Observed, { 
     "If it cannot, the apply says so and keeps what it made: apply again from inside the network.";
   return [
     ...(goesPrivate ? [privateNote] : []),
-    ...(unread ? [`The Kubernetes half is not in this plan. ${unread}`] : []),
+    ...(only ? ["The Kubernetes half is not in this plan."] : []),
+    ...notesOnReleases(design, details),
     ...(putOff.length > 0 ? [`No node can run ${putOff.join(", ")} yet, so this plan puts that off.`] : []),
   ];
 }

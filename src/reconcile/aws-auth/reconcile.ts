@@ -1,9 +1,10 @@
 import { hasCode } from "../../clients/kube/index.ts";
 import type { AwsAuthRows } from "../../values/wanted-state.ts";
+import { changeOf } from "../change.ts";
 import { type Claim, keyOf, type RowClaim } from "../claims.ts";
 import { retryingConflicts } from "../conflicts.ts";
 import type { Pass } from "../pass.ts";
-import { AWS_AUTH, AWS_AUTH_SUBJECT, actionOn, writeAwsAuth } from "./config-map.ts";
+import { AWS_AUTH, actionOn, writeAwsAuth } from "./config-map.ts";
 import { claimsFor, mergeRows } from "./merge.ts";
 
 const isRow = (claim: Claim): claim is RowClaim => claim.type === "aws-auth";
@@ -23,7 +24,7 @@ export async function reconcileAwsAuth(
     await pass.claim(...claims);
     if (details.length === 0) return;
     try {
-      const change = { action: actionOn(live, data), subject: AWS_AUTH_SUBJECT, details };
+      const change = changeOf(actionOn(live, data), AWS_AUTH, details);
       await pass.make(change, () => writeAwsAuth(pass.kube, live, data));
     } catch (error) {
       // The writer that won may have been EKS, adding the very row that was about to be claimed.

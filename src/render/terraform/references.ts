@@ -50,6 +50,7 @@ export function resolveReference(design: Design, { kind, name }: Reference): Exp
     issuer: ref("local.issuer"),
     oidc_provider: ref(design.oidcProvider === "create" ? at.OIDC_PROVIDER : `data.${at.OIDC_PROVIDER}`, "arn"),
     secrets_key: ref(at.SECRETS_KEY, "arn"),
+    vpc_id: vpcId(design),
     vpc_cidrs: call("join", ",", vpcCidrs),
     vpc_cidrs_toml: call("join", '", "', vpcCidrs),
     profile_role: code`${ref("data.aws_iam_instance_profile.brought")}[${nameInArn(name)}].role_arn`,

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { stringify } from "yaml";
 import { thingsIn } from "../../support/account.ts";
+import { editable, eventsIn, unwrapped } from "../../support/edits.ts";
 import { deployment } from "../../support/objects.ts";
-import { eventually, failureOf, type KubeTools, readyNodes } from "../../support/sandbox.ts";
+import { eventually, type KubeTools, readyNodes } from "../../support/sandbox.ts";
 import { box } from "./box.ts";
 
 const ACCOUNT = "arn:aws:iam::123456789012";
@@ -11,20 +11,10 @@ function namesOf(nodes) {
   return nodes.map(({ metadata }) => metadata.name).sort();
 }
 
-/** Keeps a spec, and writes it anew with each change. */
-function editable(file: string, first: object) {
-  let spec = first;
-  return (change: object = {}) => {
-    spec = { ...spec, ...change };
-    box.write(file, stringify(spec));
-    return file;
-  };
-}
-
 export function lifeOfCluster() {
   const region = "ap-southeast-2";
-  const own = { type: "self-managed", size: 1 };
-  const edit = editable("shop.yaml", {
+  const own = { type: "self-managed", size: 1, labels: { pool: "own" } };
+  const edit = editable(box, "shop.yaml", {
     name: "shop",
     region,
     kubernetes: "1.35",
@@ -44,17 +34,19 @@ export function lifeOfCluster() {
     expect(renaming.all).toMatch(/shop\.yaml:1:.*--allow-replace\s+aws_eks_cluster\.this/s);
   });
 
-  test.sequential("an upgrade goes in order, and names the budget that blocks a drain", async () => {
+  test.sequential("an upgrade is refused for a budget that would block a drain, and then goes in order", async () => {
     const budget = { minAvailable: 1, selector: { matchLabels: { app: "web" } } };
-    await kube.create(deployment("web", { nodeSelector: { "hawser/node-group": "own" } }), {
+    await kube.create(deployment("web", { nodeSelector: { pool: "own" } }), {
       ...{ apiVersion: "policy/v1", kind: "PodDisruptionBudget", metadata: { name: "strict" }, spec: budget },
     });
+    await eventually(async () => expect((await kube.get("pdb", "strict")).status.currentHealthy).toBe(1));
     const blocked = await box.hawser("apply", edit({ name: "shop", kubernetes: "1.36" }), "--yes");
     expect(blocked.exitCode, blocked.all).toBe(1);
     expect(blocked.all).toMatch(/PodDisruptionBudget\s+default\/strict/);
+    expect((await box.aws(region).eks.describeCluster({ name: "shop" })).cluster?.version).toBe("1.35");
 
     await kube.kubectl("delete", "pdb", "strict");
-    const output = blocked.all + (await box.apply(edit()));
+    const output = await box.apply(edit());
     const order = [
       "Control plane: done",
       "Add-on kube-proxy: done",
@@ -62,11 +54,7 @@ export function lifeOfCluster() {
       "Roll node group own: done",
       "Add-on coredns: done",
     ];
-    expect(
-      order.toSorted((a, b) => output.indexOf(a) - output.indexOf(b)),
-      output,
-    ).toEqual(order);
-    expect(output).toContain(order[0]);
+    expect(eventsIn(output, order), output).toEqual(order);
     await eventually(async () => {
       const { items } = await kube.get("nodes");
       expect(items.map(({ status }) => status.nodeInfo.kubeletVersion.slice(0, 5))).toEqual(["v1.36", "v1.36"]);
@@ -79,9 +67,9 @@ export function lifeOfCluster() {
     const kept = namesOf(await readyNodes(kube, "-l", "hawser/node-group=eks"));
     const output = await box.apply(edit({ nodes: { eks: { size: 2, labels: { tier: "web" } }, next: own } }));
     expect(output).toContain("+ aws_iam_role_policy.identity_kube-system_aws-node");
-    expect(output.indexOf("Wait for the new nodes: done")).toBeLessThan(
-      output.indexOf("Drain node group own: started"),
-    );
+    // The old nodes keep their access entry until they are empty.
+    const order = ["Wait for the new nodes: done", "Drain node group own: done", "Access: done"];
+    expect(eventsIn(output, order), output).toEqual(order);
     const labelled = namesOf(await readyNodes(kube, "-l", "tier=web"));
     expect(labelled).toHaveLength(2);
     expect(labelled).toContain(kept[0]);
@@ -122,12 +110,10 @@ export function lifeOfCluster() {
     });
     // A person's own group is named and spared, though it has the cluster's tag.
     const { GroupId } = await groupNamed("database");
-    const destroying = box.succeed("destroy", edit(), "--yes");
-    const lookUp = () => failureOf(eks.describeCluster({ name: "shop" }));
-    await eventually(async () => expect(await lookUp()).toContain("No cluster found"), 300_000);
-    expect((await ec2.describeSecurityGroups({ GroupIds: [GroupId!] })).SecurityGroups).toHaveLength(1);
+    const stopped = await box.hawser("destroy", edit(), "--yes");
+    expect(unwrapped(stopped.all)).toContain(`It holds the security group ${GroupId} (database), which`);
     await ec2.deleteSecurityGroup({ GroupId });
-    expect((await destroying).match(/security group \S+\s+\(\S+\)/g)).toEqual([`security group ${GroupId} (database)`]);
+    await box.succeed("destroy", edit(), "--yes");
     expect(await thingsIn(box, region)).toEqual([]);
   });
 }
@@ -139,7 +125,7 @@ export function authMigration() {
     principals: [{ arn: `${ACCOUNT}:user/bot`, groups: ["deployers"] }],
   };
   const nodes = { eks: { size: 1 }, own: { type: "self-managed", size: 2 } };
-  const edit = editable("legacy.yaml", {
+  const edit = editable(box, "legacy.yaml", {
     name: clusterName,
     region,
     network: { zones: 2 },

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { readyNodes } from "../../support/sandbox.ts";
 import { box } from "./box.ts";
 
-const region = "ap-south-1";
+const region = "ap-northeast-2";
 const SPEC = {
   name: "rough",
   region,

@@ -50,7 +50,7 @@ export function storageClasses() {
       gp3: { type: "ebs", default: true, reclaimPolicy: "Retain" },
     };
     box.write("efs.yaml", { ...spec, region: "eu-west-2", storage });
-    expect(await box.apply("efs.yaml")).toMatch(/fs-\w+ is kept with its data/);
+    expect(await box.apply("efs.yaml", "--allow-replace", "storage.efs-sc")).toMatch(/fs-\w+ is kept with its data/);
     const { items } = await kube.get("storageclasses");
     const defaults = items.filter(
       ({ metadata }) => metadata.annotations?.["storageclass.kubernetes.io/is-default-class"] === "true",

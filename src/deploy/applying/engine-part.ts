@@ -1,0 +1,66 @@
+import type { Design } from "../../design/design.ts";
+import { DECLARED, VPC } from "../../render/addresses.ts";
+import { inStep } from "../../values/events.ts";
+import { HawserError } from "../../values/failure.ts";
+import { Sweeper } from "../destroying/sweep.ts";
+import { destroys } from "../losses/proposal.ts";
+import { planAws, visible } from "../planning/aws-half.ts";
+import { observe } from "../planning/observed.ts";
+import type { Prepared } from "../planning/prepare.ts";
+import type { Run } from "../run.ts";
+import type { EngineStep } from "../steps/step.ts";
+import type { Diagnostician } from "./diagnostician.ts";
+import { applySavedPlan } from "./engine-steps.ts";
+import { applyWatched } from "./watch.ts";
+
+/** A plan that is made anew may destroy nothing that the approved one did not. */
+export async function applyPart(
+  run: Run,
+  prepared: Prepared,
+  { targets, linger, replan }: EngineStep,
+  diagnostician: Diagnostician,
+): Promise<void> {
+  const {
+    design,
+    aws,
+    request: { deleteData },
+  } = prepared;
+  if (!replan) return applyWatched(run, design, aws.changes, diagnostician);
+  const request = { targets: targets && [...targets, DECLARED], linger, deleteData };
+  const plan = await inStep(run.emit, targets ? "Plan the next part" : "Plan the rest", async () =>
+    planAws(run, withSuccessorsSizes(prepared), await observe(run), request),
+  );
+  const approved = new Set(aws.changes.filter(destroys).map(({ address }) => address));
+  const surprise = visible(plan.changes).find((change) => destroys(change) && !approved.has(change.address));
+  if (surprise) {
+    throw new HawserError(
+      "operation",
+      `The engine now wants to ${surprise.action} ${surprise.address}, which was not in the plan. Apply again to review it.`,
+    );
+  }
+  if (plan.needsApply) await applyWatched(run, design, plan.changes, diagnostician);
+}
+
+/** The root's desired size counts only at creation, so this changes no group that stays. */
+function withSuccessorsSizes({ design, changes }: Prepared): Design {
+  const sizes = new Map(changes.nodeWork.successors.map(({ group, to }) => [group.name, to]));
+  const groups = design.groups.map((group) => ({
+    ...group,
+    size: { ...group.size, desired: sizes.get(group.name) ?? group.size.desired },
+  }));
+  return { ...design, groups };
+}
+
+export async function removeCluster(
+  run: Run,
+  { design, observed }: Prepared,
+  targets: readonly string[],
+): Promise<void> {
+  const { changes } = await inStep(run.emit, "Plan the old cluster's removal", () =>
+    run.workspace.engine.plan({ destroy: true, targets }, run.signal),
+  );
+  // What the cluster left in its VPC would hold that.
+  const sweeper = targets.includes(VPC) && observed.cluster && Sweeper.of(run, design, observed, design.name);
+  const remove = (): Promise<void> => applySavedPlan(run, changes);
+  await (sweeper ? sweeper.during(remove) : remove());
+}

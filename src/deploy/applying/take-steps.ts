@@ -1,0 +1,108 @@
+import { addressOf, connectKube, type Kube } from "../../clients/kube/index.ts";
+import { notesOn } from "../../design/notes.ts";
+import { lockRunningReleases } from "../../lookups/releases.ts";
+import { applyState } from "../../reconcile/index.ts";
+import { awaitAccess } from "../gate.ts";
+import { filled, type Observed, observe } from "../planning/observed.ts";
+import type { Prepared } from "../planning/prepare.ts";
+import type { Run } from "../run.ts";
+import type { Step } from "../steps/step.ts";
+import type { Diagnostician } from "./diagnostician.ts";
+import { applyPart, removeCluster } from "./engine-part.ts";
+import { enterCluster } from "./enter.ts";
+import { applyKubernetes } from "./kubernetes-pass.ts";
+import { awaitNodes, drainGroups, removeEntries, resizeGroups, rollGroups } from "./node-changes.ts";
+import { type Proof, prove } from "./proof.ts";
+
+export interface Outcome {
+  /** Absent if only one half was applied. */
+  readonly proof?: Proof;
+  /** What is left for the user to know or to do. */
+  readonly notes: readonly string[];
+}
+
+/** Carries out the steps of a plan, and decides nothing. */
+export class StepTaker {
+  private readonly run: Run;
+  private readonly prepared: Prepared;
+  private readonly diagnostician: Diagnostician;
+  /** Undefined once the engine has changed things. */
+  private observed: Observed | undefined;
+  private readonly notes: string[] = [];
+  private proof: Proof | undefined;
+
+  constructor(run: Run, prepared: Prepared, diagnostician: Diagnostician) {
+    this.run = run;
+    this.prepared = prepared;
+    this.diagnostician = diagnostician;
+    this.observed = prepared.observed;
+  }
+
+  async takeAll(): Promise<Outcome> {
+    for (const step of this.prepared.steps) await this.take(step);
+    const { design } = this.prepared;
+    const released = await lockRunningReleases(this.run, design, (await this.now()).state);
+    this.run.journal.clear();
+    const notes = [...(await this.fill(notesOn(design))), ...released, ...this.notes];
+    return { ...(this.proof && { proof: this.proof }), notes };
+  }
+
+  private async take(step: Step): Promise<unknown> {
+    const { run, prepared, diagnostician } = this;
+    const { design } = prepared;
+    const { resizes, rolls, drains } = prepared.changes.nodeWork;
+    const isNamed = ({ name }: { readonly name: string }): boolean => "groups" in step && step.groups.includes(name);
+    switch (step.kind) {
+      case "remove-cluster":
+        this.observed = undefined;
+        return removeCluster(run, prepared, step.targets);
+      case "engine":
+        this.observed = undefined;
+        return applyPart(run, prepared, step, diagnostician);
+      case "enter":
+        return enterCluster(run, prepared, await this.now(), await this.kube());
+      case "gate":
+        return design.gate && applyState(await this.kube(), await this.fill(design.gate), { prune: false });
+      case "resize":
+        return resizeGroups(
+          run,
+          await this.now(),
+          resizes.filter(({ group }) => isNamed(group)),
+        );
+      case "await":
+        return awaitNodes(run, await this.now(), design.groups.filter(isNamed), diagnostician);
+      case "roll":
+        return rollGroups(run, await this.now(), rolls.filter(isNamed), diagnostician);
+      case "drain":
+        return drainGroups(run, await this.now(), drains.filter(isNamed));
+      case "remove-entries":
+        return removeEntries(run, step.principals);
+      case "kubernetes":
+        return this.applyKubernetes();
+      case "prove":
+        this.proof = await prove(run, design, await this.now(), await this.kube(), diagnostician);
+        return undefined;
+    }
+  }
+
+  private async applyKubernetes(): Promise<void> {
+    const { run, prepared } = this;
+    const kube = await this.kube();
+    await awaitAccess(kube, run.signal, (await this.now()).cluster);
+    this.notes.push(...(await applyKubernetes(kube, await this.fill(prepared.design.kubernetes), run.emit)));
+  }
+
+  private async now(): Promise<Observed> {
+    this.observed ??= await observe(this.run);
+    return this.observed;
+  }
+
+  private async kube(): Promise<Kube> {
+    const { kube, cluster = {} } = await this.now();
+    return kube ?? connectKube(this.run.aws, addressOf(cluster));
+  }
+
+  private async fill<T>(value: T): Promise<T> {
+    return filled(value, this.run, this.prepared.design, await this.now());
+  }
+}

@@ -1,0 +1,168 @@
+import type { NetworkInterface } from "@aws-sdk/client-ec2";
+import { inWords } from "../../checks/derive/subjects.ts";
+import { isAccessDenied } from "../../clients/aws/errors.ts";
+import { allPages } from "../../clients/aws/pages.ts";
+import type { Aws } from "../../clients/aws/session.ts";
+import type { State } from "../../clients/engine/state.ts";
+import { describeGroups, groupsInState } from "../../lookups/live-groups.ts";
+import { CLUSTER, VPC } from "../../render/addresses.ts";
+import type { ParsedSpec } from "../../spec/parse.ts";
+import { messageOf } from "../../values/failure.ts";
+import type { Finding } from "../../values/finding.ts";
+import type { Judgement } from "../losses/index.ts";
+import type { Observed } from "../planning/observed.ts";
+import { foreignSecurityGroups, interfacesIn, isTaggedInterface } from "./ec2-leftovers.ts";
+import type { Scope } from "./leftover.ts";
+import { leftLoadBalancers } from "./load-balancers.ts";
+
+/**
+ * What is someone else's, and holds the cluster or its VPC. The engine would delete all that it can, retry the rest for
+ * 20 minutes, and name nothing.
+ */
+export async function judgeObstacles(
+  { aws, project }: { readonly aws: Aws; readonly project: ParsedSpec },
+  { state, cluster }: Observed,
+  scope: Scope,
+  losses: readonly string[],
+): Promise<Judgement> {
+  const notes: string[] = [];
+  const orNote = (error: unknown): string[] => {
+    if (!isAccessDenied(error)) throw error;
+    notes.push(`Hawser could not look for all that may hold up the deletion. ${messageOf(error)}`);
+    return [];
+  };
+  const lookups = state.get(VPC) && !losses.includes(VPC) ? [foreignGroups, foreignInterfaces, foreignParts] : [];
+  const [inCluster, ...inVpc] = await Promise.all([
+    cluster && state.get(CLUSTER) ? foreignCompute(aws, state, scope).catch(orNote) : [],
+    ...lookups.map((lookUp) => lookUp(aws, state, scope).catch(orNote)),
+  ]);
+  const finding = (subject: string, things: readonly string[], path: string, more = ""): Finding[] =>
+    things.length === 0
+      ? []
+      : [
+          {
+            rule: "destroy-orphans",
+            severity: "error",
+            subject,
+            message: `It holds ${inWords(things)}, which this spec did not make. AWS does not delete it while they are there.`,
+            fix: `Delete them or move them elsewhere, then run this again.${more}`,
+            location: project.locate([path]),
+          },
+        ];
+  const goOn = ` To delete all else now and wait for them, pass --allow-replace ${VPC}.`;
+  return {
+    findings: [
+      ...finding(`cluster ${scope.clusterName}`, inCluster, "name"),
+      ...finding(`VPC ${scope.vpcId}`, inVpc.flat(), "network", goOn),
+    ],
+    notes,
+  };
+}
+
+async function foreignCompute(aws: Aws, state: State, { clusterName }: Scope): Promise<string[]> {
+  const eks = await aws.eks();
+  const groups = await allPages(
+    (nextToken) => eks.listNodegroups({ clusterName, nextToken }),
+    (page) => page.nodegroups,
+  );
+  // By its prefix, since an interrupted apply may have left a group's successor beside it.
+  const prefixes = state.texts("aws_eks_node_group", "node_group_name_prefix");
+  const own = state.texts("aws_eks_node_group", "node_group_name");
+  return groups
+    .filter((name) => !own.includes(name) && !prefixes.includes(name.slice(0, -26)))
+    .map((name) => `the node group ${name}`);
+}
+
+async function foreignGroups(aws: Aws, _: State, scope: Scope): Promise<string[]> {
+  return (await foreignSecurityGroups(await aws.ec2(), scope)).map((group) => `the security group ${group}`);
+}
+
+async function foreignParts(aws: Aws, state: State, { vpcId }: Scope): Promise<string[]> {
+  const ec2 = await aws.ec2();
+  const Filters = [{ Name: "vpc-id", Values: [vpcId] }];
+  const [subnets, tables, endpoints] = await Promise.all([
+    allPages(
+      (NextToken) => ec2.describeSubnets({ Filters, NextToken }),
+      (page) => page.Subnets,
+    ),
+    allPages(
+      (NextToken) => ec2.describeRouteTables({ Filters, NextToken }),
+      (page) => page.RouteTables,
+    ),
+    allPages(
+      (NextToken) => ec2.describeVpcEndpoints({ Filters, NextToken }),
+      (page) => page.VpcEndpoints,
+    ),
+  ]);
+  const own = new Set(state.resources.map((resource) => resource.text("id")));
+  const others = (kind: string, ids: ReadonlyArray<string | undefined>): string[] =>
+    ids.filter((id) => id && !own.has(id)).map((id) => `the ${kind} ${id}`);
+  return [
+    ...others(
+      "subnet",
+      subnets.map(({ SubnetId }) => SubnetId),
+    ),
+    // The main table goes with the VPC.
+    ...others(
+      "route table",
+      tables.filter((table) => !table.Associations?.some(({ Main }) => Main)).map(({ RouteTableId }) => RouteTableId),
+    ),
+    ...others(
+      "endpoint",
+      endpoints.filter(({ State }) => !/^delet/i.test(String(State))).map(({ VpcEndpointId }) => VpcEndpointId),
+    ),
+  ];
+}
+
+/** Whatever runs in a VPC, a database or a function too, has an interface there. */
+async function foreignInterfaces(aws: Aws, state: State, scope: Scope): Promise<string[]> {
+  const [interfaces, balancers, groups] = await Promise.all([
+    interfacesIn(await aws.ec2(), scope.vpcId),
+    leftLoadBalancers(aws, scope),
+    describeGroups(
+      aws,
+      groupsInState(state).map(({ autoScalingName }) => autoScalingName),
+    ),
+  ]);
+  const own: Own = {
+    clusterName: scope.clusterName,
+    ids: new Set(
+      [
+        ...state.resources.flatMap((one) =>
+          [one.value("network_interface_id"), one.value("network_interface_ids")].flat(),
+        ),
+        ...groups.flatMap(({ Instances = [] }) => Instances.map(({ InstanceId }) => InstanceId)),
+      ].filter((id) => typeof id === "string"),
+    ),
+    balancers: balancers.flatMap(({ name }) => name ?? []),
+  };
+  return interfaces
+    .filter((one) => !isOwnInterface(one, own))
+    .map(({ NetworkInterfaceId, Attachment, Description }) =>
+      Attachment?.InstanceId
+        ? `the instance ${Attachment.InstanceId}`
+        : `the network interface ${NetworkInterfaceId}${Description ? ` (${Description})` : ""}`,
+    );
+}
+
+export interface Own {
+  readonly clusterName: string;
+  /** Of the interfaces in the state, and of the groups' instances. */
+  readonly ids: ReadonlySet<string | undefined>;
+  /** The names of the load balancers that the cluster made. */
+  readonly balancers: readonly string[];
+}
+
+export function isOwnInterface(one: NetworkInterface, { clusterName, ids, balancers }: Own): boolean {
+  const { NetworkInterfaceId, Attachment, Description = "" } = one;
+  // A classic load balancer is described as `ELB NAME`, and a later kind as `ELB app/NAME/ID`.
+  const balancer = /^ELB (?:\w+\/)?([^/]+)/.exec(Description)?.[1];
+  return (
+    ids.has(NetworkInterfaceId) ||
+    ids.has(Attachment?.InstanceId) ||
+    Description === `Amazon EKS ${clusterName}` ||
+    balancers.some((name) => name === balancer) ||
+    // What the CNI or a controller left loose is swept. One that another's instance holds is not.
+    (!Attachment?.InstanceId && isTaggedInterface(clusterName, one))
+  );
+}

@@ -1,0 +1,61 @@
+import type { AttributeChange } from "../../clients/engine/plan-details.ts";
+import type { Design } from "../../design/design.ts";
+import { CLUSTER } from "../../render/addresses.ts";
+import { principalOfCaller } from "../../values/arn.ts";
+import type { Run } from "../run.ts";
+import { type Changes, replacesCluster } from "../steps/changes.ts";
+import { type AwsPlan, type AwsPlanRequest, planAws, visible } from "./aws-half.ts";
+import { type KubernetesPlan, planKubernetes } from "./kubernetes-half.ts";
+import { type Rebuild, rebuildOf } from "./new-cluster.ts";
+import { NO_NODE_WORK, planNodeWork } from "./node-work.ts";
+import type { Observed } from "./observed.ts";
+
+export interface Planned {
+  /** How the engine was asked for `aws`. */
+  readonly request: AwsPlanRequest;
+  readonly aws: AwsPlan;
+  readonly changes: Changes;
+  readonly rebuild?: Rebuild;
+}
+
+export async function planBothHalves(
+  run: Run,
+  design: Design,
+  observed: Observed,
+  { deleteData, only }: { readonly deleteData?: boolean; readonly only?: "aws" },
+): Promise<Planned> {
+  // Settled one by one, so that no failure leaves the engine running.
+  const reading: Promise<KubernetesPlan> = only
+    ? Promise.resolve({ kubernetes: [] })
+    : planKubernetes(run, design, observed);
+  reading.catch(() => {});
+  const first = await planAws(run, design, observed, { deleteData });
+  const rebuild = await rebuildOf(run.aws, design, observed, first.changes);
+  const request = { deleteData, ...(rebuild && { replace: [CLUSTER] }) };
+  const aws = rebuild ? await planAws(run, design, observed, request) : first;
+  const isReplaced = replacesCluster(aws.changes);
+  const [nodeWork, details, kubernetes, { arn }] = await Promise.all([
+    isReplaced ? NO_NODE_WORK : planNodeWork(run.aws, design, observed.state, aws.changes),
+    detailsOf(run, aws),
+    isReplaced && !only ? planKubernetes(run, design, { ...observed, kube: undefined }) : reading,
+    run.aws.caller(),
+  ]);
+  // Even with no change, an apply is what records in the state how adopted resources depend on each other.
+  const needsApply = aws.needsApply || run.workspace.hasDraft;
+  const changes = {
+    ...kubernetes,
+    aws: aws.changes,
+    needsApply,
+    details,
+    nodeWork,
+    only,
+    caller: principalOfCaller(arn),
+  };
+  return { request, aws, changes, rebuild };
+}
+
+/** It costs one more start of the provider, so it is skipped where things are only created or deleted. */
+async function detailsOf({ workspace, signal }: Run, plan: AwsPlan): Promise<Map<string, AttributeChange[]>> {
+  const edits = visible(plan.changes).some(({ action }) => action === "update" || action === "replace");
+  return edits ? workspace.engine.details(signal) : new Map();
+}

@@ -1,0 +1,77 @@
+import type { Aws } from "../../clients/aws/session.ts";
+import type { State } from "../../clients/engine/state.ts";
+import type { Kube } from "../../clients/kube/index.ts";
+import type { Access } from "../../design/access.ts";
+import { ADMIN_GROUP, ADMIN_POLICY } from "../../eks/access.ts";
+import { type OwnedClaim, readClaims } from "../../reconcile/inventory.ts";
+import type { ParsedSpec } from "../../spec/parse.ts";
+import { principalOfCaller, samePrincipal } from "../../values/arn.ts";
+import type { Finding } from "../../values/finding.ts";
+import { ownerInState } from "../placeholders.ts";
+import { isShutOut } from "./kubernetes-half.ts";
+
+/** What lets the caller in now. */
+export interface Standing {
+  readonly caller: string;
+  readonly state: State;
+  /** The owner whose rows this spec prunes. */
+  readonly owner: string | undefined;
+  readonly claims: readonly OwnedClaim[];
+  /** With aws-auth alone, EKS lets the cluster's creator in whatever the rows say. */
+  readonly isCreator: boolean;
+}
+
+export async function lockOutFindings(
+  { project, aws }: { readonly project: ParsedSpec; readonly aws: Aws },
+  access: Access,
+  { state, kube }: { readonly state: State; readonly kube: Kube | undefined },
+): Promise<Finding[]> {
+  const caller = principalOfCaller((await aws.caller()).arn);
+  const owner = project.spec.existing ? ownerInState(state) : "cluster";
+  const rows = access.mode === "aws-auth" && kube ? await readRows(kube) : undefined;
+  if (!locksOut(access, { caller, state, owner, claims: [], isCreator: false, ...rows })) return [];
+  return [
+    {
+      rule: "no-admin-access",
+      severity: "error",
+      subject: `cluster ${project.spec.name}`,
+      message: `After this apply you (${caller}) would no longer be an administrator.`,
+      fix: `List ${caller} under \`access.admins\`, or have another administrator apply this.`,
+      location: project.locate(["access"]),
+    },
+  ];
+}
+
+/** A caller whom the cluster shuts out already is told so by the plan. */
+async function readRows(kube: Kube): Promise<Pick<Standing, "claims" | "isCreator"> | undefined> {
+  try {
+    const claims = await readClaims(kube);
+    const { status } = await kube.request<{ status?: { userInfo?: { username?: string } } }>({
+      method: "POST",
+      path: "/apis/authentication.k8s.io/v1/selfsubjectreviews",
+      body: { apiVersion: "authentication.k8s.io/v1", kind: "SelfSubjectReview" },
+    });
+    return { claims, isCreator: status?.userInfo?.username === "kubernetes-admin" };
+  } catch (error) {
+    if (isShutOut(error)) return undefined;
+    throw error;
+  }
+}
+
+/** Access that this spec did not give, such as the entry that EKS makes for the creator, stays as it is. */
+export function locksOut(access: Access, { caller, state, owner, claims, isCreator }: Standing): boolean {
+  const isCaller = (arn: string): boolean => samePrincipal(arn, caller);
+  const entry = access.entries.find(({ arn }) => isCaller(arn));
+  if (entry) return !entry.policies.some(({ name, namespaces }) => name === ADMIN_POLICY && !namespaces);
+  const callersRows = claims.flatMap((one) =>
+    one.claim.type === "aws-auth" && isCaller(one.claim.principal) ? [{ ...one.claim, owner: one.owner }] : [],
+  );
+  // A row may give anyone the creator's name.
+  if (isCreator && !callersRows.some(({ username }) => username === "kubernetes-admin")) return false;
+  const row = [...(access.awsAuth?.roles ?? []), ...(access.awsAuth?.users ?? [])].find(({ arn }) => isCaller(arn));
+  if (row) return !row.groups.includes(ADMIN_GROUP);
+  if (state.texts("aws_eks_access_entry", "principal_arn").some(isCaller)) return true;
+  const others = callersRows.filter((one) => one.owner !== owner);
+  const left = others.length > 0 ? others : callersRows.flatMap(({ previous }) => previous ?? []);
+  return callersRows.length > others.length && !left.some(({ groups }) => groups.includes(ADMIN_GROUP));
+}

@@ -1,0 +1,19 @@
+import type { PlannedChange } from "../../clients/engine/engine.ts";
+import { CLUSTER } from "../../render/addresses.ts";
+import { destroys, type Proposal } from "../losses/proposal.ts";
+import type { Unread } from "../planning/kubernetes-half.ts";
+
+/** What a plan found to do. */
+export interface Changes extends Pick<Proposal, "aws" | "details" | "nodeWork" | "kubernetes"> {
+  /** True also where only the state's own records change. */
+  readonly needsApply: boolean;
+  /** Set if the cluster could not be read, so that `kubernetes` says nothing. */
+  readonly unread?: Unread;
+  readonly only?: "aws";
+  /** The role or user that runs this. */
+  readonly caller: string;
+}
+
+export function replacesCluster(aws: readonly PlannedChange[]): boolean {
+  return aws.some((change) => change.address === CLUSTER && destroys(change));
+}

@@ -1,0 +1,67 @@
+import { inWords } from "../../checks/derive/subjects.ts";
+import type { Lingering } from "../../render/terraform/transient.ts";
+
+/** Applies changes of the AWS half. */
+export interface EngineStep {
+  readonly kind: "engine";
+  /** What it changes, in a user's words. */
+  readonly about: string;
+  /** Absent for all that is left. */
+  readonly targets?: readonly string[];
+  /** What stays for now, although the engine would delete it with a target's prerequisites. */
+  readonly linger?: readonly Lingering[];
+  /** False where the approved plan still holds, and is applied as it was saved. */
+  readonly replan: boolean;
+}
+
+export interface GroupStep {
+  readonly kind: "resize" | "await" | "roll" | "drain";
+  readonly groups: readonly string[];
+}
+
+export type Step =
+  | EngineStep
+  | GroupStep
+  | { readonly kind: "remove-cluster"; readonly targets: readonly string[] }
+  | { readonly kind: "remove-entries"; readonly principals: readonly string[] }
+  | { readonly kind: "enter" | "gate" | "kubernetes" | "prove" };
+
+export type TeardownStep =
+  | Extract<Step, { kind: "remove-entries" }>
+  | { readonly kind: "drain"; readonly groups: readonly string[] }
+  | { readonly kind: "load-balancers" | "uninstall" | "destroy" | "volumes" };
+
+export function describeStep(step: Step | TeardownStep): string {
+  switch (step.kind) {
+    case "engine":
+      return `Apply ${step.about}`;
+    case "remove-cluster":
+      return "Delete the old cluster";
+    case "enter":
+      return "Make sure that the cluster lets you in";
+    case "gate":
+      return "Mend what nodes need in Kubernetes";
+    case "resize":
+      return `Resize ${inWords(step.groups)}`;
+    case "await":
+      return `Wait until the nodes of ${inWords(step.groups)} are Ready`;
+    case "roll":
+      return `Roll the nodes of ${inWords(step.groups)}`;
+    case "drain":
+      return `Drain the nodes of ${inWords(step.groups)}`;
+    case "remove-entries":
+      return "Delete the access entries of deleted node roles";
+    case "kubernetes":
+      return "Apply the Kubernetes half";
+    case "prove":
+      return "Prove that nodes, add-ons and identities work";
+    case "load-balancers":
+      return "Delete the Services and Ingresses that have load balancers";
+    case "uninstall":
+      return "Remove the Kubernetes half";
+    case "destroy":
+      return "Delete the AWS half";
+    case "volumes":
+      return "Delete the volumes of claims";
+  }
+}
