@@ -25,6 +25,7 @@ import { nodeRoleUnmapped } from "./rules/node-role-unmapped.ts";
 import { nodeToNodeBlocked } from "./rules/node-to-node-blocked.ts";
 import { principalArnForm } from "./rules/principal-arn-form.ts";
 import { proxyIncomplete } from "./rules/proxy-incomplete.ts";
+import { quotaExceeded } from "./rules/quota-exceeded.ts";
 import { regionMismatch } from "./rules/region-mismatch.ts";
 import { resourceMissing } from "./rules/resource-missing.ts";
 import { roleLacksPermission } from "./rules/role-lacks-permission.ts";
@@ -64,6 +65,7 @@ export const RULES: readonly Rule[] = [
   nodeToNodeBlocked,
   principalArnForm,
   proxyIncomplete,
+  quotaExceeded,
   regionMismatch,
   resourceMissing,
   roleLacksPermission,

@@ -1,7 +1,7 @@
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Facts } from "../facts/index.ts";
-import { decodeText, readBytes, readText } from "../project/read-text.ts";
+import { readText, STDIN, takeStdin } from "../project/read-text.ts";
 import type { SourceFile } from "../readers/cloudformation/index.ts";
 import type { Json } from "../readers/json.ts";
 import { terraformDocument } from "../readers/terraform/document.ts";
@@ -16,20 +16,29 @@ export type Input =
   | (SourceFile & { readonly kind: TextKind })
   | { readonly kind: "terraform"; readonly file: string; readonly document: Json };
 
-/** A file that `check` is given, told apart by its content, or the templates of a `cdk.out` folder. */
-export async function readInputs(path: string): Promise<Input[]> {
-  if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) return templatesIn(path);
-  const bytes = readBytes(path, MAX_BYTES, path === "hawser.yaml" ? "Name a file, or run `hawser init`." : "");
-  // A saved plan is a zip archive.
-  if (bytes.toString("latin1", 0, 4) === "PK\x03\x04") {
-    throw new HawserError("input", `${path} is a binary plan: check what \`tofu show -json ${path}\` prints instead.`);
-  }
-  const text = decodeText(bytes, path);
+/** A file that `check` is given, told apart by its content, or the templates of a `cdk.out` folder. `-` is stdin. */
+export async function readInputs(given: string): Promise<Input[]> {
+  if (given === "-") await takeStdin(MAX_BYTES);
+  else if (statSync(given, { throwIfNoEntry: false })?.isDirectory()) return templatesIn(given);
+  const path = given === "-" ? STDIN : given;
+  const text = textOf(path);
   if (/\.[cm]?[jt]s$/.test(path)) return [{ kind: "spec", file: path, text }];
   const document = terraformDocument(text, path);
   return [
     document ? { kind: "terraform", file: path, document } : { kind: await kindOf(path, text), file: path, text },
   ];
+}
+
+function textOf(path: string): string {
+  const missing = path === "hawser.yaml" ? "Name a file, or run `hawser init`." : "";
+  const text = readText(path, MAX_BYTES, missing, (bytes) => {
+    // A saved plan is a zip archive.
+    if (bytes.toString("latin1", 0, 4) !== "PK\x03\x04") return;
+    throw new HawserError("input", `${path} is a binary plan: check what \`tofu show -json ${path}\` prints instead.`);
+  });
+  if (!/\S/.test(text))
+    throw new HawserError("input", `${path} is empty. If a command was to write it, see whether that command failed.`);
+  return text;
 }
 
 /** What fits nothing is taken for a spec, whose reader says best what is wrong with it. */
@@ -39,6 +48,7 @@ async function kindOf(file: string, text: string): Promise<TextKind> {
   };
   const hasKey = (key: string): boolean => new RegExp(`(^|[{,])[ \\t]*["']?${key}["']?\\s*:`, "m").test(text);
   if (/\.(tf|tofu)$/.test(file)) refuse("is Terraform code: check what `tofu show -json PLAN` prints for its plan.");
+  if (/^\s*(\{\s*\}|\[\s*\]|null)\s*$/.test(text)) refuse("holds nothing to check.");
   if (/^region\s*:/m.test(text)) return "spec";
   if (/apiVersion["']?\s*:\s*["']?eksctl\.io\//.test(text)) return "spec";
   if ((await import("../readers/cloudformation/template.ts")).isTemplate(text)) return "template";

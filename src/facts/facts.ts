@@ -5,6 +5,7 @@ import type { AccessEntry, AwsAuthSource, Key, OidcProvider, PodIdentityAssociat
 import type {
   CsiDriver,
   DisruptionBudget,
+  Namespaced,
   Node,
   Pod,
   ProxyConfigMap,
@@ -64,6 +65,8 @@ export interface Facts extends KubernetesFacts {
 export interface KubernetesFacts {
   /** Complete and empty: the map does not exist, and nothing but EKS will write it. */
   readonly awsAuth?: Listing<AwsAuthSource>;
+  /** ConfigMaps that are meant as aws-auth, and that nothing reads under their name or in their namespace. */
+  readonly strayAwsAuth?: Listing<Namespaced>;
   readonly serviceAccounts?: Listing<ServiceAccount>;
   readonly workloads?: Listing<Workload>;
   readonly workloadPatches?: Listing<WorkloadPatch>;

@@ -1,5 +1,6 @@
 import type { PolicyDocument } from "../iam/policy.ts";
 import type { Location } from "../values/finding.ts";
+import type { Misspelling } from "../values/spelling.ts";
 import type { Fact, Id, Listing, Ordered, Thing } from "./fact.ts";
 
 export interface Policy {
@@ -69,6 +70,8 @@ export interface AwsAuthRow {
   readonly arn?: string;
   readonly username?: string;
   readonly groups: readonly string[];
+  /** Fields that the authenticator ignores, and that look like one that it reads. */
+  readonly misspelt?: readonly Misspelling[];
   readonly location?: Location;
 }
 
@@ -85,6 +88,8 @@ export interface AwsAuthData {
   readonly mapRoles: Fact<AwsAuthKey | null>;
   readonly mapUsers: Fact<AwsAuthKey | null>;
   readonly mapAccounts?: Fact<AwsAuthKey | null>;
+  /** Keys that the authenticator ignores, and that look like one that it reads. */
+  readonly misspelt?: readonly Misspelling[];
 }
 
 /** The aws-auth ConfigMap as it stands, or one thing that writes it. */

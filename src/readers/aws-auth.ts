@@ -1,10 +1,13 @@
-import { isSeq, LineCounter, parseDocument } from "yaml";
+import { isSeq, LineCounter } from "yaml";
 import { type AwsAuthData, type AwsAuthKey, type AwsAuthRow, type Fact, isPending, unknown } from "../facts/index.ts";
 import type { Location } from "../values/finding.ts";
-import { isRecord, type Json, textsOf } from "./json.ts";
-import { valueOfDocument, YAML_OPTIONS } from "./yaml.ts";
+import { isSlipFor, misspellings } from "../values/spelling.ts";
+import { at, isRecord, type Json, recordOf, textOf, textsOf } from "./json.ts";
+import { parseYaml, TOO_DEEP, valueOfDocument } from "./yaml.ts";
 
-type KeyName = "mapRoles" | "mapUsers" | "mapAccounts";
+const KEYS = ["mapRoles", "mapUsers", "mapAccounts"] as const;
+
+type KeyName = (typeof KEYS)[number];
 
 /** Gives the place of a key's text, or of one of its lines, counted from 1. */
 export type LocateInKey = (key: KeyName, line?: number) => Location | undefined;
@@ -12,7 +15,20 @@ export type LocateInKey = (key: KeyName, line?: number) => Location | undefined;
 /** Reads the `data` of aws-auth as the authenticator does. A value may be an `Unknown`, or hold `pending()` marks. */
 export function readAwsAuthData(data: Json, locate: LocateInKey = () => undefined): AwsAuthData {
   const read = (key: KeyName): Fact<AwsAuthKey | null> => readKey(key, data[key], (line) => locate(key, line));
-  return { mapRoles: read("mapRoles"), mapUsers: read("mapUsers"), mapAccounts: read("mapAccounts") };
+  const misspelt = misspellings(Object.keys(data), KEYS);
+  return {
+    mapRoles: read("mapRoles"),
+    mapUsers: read("mapUsers"),
+    mapAccounts: read("mapAccounts"),
+    ...(misspelt.length > 0 && { misspelt }),
+  };
+}
+
+/** Whether an object is aws-auth, or would be but for a slip in its name or namespace. */
+export function isMeantAsAwsAuth(object: Json): boolean {
+  const name = textOf(at(object, "metadata", "name")) ?? "";
+  if (object.kind !== "ConfigMap") return false;
+  return name === "aws-auth" || (isSlipFor(name, "aws-auth") && KEYS.some((key) => key in recordOf(object.data)));
 }
 
 function readKey(
@@ -31,15 +47,20 @@ function readKey(
   if (typeof text !== "string") return typeof text === "object" ? (text as Fact<null>) : broken("it is not a list");
 
   const lineCounter = new LineCounter();
-  // The authenticator's parser lets a later key override an earlier one.
-  const document = parseDocument(text, { ...YAML_OPTIONS, lineCounter });
+  // The authenticator's parser lets a later key override an earlier one, and reads only the first document.
+  const {
+    documents: [document],
+    tooDeepAt,
+  } = parseYaml(text, lineCounter);
+  if (tooDeepAt !== undefined) return broken(`its ${TOO_DEEP}`, lineCounter.linePos(tooDeepAt).line);
+  if (!document) return { rows: [], location: locate() };
   const [problem] = document.errors;
   if (problem) {
     const { line } = lineCounter.linePos(problem.pos[0]);
     return isPending(text) ? notYet : broken(`its line ${line} is not valid YAML`, line);
   }
   const [list, content] = [document.contents, valueOfDocument(document)];
-  if (!content) return broken("a value starts with *, which makes it a YAML alias: quote it");
+  if ("problem" in content) return broken(content.problem);
   if (content.value === null) return { rows: [], location: locate() };
   if (!isSeq(list)) return isPending(text) ? notYet : broken("it is not a list", 1);
   if (key === "mapAccounts") return { rows: [], location: locate() };
@@ -62,5 +83,11 @@ function readRow(value: unknown, arnField: string): AwsAuthRow | string {
   if (arn !== undefined && typeof arn !== "string") return `has a ${arnField} that is not text`;
   if (username !== undefined && typeof username !== "string") return "has a username that is not text: quote it";
   if (!Array.isArray(groups)) return "has groups that are not a list";
-  return { ...(arn && { arn }), ...(username && { username }), groups: textsOf(groups) };
+  const misspelt = misspellings([...fields.keys()], ["username", "groups"]);
+  return {
+    ...(arn && { arn }),
+    ...(username && { username }),
+    groups: textsOf(groups),
+    ...(misspelt.length > 0 && { misspelt }),
+  };
 }

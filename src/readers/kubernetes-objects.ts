@@ -2,6 +2,7 @@ import {
   type AwsAuthSource,
   type DisruptionBudget,
   type Fact,
+  isPending,
   type KubernetesFacts,
   type Listing,
   type Namespaced,
@@ -11,7 +12,7 @@ import {
   unknown,
 } from "../facts/index.ts";
 import { DEFAULT_CLASS_MARKS, ROLE_ANNOTATION } from "../values/kubernetes-names.ts";
-import { type LocateInKey, readAwsAuthData } from "./aws-auth.ts";
+import { isMeantAsAwsAuth, type LocateInKey, readAwsAuthData } from "./aws-auth.ts";
 import { arrayOf, at, isRecord, type Json, recordOf, recordsOf, textMapOf, textOf } from "./json.ts";
 import { readPod, readPodTemplate, readVariables } from "./kubernetes-pods.ts";
 import { readVolume } from "./kubernetes-volumes.ts";
@@ -32,6 +33,7 @@ type Collection = keyof KubernetesFacts;
 /** Says of each collection whether the objects are the whole of it. */
 export type Completeness = true | Unknown | ((collection: Collection) => true | Unknown);
 
+const AWS_AUTH = "ConfigMap kube-system/aws-auth";
 const WORKLOADS = ["Deployment", "DaemonSet", "StatefulSet"];
 const WEBHOOKS = ["ValidatingWebhookConfiguration", "MutatingWebhookConfiguration", "APIService"];
 
@@ -56,6 +58,9 @@ export function readKubernetesObjects(
     entries.filter(({ thing }) => thing.namespace === namespace).map(({ object }) => object);
   return {
     awsAuth: list("awsAuth", ["ConfigMap"], awsAuthOf),
+    strayAwsAuth: list("strayAwsAuth", ["ConfigMap"], ({ thing, object }) =>
+      thing.id !== AWS_AUTH && !isPending(thing.id) && isMeantAsAwsAuth(object) ? [thing] : [],
+    ),
     serviceAccounts: list("serviceAccounts", ["ServiceAccount"], ({ thing, object }) => ({
       ...thing,
       role: fromMap(at(object, "metadata", "annotations"), (map) => map[ROLE_ANNOTATION] || null),
@@ -119,7 +124,7 @@ function entryOf(source: SourcedObject): Entry {
 }
 
 function awsAuthOf({ source, object, thing }: Entry): AwsAuthSource[] {
-  if (thing.id !== "ConfigMap kube-system/aws-auth") return [];
+  if (thing.id !== AWS_AUTH) return [];
   const writes = source.writes ?? ((thing.stage ?? "live") === "live" ? "stored" : "apply");
   const { data } = object;
   const hidden = data && !isRecord(data) ? unknown("The data of aws-auth is not known until the apply.") : undefined;

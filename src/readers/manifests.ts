@@ -1,11 +1,12 @@
-import { type Document, isScalar, LineCounter, type Node, parseAllDocuments, Scalar } from "yaml";
+import { type Document, isScalar, LineCounter, type Node, Scalar } from "yaml";
 import type { Facts } from "../facts/index.ts";
 import { HawserError } from "../values/failure.ts";
 import type { Location } from "../values/finding.ts";
 import { explainSyntaxError, withPlainLineEnds } from "../values/yaml-syntax.ts";
+import { isMeantAsAwsAuth } from "./aws-auth.ts";
 import { arrayOf, at, type Json, recordOf } from "./json.ts";
 import { readKubernetesObjects, type SourcedObject } from "./kubernetes-objects.ts";
-import { valueOfDocument, YAML_OPTIONS } from "./yaml.ts";
+import { parseYaml, TOO_DEEP, valueOfDocument } from "./yaml.ts";
 
 /** Kubernetes itself stores no object over 1.5 MB. */
 const MAX_BYTES = 5_000_000;
@@ -23,7 +24,8 @@ export function readManifests(text: string, file: string): Facts {
     return { file, line, column: col };
   };
   const plain = withPlainLineEnds(text);
-  const documents = [...parseAllDocuments(plain, { ...YAML_OPTIONS, lineCounter, prettyErrors: false })];
+  const { documents, tooDeepAt } = parseYaml(plain, lineCounter);
+  if (tooDeepAt !== undefined) refuse(placeOf(tooDeepAt), `Here ${TOO_DEEP}.`);
   const [problem] = documents.flatMap(({ errors }) => errors);
   if (problem) {
     const place = placeOf(problem.pos[0]);
@@ -38,12 +40,9 @@ function refuse({ file, line, column }: Location, problem: string): never {
 
 function objectsIn(document: Document.Parsed, placeOf: (offset?: number) => Location): SourcedObject[] {
   const nodeAt = (path: Path): Node | undefined => document.getIn(path, true) as Node | undefined;
-  const { value: content } =
-    valueOfDocument(document) ??
-    refuse(
-      placeOf(document.range[0]),
-      "An alias in this document cannot be expanded. If a value starts with *, quote it.",
-    );
+  const read = valueOfDocument(document);
+  if ("problem" in read) refuse(placeOf(document.range[0]), `In this document, ${read.problem}.`);
+  const content = read.value;
   if (content === null) return [];
   const isList = String(at(content, "kind")).endsWith("List");
   const paths: Path[] = isList ? arrayOf(at(content, "items")).map((_, index) => ["items", index]) : [[]];
@@ -68,6 +67,6 @@ function objectsIn(document: Document.Parsed, placeOf: (offset?: number) => Loca
 
 /** With no namespace in the file, it is applied with `-n kube-system`. */
 function withAwsAuthNamespace(object: Json): Json {
-  if (at(object, "metadata", "name") !== "aws-auth") return object;
+  if (!isMeantAsAwsAuth(object)) return object;
   return { ...object, metadata: { namespace: "kube-system", ...recordOf(object.metadata) } };
 }

@@ -14,6 +14,7 @@ export function withPlainLineEnds(text: string): string {
 export function explainSyntaxError(error: { code: string; message: string }, text: string, lineNumber = 1): string {
   if (error.code === "TAB_AS_INDENT") return "This line is indented with a tab. YAML takes only spaces.";
   if (error.code === "TAG_RESOLVE_FAILED") return "A value that starts with ! is a YAML tag. Put it in quotes.";
+  if (error.code === "RESOURCE_EXHAUSTION") return "Values are nested too deep here to be read.";
   const line = text.split("\n")[lineNumber - 1] ?? "";
   const slip = SLIPS.find(([form]) => form.test(line))?.[1];
   return slip ?? `This is not valid YAML or JSON: ${error.message.split("\n")[0]}.`;

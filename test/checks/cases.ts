@@ -80,6 +80,18 @@ const pod = (injectedRole: string | null) => ({
 const bind = (p: Parts, more: object) =>
   p.add("volumes", { id: "v", claim: "shop/files", driver: "efs.csi.aws.com", ...more });
 
+const times = <T>(count: number, make: (name: string, n: number) => T) =>
+  Array.from({ length: count }, (_, n) => make(`n${n}`, n));
+const addManaged = (p: Parts, count: number) =>
+  p.add("nodeGroups", ...times(count, (id) => ({ ...p.system, id, name: id })));
+const profile = (id: string, selectors: number) => ({
+  id,
+  name: id,
+  stage: "planned",
+  waitsFor: all(["aws-auth"]),
+  namespaces: times(selectors, (name) => name),
+});
+
 export const CASES: Record<string, Cases> = {
   "access-entry-conflict": {
     errors: [
@@ -520,6 +532,47 @@ export const CASES: Record<string, Cases> = {
     ],
     warnings: [["no VPC in NO_PROXY", (p) => proxy(p, { noProxy: EXEMPT.toSpliced(2, 1) }), "the VPC"]],
     passes: [["a whole list", (p) => proxy(p)]],
+  },
+  "quota-exceeded": {
+    errors: [
+      [
+        "entries",
+        (p) => p.add("accessEntries", ...times(3000, (name) => entry(name))),
+        "3001 access entries, and EKS takes 3000",
+      ],
+      [
+        "public ranges",
+        (p) => set(p.cluster, { publicAccessCidrs: times(41, (_, n) => `1.2.${n}.0/24`) }),
+        "41 ranges",
+      ],
+      [
+        "security groups",
+        (p) => set(p.cluster, { securityGroups: times(5, (name) => name) }),
+        "5 control plane security groups",
+      ],
+      [
+        "taints",
+        (p) => set(p.system, { taints: times(51, (key) => ({ key, effect: "PreferNoSchedule" })) }),
+        "51 taints",
+      ],
+    ],
+    warnings: [
+      ["managed groups", (p) => addManaged(p, 30), "31 managed node groups, and the default quota is 30"],
+      [
+        "nodes",
+        (p) => [set(p.system.size, { max: 451 }), set(p.system, { instanceTypes: [{ type: "t3.micro" }] })],
+        "451 nodes",
+      ],
+      ["profiles", (p) => p.add("fargateProfiles", ...times(11, (id) => profile(id, 1))), "11 Fargate profiles"],
+      ["selectors", (p) => p.add("fargateProfiles", profile("apps", 6)), "6 selectors"],
+    ],
+    passes: [
+      ["30 managed groups", (p) => addManaged(p, 29)],
+      [
+        "a large self-managed group",
+        (p) => [set(p.batch.size, { max: 451 }), set(p.batch, { instanceTypes: [{ type: "t3.micro" }] })],
+      ],
+    ],
   },
   "region-mismatch": {
     errors: [

@@ -24,6 +24,7 @@ export const NEVER_LIVE = [
   "aws-auth-ownership",
   "destructive-replace",
   "k8s-provider-wiring",
+  "quota-exceeded",
   "subnet-layout",
 ];
 

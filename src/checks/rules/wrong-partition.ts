@@ -4,6 +4,7 @@ import {
   itemsOf,
   known,
   type Policy,
+  type Role,
   settled,
   type Thing,
   type Unknown,
@@ -30,22 +31,25 @@ export const wrongPartition: Rule = {
   hides: ["role-lacks-permission", "irsa-trust-mismatch", "node-role-unmapped"],
   check(context) {
     const region = settled(context.facts.region);
-    const holders = holdersOf(context).filter(({ texts }) => texts.some((text) => text.includes("arn:")));
+    const holders = holdersOf(context).filter(({ arns }) => arns.length > 0);
     const whole = { name: "ARNs" };
-    const gap = gapInHolders(context.facts);
+    const gap = gapInHolders(context.facts) ?? holdersOfRoles(itemsOf(context.facts.roles)).gap;
     if (holders.length === 0 && !gap) return [];
     if (!region) return [undecided(whole, lacking(context.facts.region, "the region"))];
     const partition = partitionOf(region).name;
+    const own = `arn:${partition}:`;
     const seen = new Set<string>();
-    const faults = holders.flatMap(({ subject, texts, isEcho }) => {
-      const foreign = texts.flatMap((text) => foreignArns(text, partition)).filter((arn) => !(isEcho && seen.has(arn)));
+    const faults = holders.flatMap(({ subject, arns, isEcho }) => {
+      // A statement that also names the right partition is written to work in several.
+      const strangers = arns.filter((list) => !list.some((arn) => arn.startsWith(own)));
+      const foreign = strangers.flat().filter((arn) => !(isEcho && seen.has(arn)));
       for (const arn of foreign) seen.add(arn);
       if (foreign.length === 0) return [];
       const concerns = foreign.flatMap((arn) => [arn, roleName(arn)]);
       return error(
         { ...subject, concerns },
         `It names ${inWords(foreign)}, but ${region} is in the partition ${partition}.`,
-        `Start each ARN with arn:${partition}:.`,
+        `Start each ARN with ${own}.`,
       );
     });
     return faults.length > 0 ? faults : [passedIfRead(whole, gap)];
@@ -54,15 +58,19 @@ export const wrongPartition: Rule = {
 
 interface Holder {
   readonly subject: Subject;
-  readonly texts: readonly string[];
+  /** Those of each of its texts that has a part of one. */
+  readonly arns: ReadonlyArray<readonly string[]>;
   /** It may only repeat what another holder has. */
   readonly isEcho?: true;
 }
 
-/** A statement that also names the right partition is written to work in several. */
-function foreignArns(text: string, partition: string): string[] {
-  const arns = (text.match(/arn:aws[a-z-]*:[^\s",\\]+/g) ?? []).filter((arn) => !isPending(arn.split(":")[1] ?? ""));
-  return arns.some((arn) => arn.startsWith(`arn:${partition}:`)) ? [] : arns;
+function holder(subject: Subject, ...texts: unknown[]): Holder {
+  const withArns = texts.flat().filter((text): text is string => typeof text === "string" && text.includes("arn:"));
+  return { subject, arns: withArns.map(arnsIn) };
+}
+
+function arnsIn(text: string): string[] {
+  return (text.match(/arn:aws[a-z-]*:[^\s",\\]+/g) ?? []).filter((arn) => !isPending(arn.split(":")[1] ?? ""));
 }
 
 function statementsOf(document: PolicyDocument | null | undefined): string[] {
@@ -73,21 +81,36 @@ function textsOf(policy: Policy): string[] {
   return [policy.name, ...(policy.name.includes(":iam::aws:policy/") ? [] : statementsOf(known(policy.document)))];
 }
 
-function holdersOf(context: CheckContext): Holder[] {
-  const { facts } = context;
-  const holder = (subject: Subject, ...texts: unknown[]): Holder => ({
-    subject,
-    texts: texts.flat().filter((text) => typeof text === "string"),
-  });
-  return [
-    ...itemsOf(facts.roles).map((role) => {
-      const policies = [...itemsOf(role.policies), known(role.boundary) ?? []].flat();
-      return holder(
+interface RoleHolders {
+  readonly holders: readonly Holder[];
+  readonly gap: Unknown | undefined;
+}
+
+/** Every cluster of a plan is judged beside the same list of all its roles. */
+const readRoles = new WeakMap<readonly Role[], RoleHolders>();
+
+function holdersOfRoles(roles: readonly Role[]): RoleHolders {
+  const policiesOf = (role: Role): Policy[] => [...itemsOf(role.policies), known(role.boundary) ?? []].flat();
+  const read = readRoles.get(roles) ?? {
+    holders: roles.map((role) =>
+      holder(
         subjectOf(role, "role", nameInArn(role.id)),
         statementsOf(known(role.trust)),
-        policies.flatMap(textsOf),
-      );
-    }),
+        policiesOf(role).flatMap(textsOf),
+      ),
+    ),
+    gap: roles
+      .map((role) => unreadIn(role.trust, role.policies, ...policiesOf(role).map(({ document }) => document)))
+      .find(Boolean),
+  };
+  readRoles.set(roles, read);
+  return read;
+}
+
+function holdersOf(context: CheckContext): Holder[] {
+  const { facts } = context;
+  return [
+    ...holdersOfRoles(itemsOf(facts.roles)).holders,
     ...itemsOf(facts.keys).map((key) =>
       holder(subjectOf(key, "key", nameInArn(key.id)), statementsOf(known(key.policy))),
     ),
@@ -111,11 +134,6 @@ function holdersOf(context: CheckContext): Holder[] {
 
 function gapInHolders(facts: Facts): Unknown | undefined {
   const { roles, keys, nodeGroups, accessEntries, awsAuth, addons, serviceAccounts, podIdentities } = facts;
-  const ofRoles = itemsOf(roles).flatMap(({ trust, policies, boundary }) => [
-    trust,
-    policies,
-    ...[...itemsOf(policies), known(boundary)].map((policy) => policy?.document),
-  ]);
   const ofKeys = itemsOf(keys).map(({ policy }) => policy);
   const ofUsers = [...roleUsers(facts), ...itemsOf(nodeGroups)].map(({ role }) => role);
   return unreadIn(
@@ -126,7 +144,6 @@ function gapInHolders(facts: Facts): Unknown | undefined {
     addons,
     serviceAccounts,
     podIdentities,
-    ...ofRoles,
     ...ofKeys,
     ...ofUsers,
   );

@@ -20,7 +20,7 @@ export function addCheckCommand(program: Command): void {
     .command("check")
     .description("find faults in a spec, a Terraform plan or state, a CloudFormation template or aws-auth")
     .summary("find faults in a spec, a plan or a template")
-    .argument("[file...]", "told apart by their content (default: hawser.yaml)")
+    .argument("[file...]", "told apart by their content; - is stdin (default: hawser.yaml)")
     .option("--live", "lay a spec over the account that it will meet")
     .addHelpText("after", EXAMPLES);
   withAwsOptions(withFindingsOptions(command)).action(async (files: string[], options: CheckCommandOptions) => {

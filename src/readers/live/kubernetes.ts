@@ -21,6 +21,7 @@ type Source = ListedKind | "aws-auth" | "ConfigMap";
 /** What each collection of facts is made from. */
 const SOURCES: Readonly<Record<keyof KubernetesFacts, readonly Source[]>> = {
   awsAuth: ["aws-auth"],
+  strayAwsAuth: ["ConfigMap"],
   serviceAccounts: ["ServiceAccount"],
   workloads: ["Deployment", "DaemonSet", "StatefulSet"],
   workloadPatches: [],

@@ -1,10 +1,9 @@
-import { isKnown, known } from "../../facts/index.ts";
-import { CLUSTER, findById, linked } from "./links.ts";
+import { isKnown } from "../../facts/index.ts";
+import { Clusters } from "./clusters.ts";
 import { readScalingGroups, type ScalingGroup } from "./node-groups.ts";
 import { type Provider, readProviders } from "./providers.ts";
-import type { Module, Resource } from "./resource.ts";
+import type { Resource } from "./resource.ts";
 import type { Stack } from "./stack.ts";
-import { trace } from "./trace.ts";
 
 const MEMBER_TYPES = [
   "aws_eks_node_group",
@@ -30,42 +29,22 @@ export interface Members {
 type Home = Resource | string | undefined;
 
 export function membersOf(stack: Stack): Members[] {
-  const original = (cluster: Resource | undefined): Resource | undefined => {
-    if (!cluster?.isData) return cluster;
-    // A data source may only read back a cluster that the input makes.
-    const sources = trace(stack, cluster, ["name"]).sources.map(({ resource }) => resource);
-    const made = sources.find(({ type }) => type === CLUSTER.type);
-    return made ?? findById(stack, CLUSTER, cluster.text("name")) ?? cluster;
-  };
-  const clusters = [
-    ...new Set(stack.all(CLUSTER.type, `data.${CLUSTER.type}`).flatMap((cluster) => original(cluster) ?? [])),
-  ];
-  const nearest = (resource: Resource | undefined): Home => {
-    if (clusters.length === 1) return clusters[0];
-    for (let module: Module | undefined = resource?.module; module?.parent; module = module.parent) {
-      const { address } = module;
-      const within = clusters.filter((cluster) => cluster.address.startsWith(`${address}.`));
-      if (within.length === 1) return within[0];
-    }
-    return undefined;
-  };
-
+  const clusters = new Clusters(stack);
   const homes = new Map<Resource | ScalingGroup | Provider, Home>();
-  for (const resource of stack.all(...MEMBER_TYPES)) {
-    const cluster = original(linked(stack, resource, ["cluster_name"], CLUSTER));
-    homes.set(resource, cluster ?? known(resource.text("cluster_name")) ?? nearest(resource));
-  }
+  for (const resource of stack.all(...MEMBER_TYPES)) homes.set(resource, clusters.of(resource));
   for (const group of readScalingGroups(stack)) {
     const joined = group.joins.map((each) =>
-      original(typeof each === "string" ? findById(stack, CLUSTER, each) : each),
+      typeof each === "string" ? clusters.named(each, group.resource) : clusters.original(each),
     );
-    homes.set(group, joined.find(isKnown) ?? nearest(group.resource));
+    homes.set(group, joined.find(isKnown) ?? clusters.nearest(group.resource));
   }
-  for (const provider of readProviders(stack))
-    homes.set(provider, original(provider.clusters[0]) ?? nearest(provider.resources[0]));
+  for (const provider of readProviders(stack)) {
+    const [cluster] = provider.clusters;
+    homes.set(provider, cluster ? clusters.original(cluster) : clusters.nearest(provider.resources[0]));
+  }
 
   const hasStrays = [...homes.values()].includes(undefined);
-  const everyHome = new Set<Home>([...clusters, ...homes.values()]);
+  const everyHome = new Set<Home>([...clusters.all, ...homes.values()]);
   return (everyHome.size > 0 ? [...everyHome] : [undefined]).map((home) => {
     const ofType = (type: string): Resource[] => stack.all(type).filter((resource) => homes.get(resource) === home);
     const scalingGroups = readScalingGroups(stack).filter((group) => homes.get(group) === home);
