@@ -1,6 +1,7 @@
 import type { Rule } from "./rule.ts";
 import { accessEntryConflict } from "./rules/access-entry-conflict.ts";
 import { addonCannotSchedule } from "./rules/addon-cannot-schedule.ts";
+import { addonIncomplete } from "./rules/addon-incomplete.ts";
 import { apiEndpointUnreachable } from "./rules/api-endpoint-unreachable.ts";
 import { autoscalerTagsMissing } from "./rules/autoscaler-tags-missing.ts";
 import { awsAuthMalformed } from "./rules/aws-auth-malformed.ts";
@@ -41,6 +42,7 @@ import { wrongPartition } from "./rules/wrong-partition.ts";
 export const RULES: readonly Rule[] = [
   accessEntryConflict,
   addonCannotSchedule,
+  addonIncomplete,
   apiEndpointUnreachable,
   autoscalerTagsMissing,
   awsAuthMalformed,

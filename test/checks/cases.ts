@@ -34,6 +34,12 @@ const crowdOut = (p: Parts, count: number) => {
   const pods = all([{ ...pod, owner: "Deployment kube-system/coredns", shortage: "Too many pods" }]);
   set(p.facts, { nodes: all(Array.from({ length: count }, node)), pods });
 };
+const install = (p: Parts, name: string, more = {}) => {
+  p.add("addons", { ...p.addon("coredns"), id: name, name, role: null, configuration: {}, ...more });
+  for (const group of [p.system, p.batch]) set(group, { hopLimit: 1 });
+};
+const associate = (p: Parts, namespace: string, serviceAccount: string) =>
+  p.add("podIdentities", { id: namespace, namespace, serviceAccount, role: `${IAM}:role/${namespace}` });
 const trust = (p: Parts, Condition: object) => set(p.role("scaler").trust.Statement[0], { Condition });
 const subject = (name: string) => ({ [`${ISSUER}:sub`]: `system:serviceaccount:${name}` });
 const onlyFromCluster = (p: Parts, ...ranges: [number, number][]) => {
@@ -144,6 +150,35 @@ export const CASES: Record<string, Cases> = {
           p.add("workloads", { id: "k", kind: "Deployment", namespace: "k", name: "karpenter" }),
         ],
         "Karpenter",
+      ],
+    ],
+  },
+  "addon-incomplete": {
+    errors: [["external-dns with no role", (p) => install(p, "external-dns"), "change records in Route 53"]],
+    warnings: [
+      [
+        "external-dns with variables of its own",
+        (p) => install(p, "external-dns", { configuration: { env: [] } }),
+        "no role",
+      ],
+      ["CloudWatch with no role", (p) => install(p, "amazon-cloudwatch-observability"), "metrics, logs"],
+      ["Mountpoint with no role", (p) => install(p, "aws-mountpoint-s3-csi-driver"), "mount buckets"],
+      [
+        "a role passed to cert-manager",
+        (p) => install(p, "cert-manager", { role: `${IAM}:role/dns` }),
+        "does nothing with",
+      ],
+      ["adot alone", (p) => install(p, "adot"), "needs cert-manager"],
+    ],
+    undecided: [["an unread role", (p) => install(p, "external-dns", { role: DENIED }), "denied"]],
+    passes: [
+      ["an association", (p) => [install(p, "external-dns"), associate(p, "external-dns", "external-dns")]],
+      [
+        "adot and cert-manager, each with a role",
+        (p) => [
+          [install(p, "cert-manager"), associate(p, "cert-manager", "cert-manager")],
+          [install(p, "adot"), associate(p, "opentelemetry-operator-system", "collector")],
+        ],
       ],
     ],
   },

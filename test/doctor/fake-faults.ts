@@ -30,6 +30,7 @@ const withoutClass =
 /** The rule that names each fault of the fake cluster, and words of its finding. */
 export const FAKE_FAULTS: [rule: string, says: string, change: Change][] = [
   ["addon-cannot-schedule", "Too many pods", crowdOut],
+  ["addon-incomplete", "mount buckets", (c) => set(c.addons, { "aws-mountpoint-s3-csi-driver": c.addons.coredns })],
   ["api-endpoint-unreachable", "TCP 443", (c) => closePort(c, 443)],
   ["api-endpoint-unreachable", "198.51.100.7", (c) => set(publicOnly(c), { publicAccessCidrs: ["1.2.3.0/24"] })],
   ["autoscaler-tags-missing", "cannot discover", (c) => set(c.scalingGroups[1], { Tags: [] })],

@@ -258,6 +258,19 @@ const IDENTITIES: Fault[] = [
     symptom: [eventsOf("untagged"), /ProvisioningFailed: .*elasticfilesystem:TagResource/],
   },
   {
+    rule: "addon-incomplete",
+    what: "Mountpoint has no role",
+    severity: "warning",
+    says: /needs one to mount buckets/,
+    async inflict({ box, settled }) {
+      const { eks } = box.aws();
+      const addon = { clusterName: NAME, addonName: "aws-mountpoint-s3-csi-driver" };
+      await eks.createAddon(addon);
+      await settled();
+      return () => eks.deleteAddon(addon);
+    },
+  },
+  {
     rule: "imds-hop-limit",
     what: "the load balancer controller is not told its VPC",
     says: /takes its VPC id from instance metadata/,

@@ -50,8 +50,8 @@ describe("a healthy cluster", () => {
     expect(healthy).toMatchObject({ findings: [], undecided: [], unseen: [] });
     const idle = RULES.filter((rule) => [...rule.check(new CheckContext(healthy.facts))].length === 0);
     expect(idle.map(({ id }) => id).sort()).toEqual([
-      // Four judge a plan, and the cluster has no budget, no proxy, no volume and nothing that is gone.
-      ...["aws-auth-ownership", "destructive-replace", "drain-blocked"],
+      // Four judge a plan, and the cluster has no budget, no proxy, no volume, no extra add-on and nothing that is gone.
+      ...["addon-incomplete", "aws-auth-ownership", "destructive-replace", "drain-blocked"],
       ...["k8s-provider-wiring", "proxy-incomplete", "quota-exceeded", "resource-missing", "volume-unmountable"],
     ]);
   });

@@ -36,7 +36,7 @@ const bindings = derived(({ facts }): Map<string, Binding> => {
   };
   for (const addon of itemsOf(facts.addons)) {
     const [namespace, serviceAccount] = traitsOf(addon.name).serviceAccount?.split("/") ?? [];
-    if (addon.role && namespace && serviceAccount)
+    if (addon.role && namespace && serviceAccount && !traitsOf(addon.name).takesNoRole)
       add(addon, { namespace, serviceAccount, via: "irsa", role: addon.role });
   }
   for (const account of itemsOf(facts.serviceAccounts)) {

@@ -58,8 +58,14 @@ function permissionsOf(role: Role): Permissions {
   const rest = { name: "another policy of the role", unreadable: gapIn(role.policies, "all its policies").reason };
   const { boundary } = role;
   const unread = { name: "its boundary", unreadable: lacking(boundary, "its permissions boundary").reason };
+  // Copies of a module that give their roles one name each attach the same policies to it.
+  const distinct = new Map(
+    itemsOf(role.policies)
+      .map(namedPolicy)
+      .map((policy) => [JSON.stringify(policy), policy]),
+  );
   const result = {
-    policies: [...itemsOf(role.policies).map(namedPolicy), ...(isComplete(role.policies) ? [] : [rest])],
+    policies: [...distinct.values(), ...(isComplete(role.policies) ? [] : [rest])],
     boundary: isKnown(boundary) ? (boundary ? namedPolicy(boundary) : undefined) : unread,
   };
   permissions.set(role, result);

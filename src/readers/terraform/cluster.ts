@@ -1,3 +1,4 @@
+import { namespaceOfAddon } from "../../eks/addon-needs.ts";
 import { traitsOf } from "../../eks/addons.ts";
 import {
   type AccessEntry,
@@ -149,7 +150,7 @@ export function readAssociation(stack: Stack, association: Resource): PodIdentit
 }
 
 export function readAddonAssociations(stack: Stack, addon: Resource): PodIdentityAssociation[] {
-  const [namespace = "kube-system"] = traitsOf(attributeOf(addon, "addon_name")).serviceAccount?.split("/") ?? [];
+  const namespace = namespaceOfAddon(attributeOf(addon, "addon_name"));
   return addon.blocks("pod_identity_association").map((path) => ({
     id: `${addon.address}.${path.join(".")}`,
     ...addon.origin,
