@@ -1,54 +1,60 @@
-// Draws random valid specs, and puts each through apply, an empty plan and a quiet doctor in the sandbox.
-// Usage: npm run soak -- [--seed N] [--count N] [--from N]
+// Draws random valid specs, applies each in the sandbox, runs a pod with a claim and an identity, and edits the spec
+// under it. Each edit must be refused with nothing changed, or leave the pod able to restart, the plan empty and doctor quiet.
+// Usage: npm run soak -- [--seed N] [--count SPECS] [--edits EACH] [--from N] [--together SPECS]
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import fc from "fast-check";
-import { stringify } from "yaml";
-import { arbitrarySpec } from "../test/support/arbitrary-spec.ts";
-import { folderWith, hawser } from "../test/support/cli.ts";
+import { batchesOf } from "../src/clients/aws/pages.ts";
+import { type Sandbox, startSandbox, stopSandbox } from "../src/sandbox/index.ts";
+import { messageOf } from "../src/values/failure.ts";
+import { drawLives } from "../test/support/arbitrary-edit.ts";
+import { folderWith } from "../test/support/cli.ts";
+import { Life } from "./soak/life.ts";
 
 const number = (fallback: string) => ({ type: "string", default: fallback }) as const;
-const { values } = parseArgs({ options: { seed: number("1"), count: number("30"), from: number("0") } });
-const [seed, count, from] = [values.seed, values.count, values.from].map(Number) as [number, number, number];
+const { values } = parseArgs({
+  options: { seed: number("1"), count: number("12"), edits: number("5"), from: number("0"), together: number("2") },
+});
+const { seed, count, edits, from, together } = Object.fromEntries(
+  Object.entries(values).map(([key, text]) => [key, Number(text)]),
+);
 
-const STEPS = [
-  ["apply", "--yes"],
-  ["plan", "--detailed-exitcode"],
-];
+const tally = { specs: 0, applied: 0, refused: 0, failed: 0 };
 
-/** Quiet means that it saw everything, and says nothing but the warnings that `check` gave of the spec itself. */
-async function doctorsComplaint(cwd: string) {
-  const foreseen = JSON.parse((await hawser(["check", "--format", "json"], { cwd })).stdout).findings;
-  const { exitCode, stdout, all } = await hawser(["doctor", "--format", "json", "--sandbox"], { cwd });
-  if (exitCode !== 0) return `doctor exited with ${exitCode}:\n${all}`;
-  const { findings, unseen } = JSON.parse(stdout);
-  const news = [...findings.filter(({ rule }: any) => !foreseen.some((one: any) => one.rule === rule)), ...unseen];
-  return news.length > 0 ? `doctor is not quiet:\n${JSON.stringify(news, null, 2)}` : undefined;
+/** Specs that share a sandbox must not bring things under the same ids. */
+function withOwnIds(spec: object, index: number) {
+  const digits = String(index % 1000).padStart(3, "0");
+  return JSON.parse(JSON.stringify(spec).replace(/\b(vpc|subnet)-0123/g, `$1-0${digits}`));
 }
 
-/** Each spec gets a sandbox of its own, since drawn specs bring things under the same ids. */
-async function firstFailure(cwd: string) {
+async function live(sandbox: Sandbox, cwd: string, drawn: { index: number; spec: object; edits: string[] }) {
+  const id = `spec-${drawn.index}`;
+  const life = new Life(sandbox, cwd, id, withOwnIds(drawn.spec, drawn.index));
+  let doing = "first apply";
+  const tell = (ending: string) => console.log(`seed ${seed}, spec ${drawn.index}, ${doing}: ${ending}`);
   try {
-    for (const step of STEPS) {
-      const { exitCode, all } = await hawser([...step, "--sandbox"], { cwd });
-      if (exitCode !== 0) return `${step[0]} exited with ${exitCode}:\n${all}`;
+    await life.start();
+    tally.specs++;
+    tell("ok");
+    for (doing of drawn.edits) {
+      const ending = await life.edit(doing);
+      tally[ending === "applied" ? "applied" : "refused"]++;
+      tell(ending);
     }
-    return await doctorsComplaint(cwd);
-  } finally {
-    await hawser(["sandbox", "down"], { cwd });
+  } catch (error) {
+    tally.failed++;
+    writeFileSync(join(cwd, `${id}.log`), messageOf(error));
+    tell(`FAILED, see ${join(cwd, `${id}.log`)}`);
   }
 }
 
-let failed = 0;
-const specs = fc.sample(arbitrarySpec, { seed, numRuns: from + count, unbiased: true }).slice(from);
-for (const [index, spec] of specs.entries()) {
-  const cwd = folderWith({ "hawser.yaml": stringify(spec) });
-  const failure = await firstFailure(cwd);
-  if (failure) writeFileSync(join(cwd, "failure.log"), failure);
-  else rmSync(cwd, { recursive: true });
-  console.log(`seed ${seed}, spec ${from + index}: ${failure ? `FAILED, see ${cwd}` : "ok"}`);
-  failed += Number(failure !== undefined);
+const lives = drawLives(seed, from + count, edits).map((drawn, index) => ({ ...drawn, index }));
+for (const batch of batchesOf(lives.slice(from), together)) {
+  const [directory, failedBefore] = [folderWith(), tally.failed];
+  const sandbox = await startSandbox({ directory });
+  await Promise.all(batch.map((drawn) => live(sandbox, directory, drawn))).finally(() => stopSandbox(directory));
+  if (tally.failed === failedBefore) rmSync(directory, { recursive: true });
 }
-console.log(`${specs.length - failed} passed, ${failed} failed`);
-process.exitCode = failed > 0 ? 1 : 0;
+console.log(`${tally.specs} first applies; ${tally.applied} edits applied, and ${tally.refused} refused`);
+console.log(`${tally.specs + tally.applied + tally.refused} passed, ${tally.failed} failed`);
+process.exitCode = tally.failed > 0 ? 1 : 0;

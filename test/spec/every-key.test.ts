@@ -1,38 +1,14 @@
-import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { parse } from "yaml";
 import { specKeys } from "../../scripts/docs/spec-keys.ts";
 import { notesOn } from "../../src/design/notes.ts";
 import { renderManifests } from "../../src/render/manifests.ts";
 import { renderRoot } from "../../src/render/root.ts";
 import { SpecError } from "../../src/spec/faults.ts";
+import { SPECS, settingsIn } from "../support/every-key.ts";
 import { designOf } from "../support/examples.ts";
 
 /** Keys that change nothing in a build, and what they are for. */
 const NOT_BUILT = { $schema: "editors", ignore: "the checks" };
-
-const text = readFileSync(new URL("fixtures/every-key.yaml", import.meta.url), "utf8");
-// By way of JSON, so that no two places share an object.
-const { "x-values": _, ...SPECS } = JSON.parse(JSON.stringify(parse(text, { merge: true, maxAliasCount: -1 })));
-
-/** Each place in a value at which a key of the schema is set. */
-function placesOf(
-  value: any,
-  [step, ...rest]: readonly string[],
-  at: string[] = [],
-): Array<{ holder: any; at: string[] }> {
-  if (typeof value !== "object") return [];
-  if (rest.length === 0) return step! in value ? [{ holder: value, at: [...at, step!] }] : [];
-  const keys = step === "*" || step === "[]" ? Object.keys(value) : [step!];
-  return keys.flatMap((key) => placesOf(value[key], rest, [...at, key]));
-}
-
-const settingsIn = (spec: object) =>
-  specKeys().flatMap((key) =>
-    placesOf(spec, key.path)
-      .filter(({ holder }) => !key.variant || holder.type === key.variant)
-      .map((place) => ({ key, ...place })),
-  );
 
 function built(spec: object) {
   const design = designOf(spec);

@@ -7,7 +7,7 @@ export const destroyOrphans: Rule = {
   summary: "Things that the cluster made stand in the VPC",
   symptom: "Destroy hangs on the subnets or the VPC.",
   cause:
-    "Controllers make load balancers, security groups and network interfaces that no infrastructure code knows of. Once the cluster is gone nothing removes them, and they pin its subnets.",
+    "Controllers make load balancers, security groups and network interfaces that no infrastructure code knows of. Once the cluster is gone nothing removes them, and they pin its subnets. `hawser destroy` removes those, and stops with this finding for what someone else has put there.",
   fix: "Delete LoadBalancer Services and Ingresses while their controller still runs. Delete what is already orphaned by hand.",
   delays: "nothing",
   judges: ["leftovers"],

@@ -10,10 +10,10 @@ const LOSSES: Readonly<Partial<Record<Removal["kind"], string>>> = {
 
 export const destructiveReplace: Rule = {
   id: "destructive-replace",
-  summary: "A plan replaces or deletes a cluster, a file system or a key",
-  symptom: "The cluster or its data is gone after the apply.",
+  summary: "A plan replaces or deletes something that cannot be spared",
+  symptom: "After the apply the cluster or its data is gone, or pods do not start again.",
   cause:
-    "Some attributes cannot change in place, such as a cluster's name, role, service range and bootstrap settings. A resource that was renamed in the code, or tainted, is destroyed too.",
+    "Some attributes cannot change in place, such as a cluster's name, role, service range and bootstrap settings. A resource that was renamed in the code, or tainted, is destroyed too. `hawser plan` also gives this finding for what running workloads depend on, such as the mount targets under a claim.",
   fix: "Put the attribute back, add a moved block for a rename, or untaint the resource. If you mean it, waive the finding.",
   delays: "nothing",
   judges: [],
