@@ -11,7 +11,7 @@ from moto.ec2.models.vpcs import VPCBackend
 from moto.ec2.responses import nat_gateways
 from moto.ec2.responses.launch_templates import LaunchTemplates
 from moto.ec2.responses.settings import Settings
-from moto.ec2.utils import parse_user_data
+from moto.ec2.utils import generic_filter, parse_user_data
 from moto.elb.models import elb_backends
 from moto.elbv2.models import elbv2_backends
 from moto.kms.models import KmsBackend
@@ -27,6 +27,7 @@ def apply():
     refuse_deleting_what_is_in_use()
     accept_key_arns()
     describe_nat_gateways_as_zonal()
+    filter_nat_gateways_by_tag()
     offer_instance_types_everywhere()
     Settings.get_ebs_default_kms_key_id = lambda _: ActionResult({"KmsKeyId": "alias/aws/ebs"})
 
@@ -67,6 +68,14 @@ def describe_nat_gateways_as_zonal():
     nat_gateways.DESCRIBE_NAT_GATEWAYS_RESPONSE = nat_gateways.DESCRIBE_NAT_GATEWAYS_RESPONSE.replace(
         "<state>", "<availabilityMode>zonal</availabilityMode><state>"
     )
+
+
+def filter_nat_gateways_by_tag():
+    @replaces(NatGatewayBackend, "describe_nat_gateways")
+    def _(original, ec2, filters, nat_gateway_ids):
+        # moto ignores every filter that it does not know.
+        by_tag = {name: values for name, values in (filters or {}).items() if name.startswith("tag")}
+        return generic_filter(by_tag, original(ec2, filters, nat_gateway_ids))
 
 
 def offer_instance_types_everywhere():
