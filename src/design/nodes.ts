@@ -165,7 +165,7 @@ function spotOf({ spot }: GroupSpec): Spot | undefined {
   return { onDemandBase: 0, onDemandPercent: 0, strategy: "price-capacity-optimized", ...(spot === true ? {} : spot) };
 }
 
-function imageFor({ lock, version }: Context, name: string, group: GroupSpec): Image {
+export function imageFor({ lock, version }: Context, name: string, group: GroupSpec): Image {
   const { family, id } = imageOf(group);
   const kind = { family, ...hardwareOf(instanceTypesOf(group)[0]?.type ?? "") };
   if (id) return { ...kind, amiType: "CUSTOM", id };

@@ -4,7 +4,7 @@ import { allPages } from "../clients/aws/pages.ts";
 import type { Aws } from "../clients/aws/session.ts";
 import type { State } from "../clients/engine/state.ts";
 import type { Addon } from "../design/addons.ts";
-import type { Design } from "../design/design.ts";
+import type { Lookups } from "../design/lookups.ts";
 import { CNI, traitsOf } from "../eks/addons.ts";
 import type { Project } from "../project/project.ts";
 import { addonAddress } from "../render/addresses.ts";
@@ -24,7 +24,7 @@ export interface KnownAddons {
 }
 
 /** `design` must have been made with `known.locked`, so that only add-ons with no usable lock lack a version. */
-export async function lockAddons(aws: Aws, project: Project, design: Design, known: KnownAddons): Promise<Locked> {
+export async function lockAddons(aws: Aws, project: Project, design: Lookups, known: KnownAddons): Promise<Locked> {
   const problems = await lackingPrerequisites(aws, design);
   const entries = await Promise.all(
     design.addons.map(async (addon) => {
@@ -48,7 +48,7 @@ export async function lockAddons(aws: Aws, project: Project, design: Design, kno
 }
 
 /** In a cluster that runs, a chart may stand in for one. A new cluster has none. */
-async function lackingPrerequisites(aws: Aws, design: Design): Promise<Problem[]> {
+async function lackingPrerequisites(aws: Aws, design: Lookups): Promise<Problem[]> {
   const problems = design.addons.flatMap(({ name, after }) => {
     const { prerequisite } = traitsOf(name);
     if (!prerequisite || after.includes(prerequisite)) return [];

@@ -1,7 +1,7 @@
 import { unlessDenied } from "../clients/aws/errors.ts";
 import { allPages } from "../clients/aws/pages.ts";
 import type { Aws } from "../clients/aws/session.ts";
-import type { Design } from "../design/design.ts";
+import type { Lookups } from "../design/lookups.ts";
 import { endpointServiceNames } from "../eks/endpoints.ts";
 import type { Project } from "../project/project.ts";
 import { type Problem, quote } from "../spec/faults.ts";
@@ -17,7 +17,7 @@ type Offers = NonNullable<Lock["endpoints"]>;
 export async function lockEndpoints(
   aws: Aws,
   project: Project,
-  { network }: Design,
+  { network }: Lookups,
   locked: Offers = {},
 ): Promise<Lock["endpoints"]> {
   if (network.brought) return undefined;

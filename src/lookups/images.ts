@@ -1,8 +1,7 @@
 import { batchesOf } from "../clients/aws/pages.ts";
 import type { Aws } from "../clients/aws/session.ts";
 import type { State } from "../clients/engine/state.ts";
-import type { Design } from "../design/design.ts";
-import type { NodeGroup } from "../design/nodes.ts";
+import type { Lookups, WantedImage } from "../design/lookups.ts";
 import type { Project } from "../project/project.ts";
 import { recordOf } from "../project/workspace.ts";
 import { groupAddress, templateAddress } from "../render/addresses.ts";
@@ -18,7 +17,7 @@ const MOST_PARAMETERS_PER_CALL = 10;
 export async function lockImages(
   aws: Aws,
   project: Project,
-  design: Design,
+  design: Lookups,
   known: { images: Images; state?: State },
 ): Promise<Images> {
   const wanted = design.groups.flatMap((group) => {
@@ -52,7 +51,7 @@ export async function lockImages(
 }
 
 /** Only if the group still wants the kind of image that it was given. */
-function runningImage(state: State, group: NodeGroup): string | undefined {
+function runningImage(state: State, group: WantedImage): string | undefined {
   if (recordOf(state)?.images[group.name] !== group.image.parameters?.id) return undefined;
   return group.managed
     ? state.get(groupAddress(group))?.text("release_version")

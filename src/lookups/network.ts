@@ -3,10 +3,10 @@ import { zonesOffering } from "../clients/aws/offerings.ts";
 import { allPages } from "../clients/aws/pages.ts";
 import type { Aws } from "../clients/aws/session.ts";
 import type { State } from "../clients/engine/state.ts";
+import { lookupsFor } from "../design/lookups.ts";
 import { DEFAULT_ZONE_COUNT } from "../design/network.ts";
 import { serviceOfEndpoint } from "../eks/endpoints.ts";
 import { REFUSED_ZONE_IDS } from "../eks/zones.ts";
-import { designProject } from "../project/design-project.ts";
 import type { Project } from "../project/project.ts";
 import type { Lock } from "../spec/lock.ts";
 import { refuse } from "../spec/parse.ts";
@@ -53,8 +53,8 @@ async function usableZones(aws: Aws): Promise<string[]> {
 
 /** The zones that have the most of the spec's instance types come first. */
 async function bestFirst(aws: Aws, zones: readonly string[], project: Project): Promise<string[]> {
-  const types = new Set(designProject(project).groups.flatMap((group) => group.instanceTypes.map(({ type }) => type)));
-  const offers = await Promise.all([...types].map((type) => unlessDenied(zonesOffering(aws, type))));
+  const { instanceTypes } = lookupsFor(project.spec);
+  const offers = await Promise.all(instanceTypes.map((type) => unlessDenied(zonesOffering(aws, type))));
   const score = (zone: string): number => offers.filter((offer) => offer?.includes(zone)).length;
   return zones.toSorted((a, b) => score(b) - score(a));
 }

@@ -1,15 +1,18 @@
 import type { Cluster } from "@aws-sdk/client-eks";
 import type { Aws } from "../clients/aws/session.ts";
 import type { State } from "../clients/engine/state.ts";
-import { design } from "../design/design.ts";
+import { lookupsFor } from "../design/lookups.ts";
 import { readLock } from "../project/lock-file.ts";
 import type { Project } from "../project/project.ts";
 import { addonAddress, CLUSTER } from "../render/addresses.ts";
 import type { Lock } from "../spec/lock.ts";
 import { lockAddons } from "./addons.ts";
+import { lockEndpoints } from "./endpoints.ts";
 import { readExistingCluster } from "./existing-cluster.ts";
 import { lockImages } from "./images.ts";
 import { lockZones, readMountTargets, readVpc, zonesInState } from "./network.ts";
+import { placementInState } from "./placement.ts";
+import { groupsAhead } from "./releases.ts";
 import { chooseVersion } from "./version.ts";
 
 /**
@@ -34,17 +37,19 @@ export async function refreshLock(
     readMountTargets(aws, project, state),
     spec.existing && cluster ? readExistingCluster(aws, cluster, state, kept.existing) : undefined,
   ]);
-  const base: Lock = { kubernetes, zones, vpc, mountTargets, existing, addons: kept.addons };
-  const installed = design(spec, base).putOff.filter((name) => state.get(addonAddress(name)));
+  const placed = existing && { ...existing, ...(kept.existing ? {} : placementInState(spec, state)) };
+  const installed = lookupsFor(spec).putOff.filter((name) => state.get(addonAddress(name)));
   const keptAddons = installed.length > 0 ? installed : undefined;
-  const draft = design(spec, { ...base, keptAddons });
-  const [images, addons] = await Promise.all([
-    lockImages(aws, project, draft, { images: kept.images ?? {}, state: upgrade ? undefined : state }),
-    lockAddons(aws, project, draft, {
+  const base: Lock = { kubernetes, zones, vpc, mountTargets, existing: placed, keptAddons, addons: kept.addons };
+  const wanted = lookupsFor(spec, base);
+  const [endpoints, images, addons] = await Promise.all([
+    lockEndpoints(aws, project, wanted, kept.endpoints),
+    lockImages(aws, project, wanted, { images: kept.images ?? {}, state: upgrade ? undefined : state }),
+    lockAddons(aws, project, wanted, {
       locked: kept.addons ?? {},
       state,
       keepRunning: !upgrade && cluster?.version === kubernetes,
     }),
   ]);
-  return { ...base, keptAddons, images, addons };
+  return { ...base, endpoints, images, releases: await groupsAhead(aws, wanted, state, images), addons };
 }

@@ -3,6 +3,7 @@ import type { Aws } from "../clients/aws/session.ts";
 import type { AttributeChange } from "../clients/engine/plan-details.ts";
 import type { State } from "../clients/engine/state.ts";
 import type { Design } from "../design/design.ts";
+import type { Lookups, WantedImage } from "../design/lookups.ts";
 import type { NodeGroup } from "../design/nodes.ts";
 import { readLock, writeLock } from "../project/lock-file.ts";
 import type { Project } from "../project/project.ts";
@@ -18,7 +19,7 @@ export const byRelease: (a: string, b: string) => number = new Intl.Collator("en
  */
 export async function groupsAhead(
   aws: Aws,
-  design: Design,
+  design: Omit<Lookups, "instanceTypes">,
   state: State,
   images: Lock["images"],
 ): Promise<Lock["releases"]> {
@@ -34,7 +35,12 @@ export async function groupsAhead(
 }
 
 /** From EKS, since an apply that was interrupted in a roll has not told the state. */
-async function runningRelease(aws: Aws, design: Design, state: State, group: NodeGroup): Promise<string | undefined> {
+async function runningRelease(
+  aws: Aws,
+  design: Pick<Lookups, "name" | "version">,
+  state: State,
+  group: WantedImage,
+): Promise<string | undefined> {
   const nodegroupName = state.get(groupAddress(group))?.text("node_group_name");
   if (!nodegroupName) return undefined;
   const found = await unlessNotFound((await aws.eks()).describeNodegroup({ clusterName: design.name, nodegroupName }));
