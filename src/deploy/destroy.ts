@@ -1,5 +1,4 @@
 import { unlessNotFound } from "../clients/aws/errors.ts";
-import { instanceAddress } from "../clients/engine/state.ts";
 import { hasCode, type Kube, KubeUnreachable, type ObjectRef, subjectOf } from "../clients/kube/index.ts";
 import { type Design, design as designOf } from "../design/design.ts";
 import { groupsInState } from "../lookups/live-groups.ts";
@@ -22,12 +21,11 @@ import { type AwsPlan, dataNotes, describeAwsChanges } from "./planning/aws-half
 import { chargesOf } from "./planning/charges.ts";
 import { keptNote, toKeep } from "./planning/kept.ts";
 import { describeKubernetesChanges } from "./planning/kubernetes-half.ts";
-import { type Observed, observe } from "./planning/observed.ts";
+import type { Observed } from "./planning/observed.ts";
 import { gravestFirst, type Plan, type PlanChange } from "./planning/plan-model.ts";
 import { openState } from "./planning/prepare.ts";
 import { refuseUndeclared } from "./planning/undeclared.ts";
-import { type Amendments, describeAmendments, storeDraft } from "./recovery/draft.ts";
-import { findOrphans } from "./recovery/orphans.ts";
+import { type Amendments, describeAmendments, draftForDestroy, storeDraft } from "./recovery/draft.ts";
 import { type Run, type RunOptions, withRun } from "./run.ts";
 import { describeStep, type TeardownStep } from "./steps/step.ts";
 import { teardownSteps } from "./steps/teardown-steps.ts";
@@ -81,14 +79,13 @@ async function planTeardown(run: Run, design: Design, options: DestroyOptions): 
   const { deleteData = false, allowReplace: losses = [] } = options;
   const opened = await openState(run, design);
   refuseUndeclared(design, opened.state, run.workspace.engine.command, losses);
-  const observed = await withOrphansAdopted(run, design, opened);
+  const { observed, amendments } = await draftForDestroy(run, design, opened);
   const { state, kube } = observed;
   refuseOtherCluster(design, observed);
   const ownsCluster = state.get(CLUSTER) !== undefined;
   const claimed = ownsCluster ? await claimVolumes(await run.aws.ec2(), design.name) : [];
   const volumes = deleteData ? claimed : [];
   const forget = await toKeep(run.aws, design, state, { destroy: true, deleteData, volumes });
-  const amendments = { adopted: [], failedAddons: [], notes: [] };
   const planAws = async (): Promise<AwsPlan> => {
     // An empty root destroys all, reads no data source that may be gone, and can keep things in the same plan.
     run.workspace.writeEmptyRoot(design, { adopt: [], forget });
@@ -153,24 +150,9 @@ function refuseOtherCluster(design: Design, { state, cluster }: Observed): void 
   if (design.controlPlane && cluster && state.isEmpty) {
     throw new HawserError(
       "operation",
-      `The cluster ${design.name} exists, but not in this spec's state, so it is left alone. Restore the state to destroy it.`,
+      `The cluster ${design.name} exists, but this spec did not make it, so it is left alone.`,
     );
   }
-}
-
-/** What an interrupted apply made outside the state would stay behind, and hold the VPC. */
-async function withOrphansAdopted(run: Run, design: Design, observed: Observed): Promise<Observed> {
-  const adopt = await findOrphans(run, design, observed.state, observed.cluster);
-  if (adopt.length === 0) return observed;
-  run.workspace.writeRoot(design);
-  for (const { address, key, id } of adopt) {
-    await run.workspace.engine.adopt(instanceAddress(address, key), id, run.signal);
-    run.emit({
-      type: "note",
-      message: `Adopted ${instanceAddress(address, key)} (${id}), which the last run left outside the state.`,
-    });
-  }
-  return observe(run);
 }
 
 async function unlessOutOfReach({ emit }: Run, kube: Kube): Promise<ObjectRef[]> {

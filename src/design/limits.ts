@@ -70,7 +70,7 @@ function* tagCountProblems(tags: Tags, path: Problem["path"], added: number): It
 
 function* groupTagProblems({ name, managed, instanceTags, groupTags }: NodeGroup): Iterable<Problem> {
   const most = Object.keys(groupTags).length > Object.keys(instanceTags).length ? groupTags : instanceTags;
-  yield* tagCountProblems(most, ["nodes", name, "tags"], managed ? TAGS_OF_EKS : 0);
+  yield* tagCountProblems(most, ["nodes", name, "tags"], managed ? TAGS_OF_EKS : 1);
   for (const key of Object.keys(groupTags).filter((tag) => tagKeyProblem(tag))) {
     yield {
       path: ["nodes", name],

@@ -25,6 +25,14 @@ export function imageParameters(kind: ImageKind, version: string): ImageParamete
   return { id: `${folder}/image_id`, release: `${folder}/release_version` };
 }
 
+/** How the names of the stock AMIs of one kind and version start. */
+export function imageNamePrefix({ family, architecture, accelerator }: ImageKind, version: string): string {
+  if (family === "al2023")
+    return `amazon-eks-node-al2023-${architecture}-${accelerator === "none" ? "standard" : accelerator}-${version}-v`;
+  const variant = `aws-k8s-${version}${accelerator === "nvidia" ? "-nvidia" : ""}`;
+  return `bottlerocket-${variant}-${architecture === "arm64" ? "aarch64" : architecture}-v`;
+}
+
 /** A managed group's `amiType`. Bottlerocket has no Neuron type: its standard image holds the driver. */
 export function amiTypeOf(kind: ImageKind): string {
   const architecture = kind.architecture === "arm64" ? "ARM_64" : "x86_64";

@@ -115,11 +115,16 @@ function resourceStatements(design: Design, arn: ArnOf): Statement[][] {
   ];
 }
 
+/** By these a lost state is rebuilt, with what the spec no longer has. */
+const RECOVERY_READS = ["Addresses", "LaunchTemplates", "SecurityGroupRules"].map((name) => `ec2:Describe${name}`);
+
 /** What Hawser and the root's data sources read, besides what the provider reads of each resource. */
 function ownReads({ controlPlane, oidcProvider }: Design): string[] {
   return [
     ...READ_ACTIONS,
     ...USER_READS,
+    ...RECOVERY_READS,
+    ...(controlPlane?.makesSecretsKey ? ["kms:ListKeys"] : []),
     ...(controlPlane ? CLEANUP.reads : []),
     // The provider finds an existing cluster's issuer by listing them all.
     ...(oidcProvider && !controlPlane ? ["iam:ListOpenIDConnectProviders"] : []),

@@ -1,12 +1,13 @@
 import type { Design } from "../design/design.ts";
-import type { Expression, Fields } from "./hcl/tree.ts";
+import { isJsonObject } from "../values/json.ts";
+import { Code, type Expression } from "./hcl/tree.ts";
 import { resourceFiles } from "./root.ts";
-import { EACH_KEY } from "./terraform/references.ts";
 
-/** The names by which a resource of the root can be found in AWS. */
 export interface Declared {
+  /** Its name in AWS, if it has one that the root spells out. */
   readonly name: string | undefined;
-  nameTag(key: string | undefined): string | undefined;
+  /** The keys of its instances, if the root spells them out. */
+  readonly keys: readonly string[] | undefined;
 }
 
 /** The root's resources, by their address without a key. */
@@ -14,15 +15,17 @@ export function declaredIn(design: Design): Map<string, Declared> {
   const resources = resourceFiles(design).flatMap(([, blocks]) => blocks.filter(({ type }) => type === "resource"));
   return new Map(
     resources.map(({ labels, body: { attributes = {} } }) => {
-      const name = typeof attributes.name === "string" ? attributes.name : undefined;
+      const name = attributes.name ?? attributes.creation_token;
       return [
         labels.join("."),
-        { name, nameTag: (key) => nameTagOf((attributes.tags as Fields | undefined)?.Name, key) },
+        { name: typeof name === "string" ? name : undefined, keys: keysOf(attributes.for_each) },
       ];
     }),
   );
 }
 
-function nameTagOf(tag: Expression | undefined, key = ""): string | undefined {
-  return typeof tag === "string" ? tag.replace(EACH_KEY, key) : undefined;
+function keysOf(forEach: Expression | undefined): string[] | undefined {
+  if (!(forEach instanceof Code)) return isJsonObject(forEach) ? Object.keys(forEach) : undefined;
+  const [items] = forEach.pieces[0] === "toset(" ? forEach.values : [];
+  return Array.isArray(items) && items.every((item) => typeof item === "string") ? items : undefined;
 }

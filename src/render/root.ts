@@ -14,6 +14,7 @@ import { mainBlocks, ownerBlocks } from "./terraform/main.ts";
 import { networkBlocks } from "./terraform/network.ts";
 import { groupBlocks } from "./terraform/nodes.ts";
 import { outputBlocks } from "./terraform/outputs.ts";
+import { withOwnerTag } from "./terraform/owner-tags.ts";
 import { resolveReference } from "./terraform/references.ts";
 import { storageBlocks } from "./terraform/storage.ts";
 import { type Transient, transientBlocks, withLingering } from "./terraform/transient.ts";
@@ -73,7 +74,7 @@ export function renderEmptyRoot(design: Design, transient: Transient = NOTHING):
 type BlockFile = readonly [name: string, blocks: readonly Block[]];
 
 export function resourceFiles(design: Design): BlockFile[] {
-  return [
+  const files: BlockFile[] = [
     ["main.tf", [...mainBlocks(design), ...ownerBlocks(design)]],
     ["network.tf", networkBlocks(design)],
     ["control-plane.tf", controlPlaneBlocks(design)],
@@ -84,6 +85,7 @@ export function resourceFiles(design: Design): BlockFile[] {
     ...design.groups.map((group) => [`nodes-${group.name}.tf`, groupBlocks(design, group)] as const),
     ["storage.tf", storageBlocks(design)],
   ];
+  return files.map(([name, blocks]) => [name, blocks.map((one) => withOwnerTag(design, one))]);
 }
 
 /** Each resource of the root, without its keys. */

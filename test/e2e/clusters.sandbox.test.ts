@@ -3,6 +3,7 @@ import { describe } from "vitest";
 import { interruptions, outages } from "./suites/bad-days.ts";
 import { authMigration, lifeOfCluster } from "./suites/day-two.ts";
 import { bareRoot, firstApplies, nothingLeft } from "./suites/first-apply.ts";
+import { upgradeAndLoss } from "./suites/lost-state.ts";
 import { refusals } from "./suites/refusals.ts";
 import { roughRegion } from "./suites/rough-region.ts";
 import { secrets } from "./suites/secrets.ts";
@@ -10,6 +11,7 @@ import { attaching, scalingAndIdentities, storageClasses } from "./suites/worklo
 
 describe.concurrent("a cluster's life", lifeOfCluster);
 describe.concurrent("bad days", interruptions);
+describe.concurrent("the first release's cluster, and a lost state", upgradeAndLoss);
 describe.concurrent("refusals", refusals);
 describe.concurrent("storage", storageClasses);
 describe.concurrent("an example applies, plans empty and is destroyed", firstApplies);

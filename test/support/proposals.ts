@@ -9,13 +9,13 @@ function partsOf(address: string) {
   return { module, type, name, key };
 }
 
-/** A state from the attributes of each address. */
-export function stateOf(resources: Record<string, object> = {}) {
-  const stored = Object.entries(resources).map(([address, attributes]) => {
+/** A state from the attributes of each address. `status` is the instance's own, and `rest` has the file's other fields. */
+export function stateOf(resources: Record<string, any> = {}, rest: object = {}) {
+  const stored = Object.entries(resources).map(([address, { status, ...attributes }]) => {
     const { key, ...names } = partsOf(address);
-    return { ...names, mode: "managed", instances: [{ index_key: key, attributes }] };
+    return { ...names, mode: "managed", instances: [{ index_key: key, status, attributes }] };
   });
-  return new State(JSON.stringify({ resources: stored }));
+  return new State(JSON.stringify({ resources: stored, ...rest }));
 }
 
 /**

@@ -134,10 +134,6 @@ export class Engine {
     await this.run([...args, "-backup=-"], { signal, onMessage: () => {} });
   }
 
-  async adopt(address: string, id: string, signal?: AbortSignal): Promise<void> {
-    await this.run(["import", "-input=false", "-no-color", address, id], { signal });
-  }
-
   /** Saves a plan, for `details` and `apply`. */
   async plan(request: PlanRequest, signal?: AbortSignal): Promise<EnginePlan> {
     const changes: PlannedChange[] = [];

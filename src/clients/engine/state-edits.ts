@@ -16,15 +16,15 @@ function isManagedInRoot({ mode, module }: StoredResource): boolean {
 function mapInstances(
   state: State,
   addresses: readonly string[],
-  change: (instance: StoredInstance) => StoredInstance[],
+  change: (instance: StoredInstance, address: string) => StoredInstance[],
 ): State {
-  const resources = (state.file.resources ?? []).map((resource) => {
-    const isMeant = ({ index_key, deposed }: StoredInstance): boolean =>
-      isManagedInRoot(resource) &&
-      !deposed &&
-      addresses.includes(instanceAddress(`${resource.type}.${resource.name}`, index_key));
-    return { ...resource, instances: resource.instances.flatMap((one) => (isMeant(one) ? change(one) : [one])) };
-  });
+  const resources = (state.file.resources ?? []).map((resource) => ({
+    ...resource,
+    instances: resource.instances.flatMap((one) => {
+      const address = instanceAddress(`${resource.type}.${resource.name}`, one.index_key);
+      return isManagedInRoot(resource) && !one.deposed && addresses.includes(address) ? change(one, address) : [one];
+    }),
+  }));
   return edited(state, { resources: resources.filter(({ instances }) => instances.length > 0) });
 }
 
@@ -34,6 +34,12 @@ export function without(state: State, addresses: readonly string[]): State {
 
 export function withTaint(state: State, addresses: readonly string[], isTainted: boolean): State {
   return mapInstances(state, addresses, (instance) => [{ ...instance, status: isTainted ? "tainted" : undefined }]);
+}
+
+export function withDependencies(state: State, byAddress: ReadonlyMap<string, readonly string[]>): State {
+  return mapInstances(state, [...byAddress.keys()], (one, address) => [
+    { ...one, dependencies: byAddress.get(address) },
+  ]);
 }
 
 /** An instance takes the place of one at the same address. */
@@ -53,9 +59,14 @@ export function withResources(state: State, added: readonly StoredResource[]): S
   return edited(state, { resources });
 }
 
-export function withOutput(state: State, name: string, given: object): State {
+export function withOutput(state: State, name: string, value: object): State {
+  return edited(state, { outputs: { ...state.file.outputs, [name]: typed(value) } });
+}
+
+/** As a state holds an output, or an attribute that may be of any type. */
+export function typed(given: object): { readonly value: unknown; readonly type: unknown } {
   const value: unknown = JSON.parse(JSON.stringify(given));
-  return edited(state, { outputs: { ...state.file.outputs, [name]: { value, type: typeOf(value) } } });
+  return { value, type: typeOf(value) };
 }
 
 function typeOf(value: unknown): unknown {

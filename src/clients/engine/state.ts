@@ -37,6 +37,7 @@ export class StateResource {
   readonly label: string;
   readonly key: string | number | undefined;
   readonly tainted: boolean;
+  readonly dependencies: readonly string[];
   private readonly attributes: JsonObject;
 
   constructor(type: string, label: string, instance: StoredInstance) {
@@ -45,6 +46,7 @@ export class StateResource {
     this.label = label;
     this.key = instance.index_key;
     this.tainted = instance.status === "tainted";
+    this.dependencies = instance.dependencies ?? [];
     this.attributes = instance.attributes ?? {};
   }
 

@@ -26,6 +26,7 @@ import { lockOutFindings } from "../planning/lock-out.ts";
 import { NO_NODE_WORK } from "../planning/node-work.ts";
 import { gravestFirst, type Plan } from "../planning/plan-model.ts";
 import { openState } from "../planning/prepare.ts";
+import { recover } from "../recovery/recover.ts";
 import { asInterruptible, withRun } from "../run.ts";
 import { describeStep } from "../steps/step.ts";
 import { applyKubernetes } from "./kubernetes-pass.ts";
@@ -89,7 +90,11 @@ async function planOf(
 }
 
 async function stateWithOwner(project: Project, options: ApplyOptions): Promise<State> {
-  const { state } = await withRun(project, "apply", options, (run) => openState(run, designProject(project)));
+  const state = await withRun(project, "apply", options, async (run) => {
+    const opened = await openState(run, designProject(project));
+    if (!ownerInState(opened.state)) await recover(run, opened, false);
+    return run.workspace.state();
+  });
   if (ownerInState(state)) return state;
   throw new HawserError(
     "operation",

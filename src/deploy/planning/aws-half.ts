@@ -4,7 +4,6 @@ import { instanceAddress, type State } from "../../clients/engine/state.ts";
 import type { Design } from "../../design/design.ts";
 import { DECLARED, GATE, OWNER } from "../../render/addresses.ts";
 import type { Adoption, Lingering } from "../../render/terraform/transient.ts";
-import { findOrphans } from "../recovery/orphans.ts";
 import type { Run } from "../run.ts";
 import { entriesToAdopt, fileSystemsToAdopt } from "./adoptions.ts";
 import { keptNote, toKeep } from "./kept.ts";
@@ -29,7 +28,6 @@ export async function planAws(
   request: AwsPlanRequest,
 ): Promise<AwsPlan> {
   const found = await Promise.all([
-    findOrphans(run, design, state, cluster),
     entriesToAdopt(run.aws, design, state, cluster),
     fileSystemsToAdopt(run.aws, design, state),
   ]);
@@ -39,7 +37,9 @@ export async function planAws(
     .map(({ type, label }) => `${type}.${label}`)
     .filter((address) => address !== DECLARED);
   run.workspace.writeRoot(design, { adopt: adoptions, forget, linger: request.linger, leaving });
-  return { ...(await run.workspace.engine.plan(request, run.signal)), adoptions };
+  const { changes, needsApply } = await run.workspace.engine.plan(request, run.signal);
+  // Even with no change, an apply is what records in the state how adopted resources depend on each other.
+  return { changes, needsApply: needsApply || run.workspace.hasDraft, adoptions };
 }
 
 /** The gate, the owner's id and the list of addresses are Hawser's own bookkeeping. What the gate does shows in the Kubernetes half. */

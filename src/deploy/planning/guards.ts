@@ -5,7 +5,7 @@ import { type AccessMode, accessModeOf } from "../../eks/access.ts";
 import { minorOf, upgradeSteps } from "../../eks/versions.ts";
 import { zonesInState } from "../../lookups/network.ts";
 import { clusterKey } from "../../project/lock-file.ts";
-import { clusterOfState } from "../../project/workspace.ts";
+import { clusterOfState, recordOf } from "../../project/workspace.ts";
 import { CLUSTER } from "../../render/addresses.ts";
 import { formatPlace } from "../../spec/faults.ts";
 import type { Path } from "../../spec/source.ts";
@@ -25,12 +25,10 @@ function stop({ project }: Run, path: Path, message: string): never {
 
 /** With other credentials the engine would find nothing, and forget the whole state. */
 export async function refuseOtherAccount(run: Run, state: State): Promise<void> {
-  const arn = [
-    ...state.texts("aws_eks_cluster", "arn"),
-    ...state.texts("aws_iam_role", "arn"),
-    ...state.texts("aws_vpc", "arn"),
-  ][0];
-  const owner = parseArn(arn ?? "")?.account;
+  const arns = state.resources.flatMap((resource) => resource.text("arn") ?? []);
+  const owner = state.isEmpty
+    ? undefined
+    : (recordOf(state)?.account ?? arns.map((arn) => parseArn(arn)?.account).find(Boolean));
   const caller = await run.aws.caller();
   if (!owner || owner === caller.account) return;
   const fault = `This spec was applied in the account ${owner}, but the credentials are those of ${caller.arn}.`;
@@ -58,9 +56,9 @@ export function refuseWrongCluster(run: Run, { state, cluster }: Observed): void
       "This spec made the cluster, so `existing: true` would delete it. Remove that, or add to it from another file.",
     );
   }
-  if (!spec.existing && cluster && !isOurs && !run.journal.begun().some(({ address }) => address === CLUSTER)) {
-    const cure = "To add to it, set `existing: true`. If this spec made it, restore its state or its `state:` setting.";
-    stop(run, ["name"], `The cluster ${spec.name} exists in ${spec.region}, but not in this spec's state. ${cure}`);
+  if (!spec.existing && cluster && !isOurs) {
+    const cure = "To add to it, set `existing: true`. For a new cluster, choose another name.";
+    stop(run, ["name"], `The cluster ${spec.name} exists in ${spec.region}, and this spec did not make it. ${cure}`);
   }
 }
 

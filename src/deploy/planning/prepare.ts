@@ -12,8 +12,7 @@ import { stopOnError } from "../../values/check-error.ts";
 import { inStep } from "../../values/events.ts";
 import type { Finding } from "../../values/finding.ts";
 import { type Consent, consentOf } from "../losses/index.ts";
-import { type Amendments, describeAmendments, storeDraft } from "../recovery/draft.ts";
-import { settleUnfinished } from "../recovery/taints.ts";
+import { type Amendments, describeAmendments, draftForApply, storeDraft } from "../recovery/draft.ts";
 import type { Run, RunOptions } from "../run.ts";
 import type { Changes } from "../steps/changes.ts";
 import { describeStep, type Step } from "../steps/step.ts";
@@ -27,6 +26,7 @@ import { describeNodeWork } from "./node-work.ts";
 import { type Observed, observe } from "./observed.ts";
 import { gravestFirst, type Plan } from "./plan-model.ts";
 import { judgePlan } from "./refusals.ts";
+import { refuseMovedRoles } from "./role-paths.ts";
 import { refuseUndeclared } from "./undeclared.ts";
 
 export interface PlanOptions extends RunOptions {
@@ -108,13 +108,14 @@ export async function storeApproved(run: Run, prepared: Prepared): Promise<Prepa
 
 async function check(run: Run, options: PlanOptions): Promise<Checked> {
   const { project } = run;
-  const opened = await openState(run, designProject(project), options.upgrade);
-  refuseWrongCluster(run, opened);
-  refuseUndeclared(designProject(project), opened.state, run.workspace.engine.command, options.allowReplace);
-  const amendments = { adopted: [], notes: [], failedAddons: await settleUnfinished(run, opened.state, []) };
-  const observed = run.workspace.hasDraft ? await observe(run) : opened;
+  const asLocked = designProject(project);
+  const opened = await openState(run, asLocked, options.upgrade);
+  refuseUndeclared(asLocked, opened.state, run.workspace.engine.command, options.allowReplace);
+  const { observed, amendments } = await draftForApply(run, opened);
+  refuseWrongCluster(run, observed);
   const lock = await refreshLock(run, observed.state, observed.cluster, options.upgrade ?? false);
   const design = designProject(project, lock);
+  refuseMovedRoles(project, design, observed.state);
   const [transitions, report] = await Promise.all([
     transitionFindings(run, design, observed),
     checkInProject(project, design, { ignore: options.ignore, aws: run.aws }),

@@ -4,16 +4,49 @@ import type { Design } from "../../design/design.ts";
 import { inStep } from "../../values/events.ts";
 import { HawserError } from "../../values/failure.ts";
 import { visible } from "../planning/aws-half.ts";
+import type { Observed } from "../planning/observed.ts";
 import type { PlanChange } from "../planning/plan-model.ts";
 import { stepOf } from "../planning/step-names.ts";
 import type { Run } from "../run.ts";
-import { deleteFailedAddon } from "./taints.ts";
+import { lacksOrder, withDeletionOrder } from "./deletion-order.ts";
+import { recover } from "./recover.ts";
+import { deleteFailedAddon, settleUnfinished } from "./taints.ts";
 
 /** How the state that a run plans differs from the one that is stored. */
 export interface Amendments {
   readonly adopted: readonly StateResource[];
   readonly failedAddons: readonly StateResource[];
   readonly notes: readonly string[];
+}
+
+export interface Amended {
+  readonly observed: Observed;
+  readonly amendments: Amendments;
+}
+
+/** What a plan or an apply starts from: the stored state, with what it lacks and without what has failed. */
+export async function draftForApply(run: Run, opened: Observed): Promise<Amended> {
+  const { adopted, notes } = await recover(run, opened, false);
+  const { state } = await withDraft(run, opened);
+  const failedAddons = await settleUnfinished(
+    run,
+    state,
+    adopted.map(({ address }) => address),
+  );
+  return { observed: await withDraft(run, opened), amendments: { adopted, failedAddons, notes } };
+}
+
+/** What was made outside the state would stay behind, and hold the VPC. */
+export async function draftForDestroy(run: Run, design: Design, opened: Observed): Promise<Amended> {
+  const { adopted, notes } = await recover(run, opened, true);
+  const { state } = await withDraft(run, opened);
+  if (adopted.length > 0 || lacksOrder(state))
+    await run.workspace.propose(withDeletionOrder(state, state.resources, design));
+  return { observed: await withDraft(run, opened), amendments: { adopted, failedAddons: [], notes } };
+}
+
+async function withDraft(run: Run, opened: Observed): Promise<Observed> {
+  return run.workspace.hasDraft ? { ...opened, state: await run.workspace.state() } : opened;
 }
 
 export function describeAmendments({ workspace }: Run, { adopted, failedAddons }: Amendments): PlanChange[] {
@@ -57,8 +90,7 @@ export async function storeDraft<Plan extends EnginePlan>(
   const destroys = ({ action }: PlannedChange): boolean => action === "delete" || action === "replace";
   const known = new Set(approved.aws.changes.filter(destroys).map(({ address }) => address));
   const surprise = visible(plan.changes).find((change) => destroys(change) && !known.has(change.address));
-  // Even with no change, an apply is what records in the state how the adopted resources depend on each other.
-  if (!surprise) return { ...plan, needsApply: plan.needsApply || approved.amendments.adopted.length > 0 };
+  if (!surprise) return { ...plan, needsApply: plan.needsApply || approved.aws.needsApply };
   throw new HawserError(
     "operation",
     `The engine now wants to ${surprise.action} ${surprise.address}, which was not in the plan. Run the command again to review it.`,

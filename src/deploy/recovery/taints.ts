@@ -27,7 +27,7 @@ export async function settleUnfinished(run: Run, state: State, adopted: readonly
     ({ tainted, type, address }) => (tainted || adopted.includes(address)) && type !== "terraform_data",
   );
   if (doubtful.length === 0) return [];
-  const verdicts = await inStep(run.emit, "Resume the last run", () =>
+  const verdicts = await inStep(run.emit, "Look for unfinished work", () =>
     Promise.all(doubtful.map((resource) => hasFailed(run, resource))),
   );
   const failed = doubtful.filter((_, index) => verdicts[index]);

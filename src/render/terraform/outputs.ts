@@ -13,6 +13,8 @@ export interface StateRecord {
   readonly format: number;
   /** Written `region/name`. */
   readonly cluster: string;
+  /** Absent in the first release's states, where only the ARNs tell. */
+  readonly account?: string;
   readonly asked_sizes: Readonly<Record<string, number | undefined>>;
   /** The SSM parameter that each group's stock image came from, by which a lost lock is rebuilt. */
   readonly images: Readonly<Record<string, string | undefined>>;
@@ -40,6 +42,7 @@ export function outputBlocks(design: Design): Block[] {
   const record: StateRecord = {
     format: STATE_FORMAT,
     cluster: `${design.region}/${design.name}`,
+    account: later("account"),
     asked_sizes: Object.fromEntries(groups.map(({ name, askedSize }) => [name, askedSize])),
     images: Object.fromEntries(groups.map(({ name, image }) => [name, image.parameters?.id])),
   };

@@ -1,0 +1,73 @@
+import { readdirSync } from "node:fs";
+import { basename, dirname, extname, join } from "node:path";
+import { type Design, design as designOf } from "../../design/design.ts";
+import { lookupsFor } from "../../design/lookups.ts";
+import { POD_IDENTITY_AGENT } from "../../eks/addons.ts";
+import { clusterKey, readLock } from "../../project/lock-file.ts";
+import { openProject, type Project } from "../../project/project.ts";
+import {
+  addonAddress,
+  NODE_ENTRIES,
+  OIDC_PROVIDER,
+  PRINCIPAL_ENTRIES,
+  PRINCIPAL_POLICIES,
+} from "../../render/addresses.ts";
+import { declaredIn } from "../../render/declared.ts";
+import type { Lock } from "../../spec/lock.ts";
+import type { ClusterSpec } from "../../spec/schema/cluster.ts";
+import type { Claimant, Neighbour } from "./ownership.ts";
+
+type Existing = NonNullable<Lock["existing"]>;
+
+/** The design of a spec that finds nothing of what it needs in its cluster, and so declares all that it ever may. */
+export function widestDesign(spec: ClusterSpec, lock: Lock, accessMode: Existing["accessMode"]): Design {
+  const placed = { privateEndpoint: true, subnets: [], securityGroups: [], ...lock.existing };
+  const existing = { ...placed, accessMode, hasOidcProvider: false, addons: [], entries: [] };
+  const mountTargets = Object.fromEntries(
+    Object.values(spec.storage ?? {}).flatMap((one) =>
+      one.type === "efs" && one.fileSystem ? [[one.fileSystem, []]] : [],
+    ),
+  );
+  const keptAddons = [...lookupsFor(spec).putOff];
+  return designOf(spec, { ...lock, mountTargets, keptAddons, existing: spec.existing ? existing : undefined });
+}
+
+/** The addresses of what a spec makes only if its cluster lacks it, or only once it has a node to run it. */
+export function sharedAddresses(spec: ClusterSpec): string[] {
+  if (!spec.existing) return lookupsFor(spec).putOff.map(addonAddress);
+  const agent = spec.addons?.[POD_IDENTITY_AGENT] ? [] : [addonAddress(POD_IDENTITY_AGENT)];
+  return [OIDC_PROVIDER, PRINCIPAL_ENTRIES, PRINCIPAL_POLICIES, NODE_ENTRIES, ...agent];
+}
+
+export function claimantOf(spec: ClusterSpec, design: Design): Claimant {
+  const declared = declaredIn(design);
+  const shared = sharedAddresses(spec);
+  return {
+    isExisting: spec.existing === true,
+    declares: ({ type, label, key, isAnybodys }) => {
+      const one = declared.get(`${type}.${label}`);
+      // The keys of the rest follow from what is looked up later, and they go where their parents go.
+      const isByKey = isAnybodys || type === "aws_eks_access_entry";
+      return one !== undefined && (!isByKey || (one.keys?.includes(key ?? "") ?? true));
+    },
+    wouldShare: ({ type, label }) => shared.includes(`${type}.${label}`),
+  };
+}
+
+/** Only files that the lock knows as specs of this cluster are opened. One that no longer opens claims nothing. */
+export async function neighboursOf(project: Project, accessMode: Existing["accessMode"]): Promise<Neighbour[]> {
+  const { file } = project.locate([]);
+  if (!file) return [];
+  const stemOf = (name: string): string => basename(name, extname(name));
+  const idOf = (name: string): string => project.id.slice(0, -stemOf(file).length) + stemOf(name);
+  const files = readdirSync(dirname(file))
+    .filter((name) => /\.(ya?ml|json|[cm]?[jt]s)$/.test(name) && stemOf(name) !== stemOf(file))
+    .filter((name) => readLock({ ...project, id: idOf(name) }).cluster)
+    .map((name) => join(dirname(file), name));
+  const opened = await Promise.allSettled(files.map((one) => openProject(one)));
+  return opened.flatMap((result, index) => {
+    if (result.status === "rejected" || clusterKey(result.value.spec) !== clusterKey(project.spec)) return [];
+    const { spec } = result.value;
+    return [{ ...claimantOf(spec, widestDesign(spec, {}, accessMode)), file: basename(files[index] ?? "") }];
+  });
+}
