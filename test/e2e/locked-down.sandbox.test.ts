@@ -27,7 +27,7 @@ const box = useSandbox({
 });
 
 describe.concurrent("an operator with only the policy that `permissions` prints", () => {
-  test.sequential("applies and destroys", async () => {
+  test.sequential("applies, is told of a right that an edit needs before anything changes, and destroys", async () => {
     const { iam } = box.aws();
     const { stdout: PolicyDocument } = await hawser(["permissions", "least.json"], { cwd: box.directory });
     await iam.createUser({ UserName: "least" });
@@ -40,8 +40,17 @@ describe.concurrent("an operator with only the policy that `permissions` prints"
     const asOperator = (...args: string[]) => box.run(process.execPath, [CLI, ...args, "least.json", "--yes"], { env });
     await expect(asOperator("apply")).rejects.toThrow("is not authorized to perform");
 
-    await iam.putUserPolicy({ UserName: "least", PolicyName: "least", PolicyDocument });
-    expect((await asOperator("apply")).all).toContain("least is ready");
+    expect(PolicyDocument.replace(/\s/g, "").length).toBeLessThanOrEqual(6144);
+    const { Policy } = await iam.createPolicy({ PolicyName: "least", PolicyDocument });
+    await iam.attachUserPolicy({ UserName: "least", PolicyArn: Policy!.Arn });
+    const { all } = await asOperator("apply");
+    expect(all).toContain("least is ready");
+    expect(all).not.toMatch(/not\s+judged/);
+
+    const queue = { policies: ["arn:aws:iam::aws:policy/AmazonSQSFullAccess"] };
+    box.write("least.json", { ...LEAST, identities: { ...LEAST.identities, "shop/queue": queue } });
+    await expect(asOperator("apply")).rejects.toThrow(/lacks\s+rights.*iam:AttachRolePolicy,\s+for/s);
+    await expect(iam.getRole({ RoleName: "least-eu-central-1-shop.queue" })).rejects.toThrow("not found");
     await asOperator("destroy", "--delete-data");
     expect(await thingsIn(box, LEAST.region)).toEqual([]);
   });
