@@ -48,7 +48,13 @@ export function designKubernetes({
     awsAuth: access.awsAuth,
     patches: proxy ? proxyPatches(addons) : [],
     defaultStorageClass: storage.defaultClass,
-    identities: identities.map(({ namespace, name, via, role }) => ({ namespace, name, via, roleArn: role.arn })),
+    identities: identities.map(({ namespace, name, via, role, addon, madeBy }) => ({
+      namespace,
+      name,
+      via,
+      roleArn: role.arn,
+      ...(addon && madeBy === "hawser" && { mayRestart: true }),
+    })),
   };
 }
 

@@ -1,5 +1,5 @@
 import { CNI } from "../eks/addons.ts";
-import { autoscalerTags } from "../eks/autoscaler.ts";
+import { autoscalerTags, diskTag } from "../eks/autoscaler.ts";
 import { amiTypeOf, devicesOf, type ImageKind, type ImageParameters, imageParameters } from "../eks/images.ts";
 import { hardwareOf } from "../eks/instance-types.ts";
 import { GROUP_LABEL, parseTaint, type Taint } from "../eks/labels.ts";
@@ -128,7 +128,12 @@ function designGroup(context: Context, name: string, group: GroupSpec, proxy: Pr
     metadataHopLimit: group.metadataHopLimit ?? 1,
     userData: designUserData(context, { name, group, labels, taints, proxy }),
     instanceTags: { Name: `${spec.name}-${name}`, ...userTags, ...required },
-    groupTags: { ...userTags, ...required, ...scalingTags(context, group, labels, taints) },
+    groupTags: {
+      ...(spec.autoscaler && diskTag(diskOf(group).size)),
+      ...userTags,
+      ...required,
+      ...scalingTags(context, group, labels, taints),
+    },
     ownTags: group.tags ?? {},
   };
 }

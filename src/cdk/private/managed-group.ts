@@ -5,6 +5,7 @@ import type { Construct } from "constructs";
 import { amiTypeOf } from "../../eks/images.ts";
 import { apiTaintEffect, managedKeyProblem, managedLabelProblem } from "../../eks/labels.ts";
 import { admitManagedNodes } from "./access.ts";
+import { diskTagOf } from "./disk.ts";
 import { type NodeSettings, versionOf } from "./node-settings.ts";
 import { restOf } from "./rest-of.ts";
 import { refuse } from "./validate.ts";
@@ -31,6 +32,8 @@ export function managedGroup(scope: Construct, settings: NodeSettings, parts: Ma
     scalingConfig: { minSize: size.min, maxSize: size.max, desiredSize: size.desired ?? size.min },
     updateConfig: { maxUnavailable: (props.rollingUpdate || undefined)?.maxBatchSize ?? 1 },
     labels: { ...settings.labels },
+    // The autoscaler reads this from the group itself, as EKS copies no tag to its Auto Scaling group.
+    tags: diskTagOf(settings),
     taints: taints.map((taint) => ({ key: taint.key, value: taint.value || undefined, effect: apiTaintEffect(taint) })),
   });
   group.node.addDependency(restOf(parts.role));
