@@ -29,9 +29,14 @@ export async function passGate(kube: Kube, wanted: WantedState, minutes: number,
 
 /**
  * Waits until the cluster lets the caller in, and throws its refusal if it does not. Given its description, a cluster that
- * is new also gets time to answer at all.
+ * is new, or whose way in was just changed, also gets time to answer at all.
  */
-export async function awaitAccess(kube: Kube, signal?: AbortSignal, cluster?: Cluster): Promise<void> {
+export async function awaitAccess(
+  kube: Kube,
+  signal?: AbortSignal,
+  cluster?: Cluster,
+  { justChanged = false } = {},
+): Promise<void> {
   const ask = (): Promise<unknown> => kube.get({ kind: "Namespace", name: "kube-system" });
   const isLetIn = (): Promise<boolean> =>
     ask().then(
@@ -39,7 +44,7 @@ export async function awaitAccess(kube: Kube, signal?: AbortSignal, cluster?: Cl
       (error: unknown) => !hasCode(error, 401, 403) && Promise.reject(error),
     );
   try {
-    if (cluster && isNewCluster(cluster)) await awaitAnswer(kube, cluster, signal);
+    if (cluster && (justChanged || isNewCluster(cluster))) await awaitAnswer(kube, cluster, signal);
     if (!(await waitFor(isLetIn, MINUTES_FOR_ACCESS, signal))) await ask();
   } catch (error) {
     throw error instanceof KubeUnreachable

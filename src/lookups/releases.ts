@@ -34,6 +34,18 @@ export async function groupsAhead(
   return ahead.flat().length > 0 ? Object.fromEntries(ahead.flat()) : undefined;
 }
 
+/** For a plan that is made in the middle of an apply, which must not take back what an earlier part's roll brought. */
+export async function atRunningReleases(aws: Aws, design: Design, state: State): Promise<Design> {
+  const groups = await Promise.all(
+    design.groups.map(async (group) => {
+      const { release: wanted } = group.image;
+      const release = wanted && (await runningRelease(aws, design, state, group));
+      return release && byRelease(release, wanted) > 0 ? { ...group, image: { ...group.image, release } } : group;
+    }),
+  );
+  return { ...design, groups };
+}
+
 /** From EKS, since an apply that was interrupted in a roll has not told the state. */
 async function runningRelease(
   aws: Aws,

@@ -51,6 +51,11 @@ test.for<[string, number, boolean, string, number, boolean]>([
   expect(await waiting.then(() => "in", String)).toMatch(passes ? /^in$/ : /Apply again from inside/);
 });
 
+test("an old cluster whose endpoint was just changed gets the time of a new one", async () => {
+  const waiting = awaitAccess(failingFor(150, silence("other")), undefined, clusterOf(600), { justChanged: true });
+  await expect(waiting).resolves.toBeUndefined();
+});
+
 describe("while the engine makes a cluster and its nodes", () => {
   async function eventsWith(kube) {
     connected.kube = kube;

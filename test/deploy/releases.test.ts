@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { State } from "../../src/clients/engine/state.ts";
 import { lockImages } from "../../src/lookups/images.ts";
-import { groupsAhead, notesOnReleases } from "../../src/lookups/releases.ts";
+import { atRunningReleases, groupsAhead, notesOnReleases } from "../../src/lookups/releases.ts";
 import { projectOfObject } from "../../src/project/project.ts";
 import { fakeAws } from "../doctor/fake-account.ts";
 import { designOf } from "../support/examples.ts";
@@ -35,6 +35,8 @@ test.for<[string, object, string[]]>([
   });
   const releases = await groupsAhead(aws, designOf(spec), stateOf({ a: LOCKED, b: LOCKED }), images);
   expect(designOf(spec, { images, releases }).groups.map((group) => group.image.release)).toEqual(expected);
+  const midway = await atRunningReleases(aws, designOf(spec, { images }), stateOf({ a: LOCKED, b: LOCKED }));
+  expect(midway.groups.map((group) => group.image.release)).toEqual(expected);
 });
 
 test("a group's own release does not outlive a change of its image", () => {
