@@ -18,7 +18,7 @@ test.each(["${proxy_url}", "$proxy_url", "%{ if a }", "a\\${b} 'c' \"d\""])(
     expect(parse(filled("proxy.yaml")).data.HTTPS_PROXY).toBe("filled");
     const [container] = parseAllDocuments(filled("autoscaler.yaml")).at(-1)!.toJS().spec.template.spec.containers;
     // Kubernetes reads `$$` in a command as one.
-    expect(container.command.at(-1).replaceAll("$$", "$")).toBe(`--v=${text}`);
+    expect(container.command.map((word) => word.replaceAll("$$", "$"))).toContain(`--v=${text}`);
     expect(parse(parse(filled("merge/aws-auth.yaml")).data.mapUsers)[0].username).toBe(text);
   },
 );

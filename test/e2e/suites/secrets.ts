@@ -6,7 +6,7 @@ import { expect, test } from "vitest";
 import { CLI, hawser } from "../../support/cli.ts";
 import { box } from "./box.ts";
 
-const REGION = "ap-south-1";
+const REGION = "eu-south-1";
 
 const ENV = {
   PROXY_URL: "http://ann:s3cret-proxy@proxy.corp.example:8080",
