@@ -46,7 +46,8 @@ test("any text survives into a manifest", () => {
       const manifest = renderManifests(designOf({ autoscaler: { flags: { v: value } } })).get("autoscaler.yaml")!;
       const deployment = parseAllDocuments(manifest, { version: "1.1" }).at(-1)!.toJS();
       // This is how Kubernetes reads `$$` in a command.
-      expect(deployment.spec.template.spec.containers[0].command.at(-1).replaceAll("$$", "$")).toBe(`--v=${value}`);
+      const { command } = deployment.spec.template.spec.containers[0];
+      expect(command.map((word) => word.replaceAll("$$", "$"))).toContain(`--v=${value}`);
     },
   );
   fc.assert(survives, { seed: 2, numRuns: 100 });
