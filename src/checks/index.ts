@@ -28,11 +28,13 @@ export function runChecks(facts: Facts | readonly Facts[], options: CheckOptions
 
 /** Every verdict that is neither an echo nor waived. Choose among these: a report folds subjects together. */
 export function resultsOf(facts: Facts, { today, ignore }: CheckOptions = {}): Result[] {
-  return withoutEchoes(judge(new CheckContext(facts, today))).filter(
+  const results = withoutEchoes(judge(new CheckContext(facts, today))).filter(
     ({ rule, verdict: { outcome, subject } }) =>
       outcome === "passed" ||
       !isWaived({ rule: rule.id, subject: labelOf(subject), location: subject.location }, ignore),
   );
+  const hasCause = results.some(({ rule, verdict }) => verdict.outcome === "error" && rule.delays !== "nothing");
+  return hasCause ? results.filter(({ rule, verdict }) => !(rule.isLastResort && mayEcho(verdict))) : results;
 }
 
 export function reportOn(results: readonly Result[]): Report {

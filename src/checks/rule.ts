@@ -22,6 +22,8 @@ export interface Rule {
   readonly judges: readonly Collection[];
   /** Rules whose findings are only echoes of this one's errors, where both concern the same thing. */
   readonly hides?: readonly string[];
+  /** It tells symptoms, so its findings are left out beside any error that may be their cause. */
+  readonly isLastResort?: true;
   /** One verdict for each thing that the rule applies to. */
   check(context: CheckContext): Iterable<Verdict>;
 }

@@ -13,6 +13,7 @@ import { destroyOrphans } from "./rules/destroy-orphans.ts";
 import { destructiveReplace } from "./rules/destructive-replace.ts";
 import { drainBlocked } from "./rules/drain-blocked.ts";
 import { efsUnreachable } from "./rules/efs-unreachable.ts";
+import { healthIssue } from "./rules/health-issue.ts";
 import { imdsHopLimit } from "./rules/imds-hop-limit.ts";
 import { ipExhaustion } from "./rules/ip-exhaustion.ts";
 import { irsaTrustMismatch } from "./rules/irsa-trust-mismatch.ts";
@@ -54,6 +55,7 @@ export const RULES: readonly Rule[] = [
   destructiveReplace,
   drainBlocked,
   efsUnreachable,
+  healthIssue,
   imdsHopLimit,
   ipExhaustion,
   irsaTrustMismatch,

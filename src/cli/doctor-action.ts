@@ -1,6 +1,6 @@
 import { stringify } from "yaml";
 import type { Aws } from "../clients/aws/session.ts";
-import { type Diagnosis, diagnose } from "../doctor/diagnose.ts";
+import { type Diagnosis, diagnose, diagnoseOnceSettled } from "../doctor/diagnose.ts";
 import { planRepairs, type Repair, type RepairOptions } from "../doctor/repairs/index.ts";
 import { connectAccount } from "../project/account.ts";
 import { requireKnownWaivers, waiversOf } from "../project/waivers.ts";
@@ -32,7 +32,7 @@ export async function runDoctor(file: string | undefined, options: DoctorOptions
   const defaultClass = Object.keys(storage).find((className) => storage[className]?.default);
   const first = await diagnose(aws, name, { ignore });
   const repaired = options.fix && (await repair(aws, first, { ...options, ignore, defaultClass }));
-  report(repaired ? await diagnose(aws, name, { ignore }) : first, options);
+  report(repaired ? await diagnoseOnceSettled(aws, name, { ignore }) : first, options);
 }
 
 /** Whether anything was changed. */

@@ -71,6 +71,7 @@ function efsCalls(arn: ArnOf): Call[] {
 function ebsCalls(arn: ArnOf, { clusterName }: CallScope): Call[] {
   const tags = {
     "ebs.csi.aws.com/cluster": "true",
+    "ebs.csi.aws.com/cluster-name": clusterName,
     CSIVolumeName: "pvc-1",
     [`kubernetes.io/cluster/${clusterName}`]: "owned",
   };

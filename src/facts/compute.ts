@@ -1,6 +1,14 @@
 import type { Fact, Id, Ordered, Tags, Thing } from "./fact.ts";
 
+/** What EKS itself says of a thing that runs. */
+export interface Health {
+  /** Such as `ACTIVE` or `DEGRADED`. */
+  readonly status: string;
+  readonly issues: ReadonlyArray<{ readonly code: string; readonly message: string }>;
+}
+
 export interface Cluster extends Thing {
+  readonly health?: Health;
   readonly name: string;
   /** A minor, such as `1.34`. */
   readonly version?: Fact<string>;
@@ -140,9 +148,15 @@ export interface NodeGroup extends Ordered {
   readonly launchFailure?: Fact<string | null>;
   /** Those running now. */
   readonly instanceIds?: readonly string[];
+  /** Those that Auto Scaling counts as in service, and which so should be nodes. */
+  readonly serving?: Fact<ReadonlyArray<{ readonly id: string; readonly launchedAt?: Date }>>;
+  readonly health?: Health;
+  /** The ARN of the role that launches its instances, if that is not Auto Scaling's usual one. */
+  readonly scalingRole?: Fact<Id>;
 }
 
 export interface FargateProfile extends Ordered {
+  readonly health?: Health;
   readonly name: string;
   readonly role?: Fact<Id>;
   readonly subnets?: Fact<readonly Id[]>;
@@ -152,6 +166,7 @@ export interface FargateProfile extends Ordered {
 
 /** An EKS add-on. Its Pod Identity associations go in `Facts.podIdentities`. */
 export interface Addon extends Ordered {
+  readonly health?: Health;
   /** Such as `vpc-cni`. */
   readonly name: string;
   /** Such as `v1.19.2-eksbuild.1`. */

@@ -27,6 +27,8 @@ export interface Facts extends KubernetesFacts {
   readonly region?: Fact<string>;
   readonly account?: Fact<string>;
   readonly cluster?: Cluster;
+  /** Set only where the facts are a running cluster as it is, whose health can be judged. */
+  readonly readAt?: Date;
 
   /** Complete: the cluster has no other group. */
   readonly nodeGroups?: Listing<NodeGroup>;
@@ -94,6 +96,8 @@ export interface KubernetesProvider {
   readonly name: string;
   /** It holds a token from `aws_eks_cluster_auth`, rather than running a command for one. */
   readonly staticToken: boolean;
+  /** That token is asked for during the apply, once the cluster is ready, and not when the plan is made. */
+  readonly lateToken?: boolean;
   /** Its host is not known until the apply. */
   readonly hostPending: boolean;
   /** How many of its objects the state holds. */

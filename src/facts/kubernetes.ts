@@ -45,6 +45,8 @@ export interface Workload extends Namespaced, Ordered, Environment {
   readonly args?: Fact<readonly string[]>;
   readonly hostNetwork?: Fact<boolean>;
   readonly replicas?: Fact<number>;
+  /** Of a DaemonSet that runs: it selects no node. */
+  readonly parked?: boolean;
   readonly podLabels?: Fact<Tags>;
   readonly nodeSelector?: Fact<Tags>;
   readonly tolerations?: Fact<readonly Toleration[]>;
@@ -72,6 +74,12 @@ export interface Pod extends Namespaced {
   readonly injectedPodIdentity: boolean;
   /** What the scheduler found the nodes short of, such as `Too many pods`, if that keeps it Pending. */
   readonly shortage?: string;
+  readonly ready?: boolean;
+  readonly createdAt?: Date;
+  /** Why it does not run, such as `CrashLoopBackOff` or `Unschedulable`. */
+  readonly waiting?: string;
+  /** It asks EKS to inject credentials into none of its containers. */
+  readonly skipsInjection?: boolean;
 }
 
 export interface Node extends Thing {
@@ -82,6 +90,9 @@ export interface Node extends Thing {
   readonly labels: Tags;
   readonly taints: readonly Taint[];
   readonly ready: boolean;
+  readonly createdAt?: Date;
+  /** It is being taken out of the cluster. */
+  readonly leaving?: boolean;
 }
 
 export interface StorageClass extends Thing {

@@ -12,6 +12,8 @@ export interface VpcEndpoint extends Thing {
   /** In full, such as `com.amazonaws.us-west-2.ecr.api`. */
   readonly service: string;
   readonly type: "gateway" | "interface";
+  /** It names its service's region, as an endpoint to another region must. */
+  readonly serviceRegion?: string;
   /** Of an interface endpoint, as are `securityGroups`. */
   readonly privateDns?: Fact<boolean>;
   readonly securityGroups?: Fact<readonly Id[]>;

@@ -9,6 +9,8 @@ export interface Release {
   readonly namespace: string;
   /** The user's own, which may hold `pending()` marks. */
   readonly values: Fact<Json>;
+  /** That of a release which is installed. It is the image's tag unless the values give one. */
+  readonly appVersion?: string | undefined;
 }
 
 /** What a release makes, as far as its values tell. */
@@ -94,7 +96,10 @@ export function readChart(release: Release): Chart {
     ([, value]) => value !== undefined,
   );
   const container = { env: variables.map(([key, value]) => ({ name: key, value })), envFrom: shape.envFrom };
-  const [repository = chart, tag] = [textOf(at(values, "image", "repository")), textOf(at(values, "image", "tag"))];
+  const [repository = chart, tag = release.appVersion] = [
+    textOf(at(values, "image", "repository")),
+    textOf(at(values, "image", "tag")),
+  ];
   return {
     workload: {
       ...known,

@@ -14,7 +14,7 @@ import {
 import { DEFAULT_CLASS_MARKS, ROLE_ANNOTATION } from "../values/kubernetes-names.ts";
 import { isMeantAsAwsAuth, type LocateInKey, readAwsAuthData } from "./aws-auth.ts";
 import { arrayOf, at, isRecord, type Json, recordOf, recordsOf, textMapOf, textOf } from "./json.ts";
-import { readPod, readPodTemplate, readVariables } from "./kubernetes-pods.ts";
+import { readCondition, readPod, readPodTemplate, readVariables } from "./kubernetes-pods.ts";
 import { readVolume } from "./kubernetes-volumes.ts";
 import { readWebhooks } from "./kubernetes-webhooks.ts";
 
@@ -69,6 +69,7 @@ export function readKubernetesObjects(
     workloads: list("workloads", WORKLOADS, ({ thing, object, kind }) => ({
       ...thing,
       kind,
+      ...(at(object, "status", "desiredNumberScheduled") === 0 && { parked: true }),
       ...(kind !== "DaemonSet" && { replicas: numberOf(at(object, "spec", "replicas") ?? 1) }),
       ...(isRecord(at(object, "spec", "template")) && readPodTemplate(recordOf(at(object, "spec", "template")))),
     })),
@@ -86,9 +87,8 @@ export function readKubernetesObjects(
       version: /\d+\.\d+/.exec(textOf(at(object, "status", "nodeInfo", "kubeletVersion")) ?? "")?.[0],
       labels: textMapOf(at(object, "metadata", "labels")),
       taints: arrayOf(at(object, "spec", "taints")).map((taint) => ({ key: "", effect: "", ...textMapOf(taint) })),
-      ready: recordsOf(at(object, "status", "conditions")).some(
-        (each) => each.type === "Ready" && each.status === "True",
-      ),
+      ...readCondition(object),
+      leaving: isLeaving(object),
     })),
     storageClasses: list("storageClasses", ["StorageClass"], ({ thing, object }) => ({
       ...thing,
@@ -148,6 +148,13 @@ function numberOf(value: unknown): number | undefined {
 function isOver(pod: Json): boolean {
   const phase = at(pod, "status", "phase");
   return phase === "Succeeded" || phase === "Failed" || at(pod, "metadata", "deletionTimestamp") !== undefined;
+}
+
+/** An autoscaler taints a node before it ends its instance. */
+function isLeaving(node: Json): boolean {
+  const marks = ["ToBeDeletedByClusterAutoscaler", "karpenter.sh/disrupted", "karpenter.sh/disruption"];
+  const isMarked = recordsOf(at(node, "spec", "taints")).some(({ key }) => marks.includes(String(key)));
+  return isMarked || at(node, "metadata", "deletionTimestamp") !== undefined;
 }
 
 function budgetOf(object: Json): Omit<DisruptionBudget, keyof Namespaced> {

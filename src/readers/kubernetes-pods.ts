@@ -3,7 +3,7 @@ import { at, type Json, recordOf, recordsOf, textMapOf, textOf, textsOf } from "
 
 /** The variables whose values rules read. Any other may be a secret, and so may a proxy's URL. */
 const READ_VARIABLES =
-  /^(no_proxy|AWS_(DEFAULT_)?REGION|AWS_ROLE_ARN|ENABLE_PREFIX_DELEGATION|AWS_VPC_K8S_CNI_CUSTOM_NETWORK_CFG)$/i;
+  /^(no_proxy|AWS_(DEFAULT_)?REGION|AWS_ROLE_ARN|ENABLE_PREFIX_DELEGATION|WARM_(ENI|IP|PREFIX)_TARGET|MINIMUM_IP_TARGET|AWS_VPC_K8S_CNI_CUSTOM_NETWORK_CFG)$/i;
 
 /** Variables as facts hold them. An empty value stays empty, since it turns a proxy off. */
 export function readVariables(variables: Json): Tags {
@@ -73,7 +73,38 @@ export function readPod(object: Json, namespace: string): Omit<Pod, "id" | "name
     injectedRole: variables.AWS_ROLE_ARN ?? null,
     injectedPodIdentity: "AWS_CONTAINER_CREDENTIALS_FULL_URI" in variables,
     shortage: shortageOf(object),
+    ...readCondition(object),
+    waiting: waitingOf(object),
+    skipsInjection: skipsInjection(object),
   };
+}
+
+/** Of a pod or a node. */
+export function readCondition(object: Json): { readonly ready: boolean; readonly createdAt?: Date } {
+  const created = textOf(at(object, "metadata", "creationTimestamp"));
+  return {
+    ready: recordsOf(at(object, "status", "conditions")).some(
+      ({ type, status }) => type === "Ready" && status === "True",
+    ),
+    ...(created && { createdAt: new Date(created) }),
+  };
+}
+
+/** Only the reason: a container's message may quote its settings. */
+function waitingOf(pod: Json): string | undefined {
+  const containers = ["initContainerStatuses", "containerStatuses"].flatMap((list) =>
+    recordsOf(at(pod, "status", list)),
+  );
+  const refusal = recordsOf(at(pod, "status", "conditions")).find(({ reason }) => reason === "Unschedulable");
+  return textsOf([refusal?.reason, ...containers.map(({ state }) => at(state, "waiting", "reason"))])[0];
+}
+
+function skipsInjection(pod: Json): boolean {
+  const skipped = textOf(at(pod, "metadata", "annotations", "eks.amazonaws.com/skip-containers"))?.split(",");
+  return (
+    skipped !== undefined &&
+    recordsOf(at(pod, "spec", "containers")).every(({ name }) => skipped.includes(String(name)))
+  );
 }
 
 function shortageOf(pod: Json): string | undefined {

@@ -98,6 +98,12 @@ const profile = (id: string, selectors: number) => ({
   namespaces: times(selectors, (name) => name),
 });
 
+const running = (p: Parts, status: string) => [
+  set(p.facts, { readAt: new Date(0) }),
+  set(p.scaler, { replicas: 0 }),
+  set(p.addon("coredns"), { health: { status, issues: [] } }),
+];
+
 export const CASES: Record<string, Cases> = {
   "access-entry-conflict": {
     errors: [
@@ -371,6 +377,11 @@ export const CASES: Record<string, Cases> = {
         (p) => set(p.first("fileSystems").mountTargets.items[0], { subnet: "subnet-public" }),
       ],
     ],
+  },
+  "health-issue": {
+    errors: [["a failed add-on", (p) => running(p, "CREATE_FAILED"), "reports it as CREATE_FAILED"]],
+    warnings: [["a failed update", (p) => running(p, "UPDATE_FAILED"), "reports it as UPDATE_FAILED"]],
+    passes: [["an update under way", (p) => running(p, "UPDATING")]],
   },
   "imds-hop-limit": {
     errors: [["the node's role behind one hop", onNodeRole, "its credentials"]],
@@ -660,7 +671,17 @@ export const CASES: Record<string, Cases> = {
         "eks:DescribeNodegroup",
       ],
     ],
-    passes: [["a boundary that allows all", (p) => set(p.role("scaler"), { boundary: inline(allow("*")) })]],
+    passes: [
+      ["a boundary that allows all", (p) => set(p.role("scaler"), { boundary: inline(allow("*")) })],
+      [
+        "an autoscaler that is too old to ask for instance types",
+        (p) => [
+          set(p.cluster, { version: undefined }),
+          set(p.scaler, { images: ["cluster-autoscaler:v1.21.0"] }),
+          p.role("scaler").policies.items.push(inline({ ...allow("ec2:DescribeInstanceTypes"), Effect: "Deny" })),
+        ],
+      ],
+    ],
     undecided: [["an unread boundary", (p) => set(p.role("scaler"), { boundary: DENIED }), "denied"]],
   },
   "storage-class-broken": {

@@ -99,6 +99,12 @@ function kubernetesObjects() {
       args: ["--node-group-auto-discovery=asg:tag=k8s.io/cluster-autoscaler/shop"],
     }),
     pod("coredns", "coredns", []),
+    pod("ebs-csi-controller", "ebs-csi-controller-sa", [
+      { name: "AWS_CONTAINER_CREDENTIALS_FULL_URI", value: "agent" },
+    ]),
+    pod("efs-csi-controller", "efs-csi-controller-sa", [
+      { name: "AWS_CONTAINER_CREDENTIALS_FULL_URI", value: "agent" },
+    ]),
     pod("scaler", "scaler", [{ name: "AWS_ROLE_ARN", value: roleArn("scaler") }]),
     object("StorageClass", "shared", {
       provisioner: "efs.csi.aws.com",

@@ -21,7 +21,15 @@ function removeEfsDriver(c) {
 function crowdOut(c) {
   const refusal = { type: "PodScheduled", status: "False", reason: "Unschedulable", message: "2 Too many pods." };
   c.find("Pod", "coredns-1").status.conditions = [refusal];
+  c.remove("Deployment", "scaler");
 }
+
+const unready = (c, kind: string, name: string, status = {}) =>
+  set(c.find(kind, name), { status: { conditions: [], ...status } });
+const reporting = (status: string, code?: string) => ({
+  status,
+  health: { issues: code ? [{ code, message: "As EKS says." }] : [] },
+});
 
 const withoutClass =
   (change: Change): Change =>
@@ -69,11 +77,33 @@ export const FAKE_FAULTS: [rule: string, says: string, change: Change][] = [
   ],
   ["efs-unreachable", "TCP 2049", withoutClass((c) => c.securityGroups[1].IpPermissions.pop())],
   [
+    "health-issue",
+    'with an issue. KmsGrantRevoked: "As EKS says"',
+    (c) => set(c.cluster, reporting("ACTIVE", "KmsGrantRevoked")),
+  ],
+  ["health-issue", "DEGRADED. AccessDenied", (c) => set(c.managed, reporting("DEGRADED", "AccessDenied"))],
+  ["health-issue", "CREATE_FAILED", (c) => set(c.addons["vpc-cni"], reporting("CREATE_FAILED"))],
+  [
+    "health-issue",
+    "InsufficientNumberOfReplicas",
+    (c) => set(c.addons.coredns, reporting("DEGRADED", "InsufficientNumberOfReplicas")),
+  ],
+  ["health-issue", "node-i-2 is NotReady", (c) => set(c.find("Node", "node-i-2").status, { conditions: [] })],
+  ["health-issue", "i-2 runs, but the cluster has no such node", (c) => c.remove("Node", "node-i-2")],
+  [
+    "health-issue",
+    "scaler-1 (CrashLoopBackOff)",
+    (c) =>
+      unready(c, "Pod", "scaler-1", { containerStatuses: [{ state: { waiting: { reason: "CrashLoopBackOff" } } }] }),
+  ],
+  ["health-issue", "It has no pod", (c) => c.remove("Pod", "coredns-1")],
+  [
     "imds-hop-limit",
     "its credentials",
     (c) => [set(c, { associations: {} }), c.sharedPolicy.push(allow("elasticfilesystem:*", "ec2:*"))],
   ],
-  ["ip-exhaustion", "At full size", (c) => set(c.scalingGroups[1], { MaxSize: 600 })],
+  ["ip-exhaustion", "at least 2060 addresses", (c) => set(c.scalingGroups[1], { MaxSize: 100 })],
+  ["ip-exhaustion", "No address is free in subnet-b", (c) => set(c.subnets[1], { AvailableIpAddressCount: 0 })],
   ["irsa-trust-mismatch", "default:scaler", (c) => set(c.roles.scaler, { trust: trustingAccount("default:scaler") })],
   ["irsa-trust-mismatch", "does not list the audience", (c) => set(c, { audiences: [] })],
   ["irsa-trust-mismatch", "pods.eks", (c) => set(c.roles.efs, { trust: c.roles.batch.trust })],

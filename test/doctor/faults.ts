@@ -175,6 +175,7 @@ const NETWORK: Fault[] = [
   {
     rule: "ip-exhaustion",
     what: "the workers may outgrow their subnets",
+    severity: "warning",
     says: /At full size the nodes/,
     async inflict({ box }) {
       const set = (MaxSize: number) =>
@@ -345,6 +346,22 @@ const WORKLOADS: Fault[] = [
     says: /NO_PROXY/,
     inflict: (patient) => changeAutoscaler(patient, "env", "HTTPS_PROXY=http://proxy.corp.example:8080"),
     symptom: [autoscalerLog, /proxyconnect: Gateway Timeout/],
+  },
+  {
+    rule: "health-issue",
+    what: "the autoscaler's next pod needs a ConfigMap that does not exist",
+    severity: "warning",
+    says: /cluster-autoscaler-\S+ \(CreateContainerConfigError\) is not ready/,
+    async inflict({ box }) {
+      const add = {
+        op: "add",
+        path: "/spec/template/spec/containers/0/envFrom",
+        value: [{ configMapRef: { name: "gone" } }],
+      };
+      await box.kubectl("patch", AUTOSCALER, "--type=json", "--patch", JSON.stringify([add]), SYSTEM);
+      return () => box.kubectl("rollout", "undo", AUTOSCALER, SYSTEM);
+    },
+    symptom: [({ box }) => box.kubectl("get", "pods", SYSTEM), /CreateContainerConfigError/],
   },
   {
     rule: "region-mismatch",

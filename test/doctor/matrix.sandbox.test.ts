@@ -20,10 +20,12 @@ beforeAll(async () => {
 });
 afterAll(() => vi.unstubAllEnvs());
 
-/** Nothing is found, and nothing has moved into the undecided. */
-async function expectQuiet() {
-  const { findings, undecided, unseen } = await patient.diagnose();
-  expect({ findings, undecided, unseen }).toEqual({ findings: [], undecided: healthy.undecided, unseen: [] });
+/** Nothing is found, and nothing has moved into the undecided, once the symptoms have passed. */
+function expectQuiet() {
+  return soon(async () => {
+    const { findings, undecided, unseen } = await patient.diagnose();
+    expect({ findings, undecided, unseen }).toEqual({ findings: [], undecided: healthy.undecided, unseen: [] });
+  });
 }
 
 async function clearProbes() {

@@ -58,8 +58,14 @@ export function bindingOf(context: CheckContext, namespace: string, name: string
   return bindings(context).get(accountName(namespace, name));
 }
 
-/** Where a component's credentials come from. `own` means that its variables hold keys or a role. */
-export function identityOf(context: CheckContext, component: Component): Binding | "node" | "own" | Unknown {
+/**
+ * Where a component's credentials come from. `own` means that its variables hold keys or a role, and `unneeded` that it
+ * has no role and makes no call.
+ */
+export function identityOf(
+  context: CheckContext,
+  component: Component,
+): Binding | "node" | "own" | "unneeded" | Unknown {
   const { serviceAccounts, podIdentities } = context.facts;
   const { namespace, serviceAccount, addon, workload, env } = component;
   if (isKnown(env) && (env.AWS_ACCESS_KEY_ID || env.AWS_WEB_IDENTITY_TOKEN_FILE)) return "own";
@@ -72,7 +78,18 @@ export function identityOf(context: CheckContext, component: Component): Binding
   if (!account && !isComplete(serviceAccounts)) return gapIn(serviceAccounts, "every ServiceAccount");
   if (!isKnown(env) && (workload || unreadIn(env)))
     return lacking(env, `the variables of ${labelOf(component.subject)}`);
-  return isComplete(podIdentities) ? "node" : gapIn(podIdentities, "every Pod Identity association");
+  if (!isComplete(podIdentities)) return gapIn(podIdentities, "every Pod Identity association");
+  return component.kind === "efs-csi" ? efsIdentity(context) : "node";
+}
+
+/** The EFS controller takes no part in volumes that are made by hand. */
+function efsIdentity({ facts: { storageClasses } }: CheckContext): "node" | "unneeded" | Unknown {
+  const provisions = itemsOf(storageClasses).some(
+    ({ provisioner, parameters }) =>
+      provisioner === "efs.csi.aws.com" && (!isKnown(parameters) || parameters.provisioningMode),
+  );
+  if (provisions) return "node";
+  return isComplete(storageClasses) ? "unneeded" : gapIn(storageClasses, "every StorageClass");
 }
 
 /** The subject under which every rule reports a component's identity, so that one cause hides its echoes. */

@@ -1,4 +1,5 @@
 import { traitsOf } from "../../eks/addons.ts";
+import { minorOf } from "../../eks/versions.ts";
 import {
   type Addon,
   type Environment,
@@ -93,6 +94,8 @@ export const componentsOf = derived((context): Component[] =>
     const { addons, workloads, cluster } = context.facts;
     const addon = itemsOf(addons).find(({ name }) => name === traits.addon);
     const found = itemsOf(workloads).filter((workload) => runs(workload, traits));
+    // Another CNI's instructions leave aws-node in place, with a selector that no node meets.
+    if (kind === "vpc-cni" && found[0]?.parked && hasOtherCni(context)) return [];
     if (found.length > 0) return found.map((workload) => componentOf(context, kind, addon, workload));
     const isDefault = cluster?.defaultAddons === true && cluster.stage === "planned" && !hasOtherCni(context);
     const isInstalled = addon || (isDefault && (kind === "vpc-cni" || kind === "kube-proxy"));
@@ -114,6 +117,11 @@ export function installGap({ facts: { addons, workloads } }: CheckContext): Unkn
 export function programsOf(workload: Workload): string[] {
   const images = (known(workload.images) ?? []).map((image) => image.replace(/^.*\//, "").replace(/[:@].*$/, ""));
   return workload.chart ? [workload.chart, ...images] : images;
+}
+
+export function autoscalerMinor(workload: Workload | undefined): number | undefined {
+  const tags = known(workload?.images)?.map((image) => /cluster-autoscaler[^:/]*:([^@]+)/.exec(image)?.[1]);
+  return minorOf(tags?.find(isKnown) ?? "");
 }
 
 export const otherCnis = derived((context): Workload[] =>

@@ -6,6 +6,7 @@ import {
   type NatGateway,
   type NodeGroup,
   type Route,
+  settled,
   Unknown,
   unreadIn,
   type VpcEndpoint,
@@ -84,6 +85,10 @@ export function endpointFor(
   const endpoints = clusterVpc(context)?.endpoints;
   const offers = itemsOf(endpoints)
     .filter((endpoint) => endpoint.service.replace(/^.*?amazonaws\.[^.]+\./, "") === service)
+    .filter(
+      ({ serviceRegion }) =>
+        !settled(serviceRegion) || serviceRegion === (settled(context.facts.region) ?? serviceRegion),
+    )
     .map((endpoint) => usable(context, group, subnet, endpoint));
   if (offers.includes(true)) return true;
   if (!isComplete(endpoints)) return gapIn(endpoints, "the VPC's endpoints");
@@ -100,7 +105,7 @@ function usable(context: CheckContext, group: NodeGroup, subnet: Id, endpoint: V
   if (endpoint.privateDns === false) return "its private DNS is off";
   const way = passage(context, group, endpoint, tcp(443));
   if (isClosed(way)) return `port 443 is closed: ${whyClosed(way)}`;
-  return way === "open" || way;
+  return way === "open" ? (endpoint.privateDns instanceof Unknown ? endpoint.privateDns : true) : way;
 }
 
 /** Whether a group's nodes reach these AWS services with no proxy: by a route out, or through endpoints. */

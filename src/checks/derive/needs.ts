@@ -2,7 +2,7 @@ import { type Call, type CallingComponent, callsOf } from "../../eks/controller-
 import { type Fact, type Id, isComplete, itemsOf, type Unknown, unknown } from "../../facts/index.ts";
 import { type CheckContext, derived } from "../context.ts";
 import { gapIn, lacking } from "../rule.ts";
-import type { Component } from "./components.ts";
+import { autoscalerMinor, type Component } from "./components.ts";
 import { doubtOf, findRole, mayCall, placeOf } from "./rights.ts";
 
 /** The calls that a role must allow for one of its users. */
@@ -14,6 +14,14 @@ export function needsOf(context: CheckContext, user: CallingComponent): Call[] {
 
 /** A component that calls AWS with a role. */
 export type Caller = Component & { readonly kind: CallingComponent };
+
+/** The first release of the autoscaler that is known to ask EC2 for its instance types. */
+const ASKS_FOR_TYPES = 23;
+
+export function needsOfComponent(context: CheckContext, { kind, workload }: Caller): Call[] {
+  const isOld = kind === "cluster-autoscaler" && (autoscalerMinor(workload) ?? ASKS_FOR_TYPES) < ASKS_FOR_TYPES;
+  return needsOf(context, kind).filter(({ action }) => !isOld || action !== "ec2:DescribeInstanceTypes");
+}
 
 export function hasRights(component: Component): component is Caller {
   return component.kind !== "kube-proxy";
@@ -27,7 +35,7 @@ export const nodeRoles = derived((context): Array<Fact<Id>> => {
 
 /** Whether the role of some node allows every call that a component cannot do without. */
 export function nodeRolesServe(context: CheckContext, component: Caller): boolean | Unknown {
-  const needs = needsOf(context, component.kind).filter((need) => !need.optional);
+  const needs = needsOfComponent(context, component).filter((need) => !need.optional);
   const answers = nodeRoles(context).map((arn) => allowsAll(context, arn, needs));
   if (answers.includes(true)) return true;
   const { nodeGroups } = context.facts;

@@ -39,9 +39,11 @@ export function findRole(context: CheckContext, arn: Fact<Id | null>): Role | un
   return context.find(context.facts.roles, arn) ?? (typeof arn === "string" ? roleNamed(context)(arn)[0] : undefined);
 }
 
-/** Whether a role's own policies, within its boundary, allow a call. */
+/** Whether a role's own policies, within its boundary, allow a call. AWS sets many more keys than a call lists. */
 export function mayCall(role: Role, request: Request): Ruling {
-  return shown(evaluate(withHidden({ caller: { arn: role.id }, ...request }), permissionsOf(role)));
+  const context = { "aws:SecureTransport": true, "aws:ViaAWSService": false, ...request.context };
+  const whole = { caller: { arn: role.id }, otherKeys: "unknown", ...request, context } as const;
+  return shown(evaluate(withHidden(whole), permissionsOf(role)));
 }
 
 /** Whether a trust policy or a key policy lets the request's caller in. `caller` is its role, if it has one. */

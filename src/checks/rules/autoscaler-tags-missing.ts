@@ -40,7 +40,7 @@ function judge(context: CheckContext, group: NodeGroup, args: Fact<readonly stri
   );
   const gaps = filters.map((filter) => filter.filter((wanted) => !hasTag(tags, wanted)));
   if (listed.includes(known(group.scalingGroupName) ?? "") || gaps.some((gap) => gap.length === 0)) {
-    return judgeTemplate(subject, group, tags);
+    return judgeTemplate(context, subject, group, tags);
   }
   const isOpen =
     [...listed, ...gaps.flat(), ...Object.keys(tags)].some(isPending) ||
@@ -77,22 +77,30 @@ function hasTag(tags: Tags, wanted: string): boolean {
   return key in tags && (!value || tags[key] === value || isPending(`${value}${tags[key]}`));
 }
 
-function judgeTemplate(subject: Subject, group: NodeGroup, tags: Tags): Verdict {
+/** A label's tag matters only to pods that select that label. A new group's labels are there for pods to come. */
+function maySelect({ facts: { workloads } }: CheckContext, { stage }: NodeGroup, label: string): boolean {
+  if (itemsOf(workloads).some(({ nodeSelector }) => label in (known(nodeSelector) ?? {}))) return true;
+  return stage === "planned" && !OF_TOOLS.test(label);
+}
+
+/** Labels that eksctl puts on every node. */
+const OF_TOOLS = /^alpha\.eksctl\.io\/|^node-lifecycle$/;
+
+function judgeTemplate(context: CheckContext, subject: Subject, group: NodeGroup, tags: Tags): Verdict {
   const size = known(group.size);
   if (group.type === "self-managed" && size?.min === 0) {
     if (!isKnown(group.userData)) return undecided(subject, lacking(group.userData, "the nodes' labels and taints"));
     const { labels = {}, taints = [] } = group.userData ?? {};
-    const missing = [
-      ...Object.keys(labels)
-        .map((key) => `${TEMPLATE}/label/${key}`)
-        .filter((tag) => !(tag in tags)),
-      // The autoscaler silently drops a taint whose effect is spelt as in the EKS API.
-      ...taints
-        .map(({ key }) => `${TEMPLATE}/taint/${key}`)
-        .filter((tag) => !/:(Prefer)?No(Schedule|Execute)$|»$/.test(tags[tag] ?? "")),
-    ].filter((tag) => !isPending(tag));
+    const untagged = Object.keys(labels).filter((key) => !(`${TEMPLATE}/label/${key}` in tags) && !isPending(key));
+    const ofLabels = untagged.filter((key) => !OF_TOOLS.test(key) || maySelect(context, group, key));
+    // The autoscaler silently drops a taint whose effect is spelt as in the EKS API.
+    const ofTaints = taints
+      .map(({ key }) => `${TEMPLATE}/taint/${key}`)
+      .filter((tag) => !/:(Prefer)?No(Schedule|Execute)$|»$/.test(tags[tag] ?? "") && !isPending(tag));
+    const missing = [...ofLabels.map((key) => `${TEMPLATE}/label/${key}`), ...ofTaints];
+    const matters = ofTaints.length > 0 || ofLabels.some((key) => maySelect(context, group, key));
     if (missing.length > 0) {
-      return ((size.desired ?? 0) === 0 ? error : warning)(
+      return (matters && (size.desired ?? 0) === 0 ? error : warning)(
         subject,
         `At size zero the autoscaler cannot tell its labels and taints: it lacks a valid tag ${inWords(missing)}.`,
         "Add those tags: a label's value as it is, and a taint's as VALUE:NoSchedule.",

@@ -1,17 +1,26 @@
-import { type Cluster, isKnown, itemsOf, known, type NodeGroup, settled } from "../../facts/index.ts";
+import {
+  type Cluster,
+  type Id,
+  isKnown,
+  itemsOf,
+  known,
+  type NodeGroup,
+  settled,
+  type Tags,
+} from "../../facts/index.ts";
 import { cidrSize, cidrsOverlap, formatCidr, parseCidr } from "../../values/cidr.ts";
 import { type CheckContext, derived } from "../context.ts";
 import { findComponent, otherCnis } from "../derive/components.ts";
 import { clusterSubject, groupBy, groupSubject, inWords } from "../derive/subjects.ts";
 import { vpcRanges } from "../derive/traffic.ts";
-import { error, lacking, passed, passedIfRead, type Rule, undecided, type Verdict } from "../rule.ts";
+import { error, lacking, passed, passedIfRead, type Rule, undecided, type Verdict, warning } from "../rule.ts";
 
 export const ipExhaustion: Rule = {
   id: "ip-exhaustion",
   summary: "The subnets are too small for the nodes, or the service range overlaps the VPC",
   symptom: "Pods get no IP address.",
   cause:
-    "With the VPC CNI a node that runs any pod holds the addresses of two network interfaces, or two /28 prefixes. The groups at full size need more of those than their subnets have. Or the service range overlaps the VPC, which EKS refuses.",
+    "With the VPC CNI a node that runs any pod holds the addresses of two network interfaces, or two /28 prefixes. The groups at full size need more of those than their subnets have, which is a warning in a cluster that runs already. Or a subnet has no free address, or the service range overlaps the VPC, which EKS refuses.",
   fix: "Use larger subnets, or give pods subnets of their own. Choose a service range that is clear of the VPC.",
   delays: "nothing",
   judges: ["nodeGroups"],
@@ -42,6 +51,8 @@ const RESERVED_BY_AWS = 5;
 function judgePool(context: CheckContext, groups: readonly NodeGroup[]): Verdict[] {
   const subjects = groups.map((group) => groupSubject(group));
   const ids = known(groups[0]?.subnets);
+  const full = judgeFull(context, groups, ids ?? []);
+  if (full) return full;
   const ranges = ids?.map((id) => parseCidr(settled(context.find(context.facts.subnets, id)?.cidr) ?? ""));
   if (!ids || !ranges?.every(isKnown)) {
     return subjects.map((subject) => undecided(subject, lacking(undefined, "the ranges of the nodes' subnets")));
@@ -58,7 +69,22 @@ function judgePool(context: CheckContext, groups: readonly NodeGroup[]): Verdict
   ];
   if (needed <= held) return subjects.map((subject) => passedIfRead(subject, ...inputs));
   const message = `At full size the nodes in ${inWords(ids)} take at least ${needed} addresses, and there are ${held}.`;
-  return subjects.map((subject) => error(subject, message, "Use larger subnets, or lower the groups' maximum size."));
+  // In a cluster that runs, the groups may never have grown to their maximum, and never will.
+  const report = context.facts.cluster?.stage === "planned" ? error : warning;
+  return subjects.map((subject) => report(subject, message, "Use larger subnets, or lower the groups' maximum size."));
+}
+
+function isPlanned({ stage }: NodeGroup): boolean {
+  return stage === "planned";
+}
+
+function judgeFull(context: CheckContext, groups: readonly NodeGroup[], ids: readonly Id[]): Verdict[] | undefined {
+  const full = ids.filter((id) => context.find(context.facts.subnets, id)?.freeAddresses === 0);
+  if (full.length === 0) return undefined;
+  // An error would stop the very apply that shrinks a group.
+  const report = full.length === ids.length && !groups.some(isPlanned) ? error : warning;
+  const message = `No address is free in ${inWords(full)}, so no node starts there.`;
+  return groups.map((group) => report(groupSubject(group), message, "Add larger subnets, or free addresses in these."));
 }
 
 /** The fewest that the group takes at full size, whichever of its instance types it gets. */
@@ -76,9 +102,16 @@ const addressesPerNode = derived((context): ((instanceType: string) => number) =
     otherCnis(context).length > 0 ||
     env?.AWS_VPC_K8S_CNI_CUSTOM_NETWORK_CFG === "true" ||
     itemsOf(context.facts.subnets).some((subnet) => "kubernetes.io/role/cni" in (known(subnet.tags) ?? {}));
-  if (!env || podsLiveElsewhere || "WARM_IP_TARGET" in env || "WARM_ENI_TARGET" in env) return () => 1;
+  if (!env || podsLiveElsewhere || holdsLessWarm(env)) return () => 1;
   return env.ENABLE_PREFIX_DELEGATION === "true" ? () => 1 + 2 * 16 : (type) => 2 * addressesPerInterface(type);
 });
+
+/** The stock DaemonSet sets the targets for interfaces and prefixes to 1, as they are by default. */
+function holdsLessWarm(env: Tags): boolean {
+  const { WARM_IP_TARGET, MINIMUM_IP_TARGET, WARM_ENI_TARGET = "1", WARM_PREFIX_TARGET = "1" } = env;
+  const warm = env.ENABLE_PREFIX_DELEGATION === "true" ? WARM_PREFIX_TARGET : WARM_ENI_TARGET;
+  return [WARM_IP_TARGET, MINIMUM_IP_TARGET].some((target) => target && target !== "0") || !(Number(warm) >= 1);
+}
 
 /** The low end for each size, across the common families. */
 function addressesPerInterface(instanceType: string): number {

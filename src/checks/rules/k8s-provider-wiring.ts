@@ -21,7 +21,8 @@ export const k8sProviderWiring: Rule = {
         );
       }
       if (!provider.staticToken) return passed(subject);
-      const isLongApply = cluster?.stage === "planned" || cluster?.previousVersion !== undefined;
+      const isLongApply =
+        !provider.lateToken && (cluster?.stage === "planned" || cluster?.previousVersion !== undefined);
       return (isLongApply ? error : warning)(
         subject,
         `It holds a token that lasts 15 minutes, which ${isLongApply ? "this apply" : "a saved plan or a long apply"} can outlast.`,

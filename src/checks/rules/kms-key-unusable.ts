@@ -6,6 +6,7 @@ import {
   type Key,
   type KeyUse,
   known,
+  type NodeGroup,
   type Role,
   settled,
   Unknown,
@@ -37,7 +38,8 @@ export const kmsKeyUnusable: Rule = {
     for (const group of itemsOf(nodeGroups)) {
       const subject = groupSubject(group);
       if (group.volumeKeys instanceof Unknown) yield undecided(subject, group.volumeKeys);
-      for (const use of known(group.volumeKeys) ?? []) yield judge(context, subject, use, "disk", autoScaling(context));
+      for (const use of known(group.volumeKeys) ?? [])
+        yield judge(context, subject, use, "disk", autoScaling(context, group));
     }
     const [logKey, secretsKey] = [known(cluster?.logKey), known(cluster?.secretsKey)];
     if (cluster && logKey) yield judge(context, clusterSubject(cluster), logKey, "log", cloudWatchLogs(context));
@@ -65,9 +67,12 @@ function throughEc2(context: CheckContext): Pick<KeyUser, "actions" | "context">
   return { actions: VOLUME_ACTIONS, context: keys };
 }
 
-function autoScaling(context: CheckContext): KeyUser {
+function autoScaling(context: CheckContext, { scalingRole }: NodeGroup): KeyUser | Unknown {
+  if (scalingRole instanceof Unknown) return scalingRole;
   const { partition, account } = placeOf(context);
-  const arn = `arn:${partition}:iam::${account}:role/aws-service-role/autoscaling.amazonaws.com/AWSServiceRoleForAutoScaling`;
+  const arn =
+    scalingRole ??
+    `arn:${partition}:iam::${account}:role/aws-service-role/autoscaling.amazonaws.com/AWSServiceRoleForAutoScaling`;
   return { name: arn, caller: { arn }, ...throughEc2(context) };
 }
 

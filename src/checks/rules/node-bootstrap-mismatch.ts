@@ -2,6 +2,7 @@ import { hardwareOf } from "../../eks/instance-types.ts";
 import { kubeletMaySet } from "../../eks/labels.ts";
 import {
   type Bootstrap,
+  type Cluster,
   type Fact,
   type ImageFamily,
   isKnown,
@@ -16,7 +17,7 @@ import { cidrContains, cidrsOverlap, parseCidr } from "../../values/cidr.ts";
 import type { CheckContext } from "../context.ts";
 import { groupSubject, inWords } from "../derive/subjects.ts";
 import { vpcRanges } from "../derive/traffic.ts";
-import { error, lacking, passedIfRead, type Rule, undecided, type Verdict } from "../rule.ts";
+import { error, lacking, passedIfRead, type Rule, undecided, type Verdict, warning } from "../rule.ts";
 
 export const nodeBootstrapMismatch: Rule = {
   id: "node-bootstrap-mismatch",
@@ -67,7 +68,13 @@ function judge(context: CheckContext, group: NodeGroup): Verdict {
   const gap = namesImage ? ownBootstrapFault(group, data) : undefined;
   if (data?.partial || (gap && mayHoldMore))
     return undecided(subject, "Part of the nodes' user data cannot be followed.");
-  return gap ? error(subject, ...gap) : passedIfRead(subject, group.image?.family, group.image?.architecture);
+  if (gap) return error(subject, ...gap);
+  if (data?.bootstraps.some((bootstrap) => trustedShare(bootstrap, context.facts.cluster) === "some")) {
+    const message =
+      "The cluster's certificate authority is being rotated, and its user data holds only one of the two.";
+    return warning(subject, message, "Give it both and replace its nodes, before the new one is activated.");
+  }
+  return passedIfRead(subject, group.image?.family, group.image?.architecture);
 }
 
 function architectureFault({ image, instanceTypes }: NodeGroup): Fault | undefined {
@@ -146,7 +153,10 @@ function detailFault(context: CheckContext, bootstrap: Bootstrap): Fault | undef
   if (differs(plainUrl(endpoint), plainUrl(known(cluster.endpoint)))) {
     return wrong("endpoint", `${endpoint}`, settled(cluster.endpoint));
   }
-  if (differs(certificateAuthority?.replaceAll(/\s/g, ""), cluster.certificateAuthority)) {
+  if (
+    differs(certificateAuthority?.replaceAll(/\s/g, ""), cluster.certificateAuthority) &&
+    trustedShare(bootstrap, cluster) === "none"
+  ) {
     return [
       "Its user data gives a certificate authority that is not the cluster's.",
       "Use the cluster's own, in base64.",
@@ -159,6 +169,19 @@ function detailFault(context: CheckContext, bootstrap: Bootstrap): Fault | undef
   // A link-local address is a node-local DNS cache.
   const dns = dnsAddress?.startsWith("169.254.") ? undefined : parseCidr(dnsAddress ?? "");
   return dns && actual && !cidrContains(actual, dns) ? wrong("DNS address", `${dnsAddress}`) : undefined;
+}
+
+/** While its authority is rotated, a cluster has two certificates. */
+function trustedShare({ certificateAuthority }: Bootstrap, cluster: Cluster | undefined): "all" | "some" | "none" {
+  const given = certificatesIn(certificateAuthority);
+  const trusted = certificatesIn(known(cluster?.certificateAuthority)).map((one) => given.includes(one));
+  if (!trusted.includes(true)) return "none";
+  return trusted.includes(false) ? "some" : "all";
+}
+
+function certificatesIn(base64 = ""): string[] {
+  const text = Buffer.from(base64, "base64").toString().replaceAll(/\s/g, "");
+  return text.match(/-----BEGINCERTIFICATE-----[^-]+/g) ?? [];
 }
 
 function plainUrl(url: string | undefined): string | undefined {

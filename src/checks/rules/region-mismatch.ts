@@ -70,13 +70,15 @@ function usesOf(context: CheckContext): Use[] {
       text: settled(subnet.zone),
       report: error,
     }));
-  const ofEndpoints = itemsOf(clusterVpc(context)?.endpoints).map((endpoint) => ({
-    subject: subjectOf(endpoint, "VPC endpoint", endpoint.id),
-    what: "Its service",
-    text: endpoint.service,
-    // A partner's service may be reached across regions.
-    report: endpoint.service.includes(".vpce.") ? warning : error,
-  }));
+  const ofEndpoints = itemsOf(clusterVpc(context)?.endpoints)
+    .filter(({ service, serviceRegion }) => !serviceRegion || !service.includes(serviceRegion))
+    .map((endpoint) => ({
+      subject: subjectOf(endpoint, "VPC endpoint", endpoint.id),
+      what: "Its service",
+      text: endpoint.service,
+      // A partner's service may be reached across regions.
+      report: endpoint.service.includes(".vpce.") ? warning : error,
+    }));
   const ofComponents = componentsOf(context).flatMap(({ subject, workload, env }) => {
     const region = flagValues(known(workload?.args) ?? [], "--aws-region")[0] ?? known(env)?.AWS_REGION;
     const images = (known(workload?.images) ?? []).filter((image) => image.includes(".dkr.ecr."));

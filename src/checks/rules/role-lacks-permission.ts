@@ -4,7 +4,7 @@ import { nameInArn } from "../../values/arn.ts";
 import type { CheckContext } from "../context.ts";
 import { accountName, identityOf } from "../derive/bindings.ts";
 import { componentsOf } from "../derive/components.ts";
-import { type Caller, hasRights, needsOf, nodeRoles } from "../derive/needs.ts";
+import { type Caller, hasRights, needsOf, needsOfComponent, nodeRoles } from "../derive/needs.ts";
 import { admits, doubtOf, findRole, mayCall } from "../derive/rights.ts";
 import { clusterSubject, inWords } from "../derive/subjects.ts";
 import { error, labelOf, lacking, passed, type Rule, type Subject, undecided, type Verdict, warning } from "../rule.ts";
@@ -48,15 +48,16 @@ interface User {
 }
 
 function judgeComponent(context: CheckContext, component: Caller): Verdict[] {
-  const { namespace, serviceAccount, kind } = component;
+  const { namespace, serviceAccount } = component;
   const concerns = isKnown(serviceAccount) ? [accountName(namespace, serviceAccount)] : [];
   const user = {
     name: labelOf(component.subject),
     subject: { ...component.subject, concerns },
-    needs: needsOf(context, kind),
+    needs: needsOfComponent(context, component),
   };
   const identity = identityOf(context, component);
   if (identity instanceof Unknown) return [undecided(user.subject, identity)];
+  if (identity === "unneeded") return [];
   if (identity === "own") return [undecided(user.subject, "A controller holds credentials of its own.")];
   if (identity !== "node") return [judge(context, identity.role, user)];
   const verdicts = nodeRoles(context).map((role) => judge(context, role, user));

@@ -1,6 +1,6 @@
 import { isKnown, itemsOf, known, type StorageClass, type Tags, unreadIn } from "../../facts/index.ts";
 import type { CheckContext } from "../context.ts";
-import { EFS, findDriver } from "../derive/drivers.ts";
+import { EBS, EFS, findDriver } from "../derive/drivers.ts";
 import { classSubject, inWords } from "../derive/subjects.ts";
 import {
   error,
@@ -11,6 +11,7 @@ import {
   type Subject,
   undecided,
   type Verdict,
+  warning,
   worstOf,
 } from "../rule.ts";
 
@@ -43,9 +44,15 @@ export const storageClassBroken: Rule = {
   },
 };
 
-function judgeDriver(context: CheckContext, subject: Subject, { provisioner, parameters }: StorageClass): Verdict {
+function judgeDriver(
+  context: CheckContext,
+  subject: Subject,
+  { provisioner, parameters, isDefault }: StorageClass,
+): Verdict {
   const { fargateProfiles } = context.facts;
   if (!isKnown(provisioner)) return undecided(subject, lacking(provisioner, "a class's provisioner"));
+  if (provisioner === "kubernetes.io/aws-ebs")
+    return isDefault === true ? judgeOldPlugin(context, subject) : passed(subject);
   // Fargate mounts EFS volumes that are made by hand with no driver of the cluster's.
   const isStatic = provisioner === EFS && !known(parameters)?.provisioningMode;
   const found = findDriver(context, provisioner);
@@ -53,6 +60,17 @@ function judgeDriver(context: CheckContext, subject: Subject, { provisioner, par
   if (typeof found !== "string") return undecided(subject, found);
   const gap = isStatic && unreadIn(fargateProfiles);
   return gap ? undecided(subject, gap) : error(subject, `Its provisioner ${provisioner} is not installed.`, found);
+}
+
+/** EKS makes such a class, gp2, in every cluster. It matters only as the default, and once there is a claim. */
+function judgeOldPlugin(context: CheckContext, subject: Subject): Verdict {
+  const found = findDriver(context, EBS);
+  if (typeof found !== "string") return found === true ? passed(subject) : undecided(subject, found);
+  return warning(
+    subject,
+    `It is the default, and Kubernetes hands its claims to ${EBS}, which is not installed.`,
+    found,
+  );
 }
 
 function judgeEfs(context: CheckContext, subject: Subject, parameters: Tags): Verdict {

@@ -1,17 +1,8 @@
 import { KUBE_PROXY } from "../../eks/addons.ts";
 import { LAST_AL2_MINOR, MAX_KUBELET_LAG, minorOf, supportOf, upgradeSteps } from "../../eks/versions.ts";
-import {
-  type Addon,
-  type Cluster,
-  isKnown,
-  itemsOf,
-  known,
-  type NodeGroup,
-  settled,
-  unreadIn,
-} from "../../facts/index.ts";
+import { type Addon, type Cluster, itemsOf, known, type NodeGroup, settled, unreadIn } from "../../facts/index.ts";
 import { type CheckContext, derived } from "../context.ts";
-import { type Component, componentsOf } from "../derive/components.ts";
+import { autoscalerMinor, type Component, componentsOf } from "../derive/components.ts";
 import { clusterSubject, groupSubject, inWords } from "../derive/subjects.ts";
 import {
   error,
@@ -131,10 +122,7 @@ function judgeAddon(addon: Addon, minor: number): Verdict[] {
 }
 
 function judgeAutoscaler({ subject, workload }: Component, minor: number): Verdict {
-  const tag = known(workload?.images)
-    ?.map((image) => /cluster-autoscaler[^:/]*:([^@]+)/.exec(image)?.[1])
-    .find(isKnown);
-  const own = minorOf(tag ?? "");
+  const own = autoscalerMinor(workload);
   if (own === undefined) return undecided(subject, lacking(workload?.images, "the autoscaler's version"));
   if (own === minor) return passed(subject);
   // Every upgrade passes through a gap of one, and the autoscaler's release comes after the minor's.

@@ -26,6 +26,7 @@ import {
   passed,
   passedIfRead,
   type Rule,
+  type Subject,
   undecided,
   type Verdict,
   warning,
@@ -110,7 +111,7 @@ function judgePods(context: CheckContext, { subject, role, via }: Binding): Verd
     (via === "pod-identity" || !isKnown(role) || isPending(role + injected) || samePrincipal(injected, role));
   const stale = podsByAccount(context)
     .get(labelOf(subject))
-    ?.filter((pod) => !pod.injectedPodIdentity && !isCurrent(pod.injectedRole));
+    ?.filter((pod) => !pod.skipsInjection && !pod.injectedPodIdentity && !isCurrent(pod.injectedRole));
   if (!stale?.[0]) return passedIfRead(subject, context.facts.pods);
   const pods = inWords(stale.map((pod) => pod.name));
   return error(
@@ -146,10 +147,12 @@ function judgeTrusted(context: CheckContext, account: ServiceAccount, role: Role
   if (gap) return undecided(subject, gap);
   // On the host's network the node's role is always in reach, and it may well be enough.
   const worksAnyway = user?.onEveryNode === true && nodeRolesServe(context, user) === true;
-  return (worksAnyway ? warning : error)(
+  // Of any other, the role may be left over, or be assumed with a token that another program asks for.
+  const isNeeded = user !== undefined && !worksAnyway && identityOf(context, user) !== "unneeded";
+  return (isNeeded ? error : warning)(
     subject,
     `The ${roleName(role.id)} trusts this ServiceAccount, but it has no ${ROLE_ANNOTATION} annotation, so its pods get the node's role.`,
-    "Annotate it with the role's ARN, then restart its pods.",
+    `${isNeeded ? "Annotate" : "If its pods are meant to have that role, annotate"} it with the role's ARN, then restart its pods.`,
   );
 }
 
@@ -157,6 +160,7 @@ function judgeComponent(context: CheckContext, component: Caller): Verdict[] {
   const subject = identitySubject(component);
   const identity = identityOf(context, component);
   if (identity instanceof Unknown) return [undecided(subject, identity)];
+  if (identity === "unneeded") return [judgeIdle(component, subject)];
   if (identity !== "node") return [];
   const role = trustingRoles(context).get(accountName(component.namespace, known(component.serviceAccount) ?? ""));
   // The CNI commonly runs on the node's role, so a gap there is that role's fault.
@@ -173,4 +177,11 @@ function judgeComponent(context: CheckContext, component: Caller): Verdict[] {
   const secret = component.workload?.optionalKeys;
   const unless = secret ? ` If the Secret ${secret}, which is not read, gives it keys, waive this.` : "";
   return [error(subject, message, `Give ${holder} ${role ? "the" : "a"} role, through IRSA or Pod Identity.${unless}`)];
+}
+
+/** A class may yet be applied to a new cluster by other means. */
+function judgeIdle({ workload, addon }: Caller, subject: Subject): Verdict {
+  if ((workload ?? addon)?.stage !== "planned") return passed(subject);
+  const message = "It has no role of its own, which it will need once a StorageClass has it make volumes.";
+  return warning(subject, message, "Give it a role, unless every volume is made by hand.");
 }

@@ -54,7 +54,10 @@ function repairOf(kube: Kube, facts: Facts, account: ServiceAccount, wanted: Inj
   const { namespace, name } = account;
   const annotation = account.role === null ? wanted.injectedRole : null;
   const lacking = itemsOf(facts.pods)
-    .filter((pod) => pod.namespace === namespace && pod.serviceAccount === name && !pod.injectedPodIdentity)
+    .filter(
+      (pod) =>
+        pod.namespace === namespace && pod.serviceAccount === name && !pod.injectedPodIdentity && !pod.skipsInjection,
+    )
     .filter((pod) => wanted.injectedPodIdentity || pod.injectedRole !== wanted.injectedRole);
   // A pod that no workload owns would not come back, so it is left to its user.
   const workloads = itemsOf(facts.workloads).filter(({ id }) => lacking.some(({ owner }) => owner === id));

@@ -39,7 +39,12 @@ export async function planRepairs(
     const remaining = new Set(
       runChecks({ ...facts, ...repair.outcome }, { ignore, today: new Date() }).findings.map(findingKey),
     );
-    const cures = findings.filter((finding) => !remaining.has(findingKey(finding)));
+    const cures = findings.filter((finding) => !remaining.has(findingKey(finding)) && isSafeToCure(finding));
     return cures.length > 0 ? [{ ...repair, cures }] : [];
   });
+}
+
+/** Pods that may not be meant to have a role must not be given it. */
+function isSafeToCure({ rule, severity }: Finding): boolean {
+  return severity === "error" || rule !== "workload-identity-missing";
 }

@@ -112,6 +112,7 @@ export function scalingGroupsIn(model: Model): ScalingGroup[] {
       instanceTypes: overridesOf(field(mixed, "Overrides")) ?? typesOf([instanceType]),
       labels: {},
       taints: [],
+      scalingRole: textOf(properties.ServiceLinkedRoleARN),
       scalingGroupName: item.ref,
       scalingGroupTags: tags(properties.Tags),
     };

@@ -77,7 +77,11 @@ function endpointOf(model: Model, item: Item): VpcEndpoint {
     SecurityGroupIds,
     RouteTableIds,
   } = item.properties;
-  const endpoint = { ...model.thing(item), service: textOf(ServiceName) ?? "" };
+  const endpoint = {
+    ...model.thing(item),
+    service: textOf(ServiceName) ?? "",
+    serviceRegion: textOf(item.properties.ServiceRegion),
+  };
   if (VpcEndpointType === "Gateway") return { ...endpoint, type: "gateway", routeTables: texts(RouteTableIds) };
   const securityGroups = SecurityGroupIds === undefined ? undefined : texts(SecurityGroupIds);
   return { ...endpoint, type: "interface", privateDns: flag(PrivateDnsEnabled, false), securityGroups };

@@ -7,6 +7,8 @@ export function liveFactsAfterApply({ design, live }: Reading): Facts {
   const { defaultClass } = design.storage;
   return {
     ...live,
+    // How the cluster fares now must not stop the apply that may heal it.
+    readAt: undefined,
     nodeGroups: changed(live.nodeGroups, (group) => (groups.has(group.name) ? [] : [group])),
     storageClasses: changed(live.storageClasses, (found) => [defaultClass ? { ...found, isDefault: false } : found]),
     fileSystems: changed(live.fileSystems, (found) => [withoutOwnTargets(design.storage.fileSystems, found)]),

@@ -38,6 +38,7 @@ export async function readCluster(calls: Calls, described: Described): Promise<F
   const facts: Facts = {
     ...(await inside).facts,
     ...(await network),
+    readAt: new Date(),
     region: calls.aws.region,
     account: calls.caller.account,
     cluster,
@@ -72,10 +73,11 @@ function keysOf({ cluster, nodeGroups, storageClasses }: Facts): string[] {
 }
 
 function fileSystemsOf({ storageClasses, volumes }: Facts): string[] {
-  // A class with this secret mounts a file system of another account.
-  const local = itemsOf(storageClasses).filter(
-    ({ parameters }) => !known(parameters)?.["csi.storage.k8s.io/provisioner-secret-name"],
-  );
+  // A class with this secret mounts a file system of another account, and EFS does not know those of S3 Files.
+  const local = itemsOf(storageClasses).filter(({ parameters }) => {
+    const { provisioningMode, "csi.storage.k8s.io/provisioner-secret-name": secret } = known(parameters) ?? {};
+    return !secret && !provisioningMode?.startsWith("s3files");
+  });
   return distinct([
     ...parametersOf(local, "efs.csi.aws.com", "fileSystemId"),
     ...itemsOf(volumes).map(({ fileSystem }) => fileSystem),

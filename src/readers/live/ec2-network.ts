@@ -116,12 +116,19 @@ function rangesOf({ CidrBlock, CidrBlockAssociationSet = [] }: sdk.Vpc): string[
 function endpointOf(endpoint: sdk.VpcEndpoint): VpcEndpoint[] {
   // The API's model has these states capitalised, and the service answers in lower case.
   if (!/^(available|pending)$/i.test(endpoint.State ?? "")) return [];
-  const shared = { id: endpoint.VpcEndpointId ?? "", service: endpoint.ServiceName ?? "" };
+  const shared = {
+    id: endpoint.VpcEndpointId ?? "",
+    service: endpoint.ServiceName ?? "",
+    serviceRegion: endpoint.ServiceRegion,
+  };
   if (endpoint.VpcEndpointType === "Gateway") {
     return [{ ...shared, type: "gateway", routeTables: endpoint.RouteTableIds ?? [] }];
   }
   const securityGroups = (endpoint.Groups ?? []).flatMap(({ GroupId }) => GroupId ?? []);
-  return [{ ...shared, type: "interface", privateDns: endpoint.PrivateDnsEnabled, securityGroups }];
+  const privateDns =
+    endpoint.PrivateDnsEnabled ||
+    unknown("An endpoint's private DNS is off, and hosted zones, which may stand in, are not read.");
+  return [{ ...shared, type: "interface", privateDns, securityGroups }];
 }
 
 function subnetOf(subnet: sdk.Subnet, tables: Answer<sdk.RouteTable[]>): Subnet {

@@ -17,6 +17,7 @@ import {
 import { isJsonObject, type JsonObject } from "../../values/json.ts";
 import { idOf } from "../surroundings.ts";
 import { type Answer, type Calls, describeEach, listingOf } from "./calls.ts";
+import { healthOf } from "./health.ts";
 
 export type Described = sdk.Cluster & { readonly name: string };
 
@@ -47,6 +48,7 @@ export function clusterOf(cluster: Described): Cluster {
     id: cluster.arn ?? cluster.name,
     location: { address: cluster.arn },
     name: cluster.name,
+    health: healthOf(cluster),
     version: cluster.version,
     role: cluster.roleArn,
     vpc: network.vpcId,
@@ -102,6 +104,7 @@ export async function readFargateProfiles(calls: Calls, clusterName: string): Pr
         location: { address: profile?.fargateProfileArn },
         ...(profile?.status === "CREATING" && { stage: "recorded" }),
         name,
+        health: healthOf(profile),
         role: profile?.podExecutionRoleArn,
         subnets: profile?.subnets,
         namespaces: profile?.selectors?.flatMap(({ namespace }) => namespace ?? []),
@@ -143,6 +146,7 @@ function addonOf(name: string, addon: sdk.Addon, compatibleVersions: Fact<string
     id: idOf.addon(name),
     location: { address: addon.addonArn },
     name,
+    health: healthOf(addon),
     version: addon.addonVersion,
     compatibleVersions,
     role: addon.serviceAccountRoleArn || null,

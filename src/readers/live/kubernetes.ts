@@ -10,7 +10,6 @@ import {
 } from "../../clients/kube/index.ts";
 import { isPending, itemsOf, type KubernetesFacts, known, mapFact, Unknown } from "../../facts/index.ts";
 import { messageOf } from "../../values/failure.ts";
-import { at } from "../json.ts";
 import { readKubernetesObjects } from "../kubernetes-objects.ts";
 import { type Answer, type Calls, isBug } from "./calls.ts";
 import type { Owners } from "./leftovers.ts";
@@ -106,8 +105,7 @@ async function readConfigMaps(ask: Ask, workloads: readonly Live[]): Promise<Ans
 function ownersOf(services: Answer<Live[]> | undefined, ingresses: Answer<Live[]> | undefined): Owners {
   return mapFact(services, (all) =>
     mapFact(ingresses, (routes) => {
-      const owners = [...all.filter((service) => at(service, "spec", "type") === "LoadBalancer"), ...routes];
-      return new Set(owners.map(({ metadata }) => `${metadata.namespace}/${metadata.name}`));
+      return new Set([...all, ...routes].map(({ metadata }) => `${metadata.namespace}/${metadata.name}`));
     }),
   );
 }

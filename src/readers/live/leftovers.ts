@@ -14,7 +14,7 @@ import {
 import { type Answer, type Calls, gather, joined, listingOf, tagsOf, unread } from "./calls.ts";
 import { inVpc, PAGE, vpcOf } from "./ec2-network.ts";
 
-/** The `namespace/name` of each Service of type LoadBalancer, and of each Ingress. */
+/** The `namespace/name` of each Ingress and Service. An annotation gives a Service of any type a load balancer. */
 export type Owners = Fact<ReadonlySet<string>>;
 
 export interface Tagged {

@@ -40,6 +40,7 @@ import {
 } from "./ec2-launch.ts";
 import { vpcOf } from "./ec2-network.ts";
 import { describeNodegroups } from "./eks.ts";
+import { healthOf } from "./health.ts";
 import { readProfile } from "./iam.ts";
 
 interface Fleet {
@@ -109,6 +110,8 @@ async function managedGroup(fleet: Fleet, group: Nodegroup): Promise<NodeGroup> 
     scalingGroupName,
     scalingGroupTags: mapFact(scaling, ({ Tags }) => tagsOf(Tags)),
     launchFailure: isKnown(scaling) ? await readLaunchFailure(calls, scaling) : scaling,
+    serving: mapFact(scaling, (found) => servingIn(fleet, found)),
+    health: healthOf(group),
     rolling: group.status === "UPDATING",
   };
 }
@@ -168,7 +171,16 @@ async function selfManagedGroup(fleet: Fleet, group: AutoScalingGroup, launch: A
     scalingGroupName: name,
     scalingGroupTags: tagsOf(group.Tags),
     launchFailure: await readLaunchFailure(calls, group),
+    serving: servingIn(fleet, group),
+    scalingRole: group.ServiceLinkedRoleARN,
   };
+}
+
+function servingIn({ instances }: Fleet, { Instances = [] }: AutoScalingGroup): NodeGroup["serving"] {
+  const ids = distinct(Instances.filter((it) => it.LifecycleState === "InService").map((it) => it.InstanceId));
+  if (instances instanceof Unknown) return ids.length > 0 ? instances : [];
+  // Auto Scaling learns late of an instance that was stopped or ended.
+  return ids.filter((id) => instances.has(id)).map((id) => ({ id, launchedAt: instances.get(id)?.LaunchTime }));
 }
 
 async function roleOf(calls: Calls, { profile }: Launch): Promise<Fact<string | null>> {

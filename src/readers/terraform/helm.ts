@@ -23,6 +23,8 @@ export function readRelease(stack: Stack, release: Resource): KubernetesFacts {
     name: attributeOf(release, "name"),
     namespace: known(release.text("namespace")) ?? "default",
     values: valuesOf(stack, release),
+    // Version 3 of the provider made an object of this block.
+    appVersion: known(release.text("metadata", 0, "app_version")) ?? known(release.text("metadata", "app_version")),
   });
   const listing = <T>(thing: T | undefined): Listing<T> =>
     some(thing ? [{ ...thing, ...release.origin }] : [], "A chart makes more than its values show.");

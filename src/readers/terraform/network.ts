@@ -113,11 +113,20 @@ function readEndpoint(stack: Stack, endpoint: Resource): VpcEndpoint {
     ...endpoint.origin,
     service: attributeOf(endpoint, "service_name"),
     type: (endpoint.text("vpc_endpoint_type") ?? "Gateway") === "Gateway" ? "gateway" : "interface",
-    privateDns: endpoint.configured("private_dns_enabled") === undefined ? false : endpoint.flag("private_dns_enabled"),
+    serviceRegion: known(endpoint.text("service_region")),
+    privateDns: privateDnsOf(stack, endpoint),
     // With none it gets the VPC's default group, whose rules are not in the input.
     securityGroups: known(groups)?.length === 0 ? undefined : groups,
     routeTables: idsOf("route_table", ROUTE_TABLE),
   };
+}
+
+function privateDnsOf(stack: Stack, endpoint: Resource): Fact<boolean> {
+  const isOn = endpoint.configured("private_dns_enabled") === undefined ? false : endpoint.flag("private_dns_enabled");
+  const zone = stack
+    .all("aws_route53_zone")
+    .find((each) => known(each.text("name"))?.includes("amazonaws.com") ?? true);
+  return isOn === false && zone ? unknown(`${zone.address} may stand in for an endpoint's private DNS.`) : isOn;
 }
 
 function readSubnets(stack: Stack): Subnet[] {

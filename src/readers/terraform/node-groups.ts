@@ -175,6 +175,8 @@ function readScalingGroup(stack: Stack, group: Resource, source: Resource | Unkn
     subnets: subnetsAt(stack, group, "vpc_zone_identifier"),
     size: sizeAt(group, [], "desired_capacity"),
     instanceTypes: overrides.length > 0 ? types : mapFact(instanceType, (type) => [{ type }]),
+    scalingRole:
+      group.configured("service_linked_role_arn") === undefined ? undefined : group.text("service_linked_role_arn"),
     scalingGroupName: group.text("name"),
     scalingGroupTags: scalingGroupTagsOf(stack, group),
   };

@@ -36,6 +36,7 @@ export const readProviders = once((stack): Provider[] => {
 function readProvider(stack: Stack, key: string, config: Json, resources: readonly Resource[]): Provider {
   const module = moduleAt(resources[0]?.module ?? stack.root, textOf(config.module_address) ?? "");
   const { sources } = traceExpressions(stack, module, expressionsIn(config.expressions));
+  const tokens = sources.filter(({ resource }) => resource.type === "data.aws_eks_cluster_auth");
   const isHost = ({ resource, attribute }: Source): boolean =>
     resource.type.endsWith("aws_eks_cluster") && attribute[0] === "endpoint";
   return {
@@ -43,7 +44,8 @@ function readProvider(stack: Stack, key: string, config: Json, resources: readon
     clusters: sources.filter(isHost).map(({ resource }) => resource),
     facts: {
       name: key,
-      staticToken: sources.some(({ resource }) => resource.type === "data.aws_eks_cluster_auth"),
+      staticToken: tokens.length > 0,
+      lateToken: tokens.length > 0 && tokens.every(({ resource }) => resource.actions.includes("read")),
       hostPending: sources.some((source) => isHost(source) && source.resource.get("endpoint") instanceof Unknown),
       objectsInState: resources.filter(({ change }) => change.before).length,
       location: { file: stack.file, address: `provider.${key}` },
