@@ -60,7 +60,7 @@ describe("what a spec takes of all that Hawser made for its cluster", () => {
     [
       "nor does a destroy, which goes on",
       { found: [cluster, group("main", ONE)], isDestroying: true },
-      outcome(["this"]),
+      outcome(["this"], { note: /destroy leaves that/ }),
     ],
     [
       "nothing of its namesake in another region",

@@ -36,6 +36,21 @@ export interface Verdict {
 
 type Standing = "ours" | "theirs" | "taken" | "unknown";
 
+const SAY = {
+  taken: (things) =>
+    `Another spec or tool made ${things}, which this one asks for too. Rename or remove what is in both.`,
+  spared: (things) => `Another spec or tool made ${things}, so destroy leaves that.`,
+  twins: (things) => `There is more than one of ${things}, and nothing tells which is in use. Delete the others.`,
+  spares: (things) => `An earlier run also made ${things}, which nothing uses. Delete it.`,
+  unknown: (things) =>
+    `Hawser made ${things} for this cluster. This spec does not ask for that, and nothing tells which spec did. ` +
+    "If it was this one, put that back in the spec and apply once. " +
+    "If it was another, apply that one first, which marks what is its own.",
+  unclaimed: (things) =>
+    `Hawser made ${things} for this cluster. Nothing shows that this spec did, so that is left alone.`,
+  left: (things) => `Neither the spec nor its state has ${things}, which is left as it is.`,
+} satisfies Record<string, (things: string) => string>;
+
 export function rootOf(found: Found): Found {
   return found.parent ? rootOf(found.parent) : found;
 }
@@ -53,54 +68,45 @@ export function judge(evidence: Evidence): Verdict {
   const standingOf = standings(evidence);
   const having = (standing: Standing): Found[] => missing.filter((one) => standingOf(rootOf(one)) === standing);
   const { single, twins, spares } = sortTwins(having("ours"), evidence);
+  const { adopt, left } = sortOurs(single, evidence);
+  const taken = having("taken").filter(({ parent }) => !parent);
+  const unknown = stored.isEmpty || adopt.length > 0 ? having("unknown") : [];
+  // Specs that add to a cluster go on, or two that had both lost their states would wait for each other.
+  const mustKnow = !spec.isExisting && stored.isEmpty;
+  return {
+    adopt,
+    doubts: [
+      ...sentence(isDestroying ? [] : taken, SAY.taken),
+      ...sentence(twins, SAY.twins),
+      ...sentence(mustKnow ? unknown : [], SAY.unknown),
+      ...neighbourDoubts(adopt, evidence),
+    ],
+    notes: [
+      ...sentence(isDestroying ? taken : [], SAY.spared),
+      ...sentence(mustKnow ? [] : unknown, SAY.unclaimed),
+      ...sentence(left, SAY.left),
+      ...sentence(spares, SAY.spares),
+    ],
+  };
+}
+
+/** Of the spec's own things, those that it takes, and those of the rest that the user must hear of. */
+function sortOurs(ours: readonly Found[], { spec, stored, isDestroying }: Evidence): Record<"adopt" | "left", Found[]> {
   // With a state that is whole, what the spec does not ask for may have been taken out of it on purpose.
-  const isBehind = stored.isEmpty || isDestroying || single.some(spec.declares);
+  const isBehind = stored.isEmpty || isDestroying || ours.some(spec.declares);
   const isTaken = (one: Found): boolean => {
     if (spec.declares(one)) return true;
     if (!one.isAnybodys) return isBehind && (stored.isEmpty || !one.mayBeKept);
     // Its parent cannot be deleted while it is there.
-    return single.some((whole) => whole === one.parent && isTaken(whole) && (isDestroying || !spec.declares(whole)));
+    return ours.some((whole) => whole === one.parent && isTaken(whole) && (isDestroying || !spec.declares(whole)));
   };
-  const adopt = single.filter(isTaken);
-  const left = single.filter(
-    (one) => !isTaken(one) && !one.mayBeKept && (!one.isAnybodys || adopt.some((whole) => whole === one.parent)),
-  );
-  const unknown = stored.isEmpty || adopt.length > 0 ? having("unknown") : [];
-  const mustKnow = !spec.isExisting && stored.isEmpty;
-  const taken = isDestroying ? [] : having("taken").filter(({ parent }) => !parent);
-  return {
-    adopt,
-    doubts: [
-      ...sentence(
-        taken,
-        (things) =>
-          `Another spec or tool made ${things}, which this one asks for too. Rename or remove what is in both.`,
-      ),
-      ...sentence(
-        twins,
-        (things) => `There is more than one of ${things}, and nothing tells which is in use. Delete the others.`,
-      ),
-      ...sentence(
-        mustKnow ? unknown : [],
-        (things) =>
-          `${unmarked(things)} If it was this one, put them back in the spec and apply once. If it was another, apply that one first, which marks what is its own.`,
-      ),
-      ...neighbourDoubts(adopt, evidence),
-    ],
-    notes: [
-      ...sentence(mustKnow ? [] : unknown, (things) => `${unmarked(things)} They are left alone.`),
-      ...sentence(left, (things) => `Neither the spec nor its state has ${things}, which is left as it is.`),
-      ...sentence(spares, (things) => `An earlier run also made ${things}, which nothing uses. Delete it.`),
-    ],
-  };
+  const adopt = ours.filter(isTaken);
+  const isNews = (one: Found): boolean => !one.isAnybodys || adopt.some((whole) => whole === one.parent);
+  return { adopt, left: ours.filter((one) => !isTaken(one) && !one.mayBeKept && isNews(one)) };
 }
 
 function sentence(things: readonly Found[], about: (things: string) => string): string[] {
   return things.length === 0 ? [] : [about(listed(things))];
-}
-
-function unmarked(things: string): string {
-  return `Hawser made ${things} for this cluster. This spec does not ask for them, and nothing tells which spec did.`;
 }
 
 /** Under any address: the user's own files may hold it, and a group that awaits its deletion has none. */

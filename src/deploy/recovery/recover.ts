@@ -10,7 +10,7 @@ import { declaredIn } from "../../render/declared.ts";
 import { formatPlace } from "../../spec/faults.ts";
 import type { ClusterSpec } from "../../spec/schema/cluster.ts";
 import { HawserError } from "../../values/failure.ts";
-import { ownerInState, resolveValues } from "../placeholders.ts";
+import { ownerInState, previewValues } from "../placeholders.ts";
 import type { Observed } from "../planning/observed.ts";
 import type { Run } from "../run.ts";
 import { adopt } from "./adopt.ts";
@@ -88,7 +88,7 @@ async function ownerOf(
   const hasOwnResources = [...declaredIn(design).keys()].some((address) => !notOwn.includes(address));
   const [claims, wanted] = await Promise.all([
     kube ? claimsIn(kube) : [],
-    resolveValues(design.kubernetes, { aws: run.aws, design, cluster, state, project: run.project }),
+    previewValues(design.kubernetes, { aws: run.aws, design, cluster, state, project: run.project }),
   ]);
   return identify({ ...traces, claims, wanted, hasOwnResources });
 }
