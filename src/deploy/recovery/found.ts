@@ -50,6 +50,11 @@ export type Finder = (search: Search) => Promise<Sighting[]>;
 
 type AwsTags = Readonly<Record<string, string>> | ReadonlyArray<{ Key?: string; Value?: string }> | undefined;
 
+/** A cluster whose creation failed has no parts, and EKS may refuse to list them. */
+export function hasParts(cluster: Cluster | undefined): cluster is Cluster {
+  return cluster !== undefined && cluster.status !== "FAILED";
+}
+
 export function tagOf(tags: AwsTags, key: string): string | undefined {
   if (tags === undefined) return undefined;
   return Array.isArray(tags) ? tags.find(({ Key }) => Key === key)?.Value : (tags as Record<string, string>)[key];

@@ -6,7 +6,16 @@ import { listEntries } from "../../../lookups/existing-cluster.ts";
 import * as at from "../../../render/addresses.ts";
 import { nameInArn } from "../../../values/arn.ts";
 import { resolveValues } from "../../placeholders.ts";
-import { CLUSTER_OWNER, type Finder, flatMapAsync, ifTagged, isTagged, labelText, type Search } from "../found.ts";
+import {
+  CLUSTER_OWNER,
+  type Finder,
+  flatMapAsync,
+  hasParts,
+  ifTagged,
+  isTagged,
+  labelText,
+  type Search,
+} from "../found.ts";
 
 export const findClusters: Finder = async (search) =>
   ifTagged(search, search.cluster?.tags, {
@@ -64,7 +73,7 @@ export const findKeys: Finder = async (search) => {
 };
 
 export async function listAddons(search: Search): Promise<Addon[]> {
-  if (!search.cluster) return [];
+  if (!hasParts(search.cluster)) return [];
   const eks = await search.aws.eks();
   const clusterName = search.design.name;
   const names = await allPages(
@@ -90,7 +99,7 @@ export const findAddons: Finder = async (search) => {
 };
 
 export async function listAssociations(search: Search): Promise<PodIdentityAssociation[]> {
-  if (!search.cluster) return [];
+  if (!hasParts(search.cluster)) return [];
   const eks = await search.aws.eks();
   const clusterName = search.design.name;
   const listed = await allPages(
@@ -119,7 +128,7 @@ export const findPodIdentities: Finder = async (search) =>
 
 async function ownEntries(search: Search): Promise<AccessEntry[]> {
   const { aws, cluster } = search;
-  if (!cluster) return [];
+  if (!hasParts(cluster)) return [];
   const eks = await aws.eks();
   return flatMapAsync(await listEntries(aws, cluster), async (principalArn) => {
     const described = await unlessNotFound(eks.describeAccessEntry({ clusterName: cluster.name, principalArn }));

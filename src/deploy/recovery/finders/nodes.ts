@@ -10,6 +10,7 @@ import {
   declaredLabel,
   type Finder,
   flatMapAsync,
+  hasParts,
   ifTagged,
   isTagged,
   labelText,
@@ -26,7 +27,7 @@ interface Template {
 }
 
 export async function listNodeGroups(search: Search): Promise<Nodegroup[]> {
-  if (!search.cluster) return [];
+  if (!hasParts(search.cluster)) return [];
   const eks = await search.aws.eks();
   const clusterName = search.design.name;
   const names = await allPages(
