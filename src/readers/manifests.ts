@@ -2,6 +2,7 @@ import { type Document, isScalar, LineCounter, type Node, Scalar } from "yaml";
 import type { Facts } from "../facts/index.ts";
 import { HawserError } from "../values/failure.ts";
 import type { Location } from "../values/finding.ts";
+import { isSlipFor } from "../values/spelling.ts";
 import { explainSyntaxError, withPlainLineEnds } from "../values/yaml-syntax.ts";
 import { isMeantAsAwsAuth } from "./aws-auth.ts";
 import { arrayOf, at, type Json, recordOf } from "./json.ts";
@@ -50,6 +51,12 @@ function objectsIn(document: Document.Parsed, placeOf: (offset?: number) => Loca
     const object = recordOf(at(content, ...path));
     const offset = nodeAt(path)?.range?.[0];
     if (typeof object.kind !== "string") refuse(placeOf(offset), "This Kubernetes object has no kind.");
+    if (at(object, "metadata", "name") === "aws-auth" && isSlipFor(object.kind, "ConfigMap")) {
+      refuse(
+        placeOf(nodeAt([...path, "kind"])?.range?.[0] ?? offset),
+        "Kubernetes knows no such kind. Write ConfigMap.",
+      );
+    }
     return {
       object: withAwsAuthNamespace(object),
       stage: "planned",

@@ -556,6 +556,8 @@ export const CASES: Record<string, Cases> = {
         (p) => set(p.first("accessEntries"), { principal: "arn:aws:sts::123456789012:assumed-role/admin/me" }),
         "STS session",
       ],
+      ["a group", (p) => p.rows.push({ arn: `${IAM}:group/ops`, groups: [] }), "not a role or a user"],
+      ["a placeholder", (p) => set(p.rows[0], { arn: "arn:aws:iam::<ACCOUNT>:role/batch" }), "not 12 digits"],
       ["an entry that lost its path", (p) => p.add("roles", { id: `${IAM}:role/team/admin` }), "lost its path"],
     ],
     passes: [["both forms of a row", (p) => p.rows.push({ ...NODE_ROW, arn: `${IAM}:role/team/batch` })]],
@@ -729,6 +731,13 @@ export const CASES: Record<string, Cases> = {
       ["AL2", (p) => set(p.system.image, { family: "al2" }), "Amazon Linux 2"],
       ["an add-on", (p) => set(p.addon("coredns"), { version: "v1.8.0", compatibleVersions: ["v1.12.0"] }), "v1.8.0"],
       ["an old autoscaler", (p) => set(p.scaler, { images: ["cluster-autoscaler:v1.30.0"] }), "1.30"],
+    ],
+    warnings: [
+      [
+        "an autoscaler that runs two minors behind",
+        (p) => set(p.scaler, { images: ["cluster-autoscaler:v1.33.0"] }),
+        "1.33",
+      ],
     ],
     passes: [["nodes three minors behind", (p) => set(p.batch.image, { version: "1.32" })]],
   },

@@ -73,6 +73,7 @@ test.each([
   ["an empty object", "{}\n", "holds nothing to check"],
   ["an alias bomb", `${AWS_AUTH}${BOMB}`, ":1:1: In this document, its aliases expand to over 100 copies"],
   ["an alias in itself", `${AWS_AUTH}a: &a [*a]`, "inside its own anchor"],
+  ["a kind in the wrong case", AWS_AUTH.replace("ConfigMap", "configmap"), ":1:7: Kubernetes knows no such kind"],
   ["an unquoted star", `${AWS_AUTH}a: *x`, "quote it"],
   ["deep lists", `${AWS_AUTH}a: ${DEEP}`, ":10:261: Here values are nested more than 256 deep"],
   ["deep blocks", `${AWS_AUTH}a:\n${"- ".repeat(20_000)}x`, "nested more than 256 deep"],

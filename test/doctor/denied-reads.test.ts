@@ -3,9 +3,13 @@ import { CheckContext } from "../../src/checks/context.ts";
 import { findRule, RULES, type Rule, reportOn, resultsOf } from "../../src/checks/index.ts";
 import { labelOf } from "../../src/checks/rule.ts";
 import { unlisted } from "../../src/checks/unread.ts";
-import { factsOfLiveCluster } from "../../src/readers/live/index.ts";
+import type { Aws } from "../../src/clients/aws/session.ts";
+import { broughtBy, factsOfDesign } from "../../src/readers/design/index.ts";
+import { factsOfLiveCluster, readSurroundings } from "../../src/readers/live/index.ts";
 import { LISTED_KINDS } from "../../src/readers/live/policy.ts";
-import { type Change, fakeCluster } from "./fake-cluster.ts";
+import { designOf } from "../support/examples.ts";
+import { roleArn } from "./fake-account.ts";
+import { type Change, fakeCluster, KEY } from "./fake-cluster.ts";
 import { FAKE_FAULTS, HARMLESS } from "./fake-faults.ts";
 import { NEVER_LIVE } from "./faults.ts";
 
@@ -15,60 +19,71 @@ vi.mock("../../src/clients/kube/index.ts", async (original) => ({
 }));
 
 const ALL_OF_KUBERNETES = [...Object.keys(LISTED_KINDS), "ConfigMap", "aws-auth"];
-const INDISPENSABLE = ["getCallerIdentity", "describeCluster"];
 
-/** `only` spares the time of the other rules. */
-async function look(change: Change, denied: string[] = [], only?: Rule) {
+interface View {
+  /** Spares the time of the other rules. */
+  readonly only?: Rule;
+  /** Lays this spec over the account, as `check --live` does. */
+  readonly spec?: object;
+}
+
+async function factsOf(aws: Aws, spec: object | undefined) {
+  if (!spec) return (await factsOfLiveCluster(aws, "shop")).facts;
+  const design = designOf(spec);
+  return factsOfDesign(design, { locate: () => ({}), surroundings: await readSurroundings(aws, broughtBy(design)) });
+}
+
+async function look(change: Change, denied: string[] = [], { only, spec }: View = {}) {
   const { aws, calls } = fakeCluster(change, denied);
-  const { facts } = await factsOfLiveCluster(aws, "shop");
+  const facts = await factsOf(aws, spec);
   const results = only
     ? [...only.check(new CheckContext(facts)), ...unlisted(only, facts)].map((verdict) => ({ rule: only, verdict }))
     : resultsOf(facts);
-  const checks = results.map(({ rule, verdict }) => ({
-    rule: rule.id,
-    key: `${rule.id}: ${labelOf(verdict.subject)}`,
-    ...verdict,
-  }));
   return {
-    checks,
+    checks: results.map(({ rule: { id }, verdict: { subject, outcome } }) => ({
+      rule: id,
+      key: `${id}: ${labelOf(subject)}`,
+      outcome,
+    })),
     report: reportOn(results),
-    reads: [...new Set(calls)].filter((call) => !INDISPENSABLE.includes(call)),
+    reads: [...new Set(calls)].filter((call) => call !== "getCallerIdentity" && (spec || call !== "describeCluster")),
   };
 }
 
-/** Denies each read in turn, and then all of Kubernetes. Gives every way in which a result is then misleading. */
-async function liesAbout(change: Change, only?: Rule) {
-  const whole = await look(change, [], only);
-  const failed = whole.checks.filter((check) => "message" in check);
+type Checks = Awaited<ReturnType<typeof look>>["checks"];
+
+const isFinding = ({ outcome }) => outcome === "error" || outcome === "warning";
+
+/** The ways in which the checks of a partial view mislead, beside those of the whole. */
+function liesIn(partial: Checks, whole: Checks) {
+  const ofVanished = whole.flatMap((check) => {
+    const now = partial.filter(({ key }) => key === check.key).map(({ outcome }) => outcome);
+    const isOpen = partial.some(({ rule, outcome }) => rule === check.rule && outcome === "undecided");
+    if (now.length === 0) return isOpen ? [] : `${check.key} vanishes`;
+    return check.outcome !== "passed" && now.every((outcome) => outcome === "passed") ? `${check.key} passes` : [];
+  });
+  const invented = whole.some(isFinding) ? [] : partial.filter(isFinding);
+  return [...ofVanished, ...invented.map(({ key }) => `${key} fails`)];
+}
+
+/** Denies each read in turn, and then all of Kubernetes. */
+async function liesAbout(change: Change, view?: View) {
+  const whole = await look(change, [], view);
   const lies: string[] = [];
   for (const denied of [...whole.reads.map((read) => [read]), ALL_OF_KUBERNETES]) {
-    const { checks } = await look(change, denied, only);
-    const has = (key: string, ...outcomes: string[]) =>
-      checks.some((it) => it.key === key && outcomes.includes(it.outcome));
-    const isOpen = (rule: string) => checks.some((it) => it.rule === rule && it.outcome === "undecided");
-    const stands = (key: string) => has(key, "error", "warning", "undecided");
-    const tell = (what: string, found: typeof checks) =>
-      lies.push(...found.map(({ key }) => `without ${denied.length > 1 ? "Kubernetes" : denied}, ${key} ${what}`));
-    tell(
-      "passes",
-      failed.filter(({ key }) => has(key, "passed") && !stands(key)),
+    const { checks } = await look(change, denied, view);
+    lies.push(
+      ...liesIn(checks, whole.checks).map((lie) => `without ${denied.length > 1 ? "Kubernetes" : denied}, ${lie}`),
     );
-    tell(
-      "vanishes",
-      whole.checks.filter(({ key, rule }) => !stands(key) && !has(key, "passed") && !isOpen(rule)),
-    );
-    tell(
-      "is hushed",
-      failed.filter(({ key, rule }) => !stands(key) && !isOpen(rule)),
-    );
-    if (failed.length === 0)
-      tell(
-        "fails",
-        checks.filter((check) => "message" in check),
-      );
   }
   return lies;
 }
+
+const ADDITION = {
+  existing: true,
+  nodes: { extra: { type: "self-managed", size: 1, disk: { key: KEY } } },
+  identities: { "shop/app": { role: roleArn("efs"), via: "pod-identity" } },
+};
 
 describe("denying any one read never makes a check vanish, pass or fail", () => {
   test("for every rule that a live cluster can show", () => {
@@ -80,11 +95,24 @@ describe("denying any one read never makes a check vanish, pass or fail", () => 
     expect(await liesAbout(change)).toEqual([]);
   });
 
+  test.each<[string, Change, string[]]>([
+    ["is healthy", () => {}, []],
+    [
+      "has no way out and a disabled key",
+      (c) => [c.routes.pop(), Object.assign(c.key, { KeyState: "Disabled" })],
+      ["kms-key-unusable", "no-egress-path"],
+    ],
+  ])("in a spec that adds to a cluster which %s", async (_, change, rules) => {
+    const { findings } = (await look(change, [], { spec: ADDITION })).report;
+    expect([...new Set(findings.map(({ rule }) => rule))].sort(), JSON.stringify(findings)).toEqual(rules);
+    expect(await liesAbout(change, { spec: ADDITION })).toEqual([]);
+  });
+
   test.each(FAKE_FAULTS)("%s: %s", async (rule, says, change) => {
     const { findings } = (await look(change)).report;
     expect([...new Set(findings.map((finding) => finding.rule))]).toEqual([rule]);
     expect(findings.map(({ message }) => message).join("\n")).toContain(says);
-    expect(await liesAbout(change, findRule(rule))).toEqual([]);
+    expect(await liesAbout(change, { only: findRule(rule) })).toEqual([]);
   });
 });
 

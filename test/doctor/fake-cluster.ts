@@ -3,7 +3,7 @@
 import { KubeForbidden } from "../../src/clients/kube/errors.ts";
 import { ACCOUNT, awsError, fakeAws, type Handlers, ISSUER, roleArn } from "./fake-account.ts";
 
-export const KEY = `arn:aws:kms:us-west-2:${ACCOUNT}:key/disks`;
+export const KEY = `arn:aws:kms:us-west-2:${ACCOUNT}:key/11111111-2222-3333-4444-555555555555`;
 const ROLE_ANNOTATION = "eks.amazonaws.com/role-arn";
 
 export const allow = (...Action: string[]) => ({ Effect: "Allow", Action, Resource: "*" });
@@ -234,6 +234,9 @@ function handlersOf(c: any): Handlers {
     describeScalingActivities: () => ({ Activities: c.activities }),
     describeInstances: () => ({ Reservations: [{ Instances: c.instances }] }),
     describeLaunchTemplateVersions: () => ({ LaunchTemplateVersions: [{ LaunchTemplateData: c.template }] }),
+    describeInstanceTypeOfferings: () => ({
+      InstanceTypeOfferings: ["a", "b"].map((zone) => ({ Location: `us-west-2${zone}` })),
+    }),
     describeImages: () => ({ Images: [c.image] }),
     describeVpcs: () => ({ Vpcs: [{ CidrBlock: "10.0.0.0/16" }] }),
     describeVpcAttribute: () => ({ EnableDnsSupport: { Value: c.dns }, EnableDnsHostnames: { Value: true } }),

@@ -31,7 +31,7 @@ export const principalArnForm: Rule = {
   summary: "A principal's ARN is in a form that never matches",
   symptom: "A role that looks mapped is Unauthorized.",
   cause:
-    "aws-auth compares a role's ARN without its path, and never matches an instance profile or an STS session. An access entry is the other way round: it needs the role's whole ARN, path included.",
+    "aws-auth compares a role's ARN without its path, and never matches an instance profile, an STS session, a group or a placeholder. An access entry is the other way round: it needs the role's whole ARN, path included.",
   fix: "Use the role's ARN: without the path in aws-auth, and with it in an access entry.",
   delays: "anything",
   judges: ["awsAuth", "accessEntries"],
@@ -59,8 +59,17 @@ function slipOf(arn: string): Slip | undefined {
   if (parts.resource.startsWith("instance-profile/")) {
     return { message: "is an instance profile, not a role", fix: "Use the ARN of the role in that instance profile." };
   }
-  if (!parts.resource.startsWith("assumed-role/")) return undefined;
-  return { message: "is an STS session, not a role", fix: `Use ${principalOfCaller(`${arn}/`)}.` };
+  if (parts.resource.startsWith("assumed-role/")) {
+    return { message: "is an STS session, not a role", fix: `Use ${principalOfCaller(`${arn}/`)}.` };
+  }
+  if (!/^((role|user|federated-user)\/|root$|«)/.test(parts.resource)) {
+    return {
+      message: "is not a role or a user",
+      fix: "Use the ARN of a role or a user. For nodes, that is their role's.",
+    };
+  }
+  const hasAccount = /^\d{12}$/.test(parts.account) || isPending(parts.account);
+  return hasAccount ? undefined : { message: "has an account that is not 12 digits", fix: "Write the account's id." };
 }
 
 function judgeRow(context: CheckContext, row: AwsAuthRow, arn: string): Verdict {

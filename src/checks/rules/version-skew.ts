@@ -126,7 +126,9 @@ function judgeAutoscaler({ subject, workload }: Component, minor: number): Verdi
   if (own === undefined) return undecided(subject, lacking(workload?.images, "the autoscaler's version"));
   if (own === minor) return passed(subject);
   // Every upgrade passes through a gap of one, and the autoscaler's release comes after the minor's.
-  return (Math.abs(own - minor) > 1 ? error : warning)(
+  // One that runs already is given the lag of a kubelet.
+  const allowed = workload?.stage === "planned" ? 1 : MAX_KUBELET_LAG;
+  return (Math.abs(own - minor) > allowed ? error : warning)(
     subject,
     `It is made for Kubernetes 1.${own}, and the cluster runs 1.${minor}.`,
     `Use a v1.${minor} image.`,

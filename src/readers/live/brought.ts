@@ -1,7 +1,7 @@
 import type { Aws } from "../../clients/aws/session.ts";
-import { type Fact, type Facts, itemsOf, known, mergeFacts, type Reference, some } from "../../facts/index.ts";
+import { type Fact, type Facts, itemsOf, known, mergeFacts, type Reference, some, Unknown } from "../../facts/index.ts";
 import { type Brought, type BroughtKind, foundAs, referenceTo, type Surroundings } from "../surroundings.ts";
-import { type Answer, type Calls, distinct, startCalls } from "./calls.ts";
+import { type Answer, type Calls, distinct, startCalls, unread } from "./calls.ts";
 import { readCluster } from "./cluster.ts";
 import { describeImage } from "./ec2-launch.ts";
 import { readNetwork } from "./ec2-network.ts";
@@ -60,8 +60,17 @@ function describeOnce(calls: Calls, name: string): ReturnType<typeof describeClu
 }
 
 async function existingCluster(calls: Calls, name: string): Promise<Facts> {
-  const cluster = known(await describeOnce(calls, name));
-  return cluster ? readCluster(calls, cluster) : {};
+  const cluster = await describeOnce(calls, name);
+  if (!(cluster instanceof Unknown)) return cluster ? readCluster(calls, cluster) : {};
+  const none = unread<never>(cluster);
+  return {
+    nodeGroups: none,
+    fargateProfiles: none,
+    addons: none,
+    accessEntries: none,
+    podIdentities: none,
+    leftovers: none,
+  };
 }
 
 async function find(calls: Calls, facts: Facts, thing: Brought): Promise<Reference[]> {
