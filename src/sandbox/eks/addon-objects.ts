@@ -1,3 +1,4 @@
+import type { EnvVar } from "kubernetes-types/core/v1.d.ts";
 import { parse } from "yaml";
 import * as z from "zod";
 import { messageOf } from "../../values/failure.ts";
@@ -103,7 +104,7 @@ function storageObjects({ entry: { csiDriver, callsAwsAs }, config }: Installati
   ];
 }
 
-function variablesOf({ env, proxy }: Config): object[] {
+function variablesOf({ env, proxy }: Config): EnvVar[] {
   const proxied = proxy?.http_proxy && {
     HTTP_PROXY: proxy.http_proxy,
     HTTPS_PROXY: proxy.http_proxy,
@@ -113,15 +114,19 @@ function variablesOf({ env, proxy }: Config): object[] {
 }
 
 /** Those of upstream's manifests that bear on how the program behaves. */
-function stockVariables(workload: string, endpoint: string | undefined): object[] {
-  const fromSecret = (name: string, key: string): object => ({
+function stockVariables(workload: string, endpoint: string | undefined): EnvVar[] {
+  const fromSecret = (name: string, key: string): EnvVar => ({
     name,
     valueFrom: { secretKeyRef: { name: "aws-secret", key, optional: true } },
   });
   if (workload === "ebs-csi-controller")
     return [fromSecret("AWS_ACCESS_KEY_ID", "key_id"), fromSecret("AWS_SECRET_ACCESS_KEY", "access_key")];
+  if (workload !== "aws-node") return [];
   // EKS tells the CNI where the API server is, so that it can start before kube-proxy.
-  return workload === "aws-node" ? [{ name: "CLUSTER_ENDPOINT", value: endpoint }] : [];
+  return [
+    { name: "CLUSTER_ENDPOINT", value: endpoint },
+    { name: "WARM_ENI_TARGET", value: "1" },
+  ];
 }
 
 function workloadObject(
@@ -132,7 +137,11 @@ function workloadObject(
   const { kind, name, section, hostNetwork, labels = { "k8s-app": name } } = workload;
   const settings = (section === "controller" || section === "node" ? config[section] : config) ?? {};
   const image = `602401143452.dkr.ecr.${region}.${partitionOf(region).dnsSuffix}/eks/${workload.image}:${version}`;
-  const own = stockVariables(name, endpoint);
+  const given = variablesOf(config);
+  const stock = stockVariables(name, endpoint).filter(
+    (variable) => !given.some((other) => other.name === variable.name),
+  );
+  const env = [...stock, ...given];
   const template = {
     metadata: { labels, annotations: { "eks.amazonaws.com/identity": identity } },
     spec: {
@@ -143,7 +152,7 @@ function workloadObject(
       tolerations: settings.tolerations ?? [
         { operator: "Exists", ...(kind === "Deployment" && { key: "CriticalAddonsOnly" }) },
       ],
-      containers: [{ name: workload.container ?? name, image, env: [...own, ...variablesOf(config)] }],
+      containers: [{ name: workload.container ?? name, image, env }],
     },
   };
   const spread =

@@ -8,7 +8,15 @@ import { eventually, type KubeTools, readyNodes } from "../../support/sandbox.ts
 import { box } from "./box.ts";
 
 box.write("efs.yaml", exampleText("efs").replace("us-west-2", "eu-west-2"));
-box.write("autoscaler.yaml", exampleText("autoscaler"));
+const autoscaled = parse(exampleText("autoscaler"));
+box.write("autoscaler.yaml", {
+  ...autoscaled,
+  addons: { adot: true, "cert-manager": true, "amazon-cloudwatch-observability": true },
+  identities: {
+    ...autoscaled.identities,
+    "cert-manager/cert-manager": { preset: "cert-manager", zones: ["example.com"] },
+  },
+});
 box.write("attach.yaml", exampleText("attach"));
 
 function expectRunning(kube: KubeTools, name: string) {
@@ -28,6 +36,17 @@ export function storageClasses() {
     expect((await efs.describeAccessPoints({})).AccessPoints).toMatchObject([{ PosixUser: { Uid: 1000, Gid: 100 } }]);
     const Filters = [{ Name: "tag:ebs.csi.aws.com/cluster", Values: ["true"] }];
     expect((await ec2.describeVolumes({ Filters })).Volumes).toMatchObject([{ Encrypted: true, VolumeType: "gp3" }]);
+  });
+
+  test.sequential("the EFS driver's node pods can assume the role that they are given", async () => {
+    const { metadata } = await kube.get("serviceaccount", "efs-csi-node-sa", "-n", "kube-system");
+    const token = ["create", "token", "efs-csi-node-sa", "-n", "kube-system", "--audience", "sts.amazonaws.com"];
+    const { AssumedRoleUser } = await box.aws("eu-west-2").sts.assumeRoleWithWebIdentity({
+      RoleArn: metadata.annotations["eks.amazonaws.com/role-arn"],
+      RoleSessionName: "test",
+      WebIdentityToken: await kube.kubectl(...token),
+    });
+    expect(AssumedRoleUser?.Arn).toContain("efs-csi-controller-sa");
   });
 
   test.sequential("without TagResource, a new claim stays Pending", async () => {
@@ -72,15 +91,29 @@ export function scalingAndIdentities() {
   const AUTOSCALER = ["-n", "cluster-autoscaler"];
   let kube: KubeTools;
 
-  test.sequential("a pod that tolerates the taint scales its group from zero", async () => {
+  test.sequential("a pod that tolerates the taint and requests storage scales its group from zero", async () => {
     await box.apply("autoscaler.yaml");
     kube = await box.kubeOf("autoscaler.yaml");
     expect(await readyNodes(kube, "-l", "workload=batch")).toEqual([]);
-    await kube.create(
-      pod("job", { nodeSelector: { workload: "batch" }, tolerations: [{ key: "workload", value: "batch" }] }),
-    );
+    const containers = [{ name: "job", image: "job", resources: { requests: { "ephemeral-storage": "10Gi" } } }];
+    const tolerations = [{ key: "workload", value: "batch" }];
+    await kube.create(pod("job", { nodeSelector: { workload: "batch" }, tolerations, containers }));
     await expectRunning(kube, "job");
     expect(await readyNodes(kube, "-l", "workload=batch,kubernetes.io/arch=arm64")).toHaveLength(1);
+  });
+
+  test.sequential("adot came after cert-manager, and the add-ons' pods have their roles", async () => {
+    const { addon } = await box.aws("us-east-2").eks.describeAddon({ clusterName: "autoscaled", addonName: "adot" });
+    expect(addon?.status).toBe("ACTIVE");
+    const rolesIn = async (namespace: string, account: string) => {
+      const { items } = await kube.get("pods", "-n", namespace, `--field-selector=spec.serviceAccountName=${account}`);
+      const roles = items.map(({ spec }) => spec.containers[0].env?.find(({ name }) => name === "AWS_ROLE_ARN")?.value);
+      return [...new Set(roles)];
+    };
+    expect(await rolesIn("cert-manager", "cert-manager")).toEqual([expect.stringMatching(/cert-manager$/)]);
+    expect(await rolesIn("amazon-cloudwatch", "cloudwatch-agent")).toEqual([
+      expect.stringMatching(/cloudwatch-agent$/),
+    ]);
   });
 
   test.sequential("only the token of shop/checkout assumes its role", async () => {
