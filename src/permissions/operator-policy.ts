@@ -9,7 +9,7 @@ import { partitionOf } from "../values/partition.ts";
 import { fillPlaceholders } from "../values/placeholder.ts";
 import { USER_READS } from "./caller-policies.ts";
 import { CLEANUP } from "./cleanup.ts";
-import { shortened } from "./policy-size.ts";
+import { shortened } from "./shorten.ts";
 
 type ArnOf = (service: string, resource: string) => string;
 

@@ -4,24 +4,8 @@ import { listOf, type PolicyDocument, policyOf, type Statement } from "../iam/po
 export const MANAGED_POLICY_LIMIT = 6144;
 export const INLINE_POLICY_LIMIT = 10_240;
 
-/** Reads of settings alone, which may be folded into one wildcard each. Secrets and objects are read by other verbs. */
-const READ_FAMILY = /^((ec2|eks|autoscaling|elasticloadbalancing|elasticfilesystem):(Describe|List)|iam:List)/;
-
 export function sizeOf(policy: PolicyDocument): number {
   return JSON.stringify(policy).length;
-}
-
-/** The policy in its most exact form that fits a managed policy, or else in its shortest. No write is ever widened. */
-export function shortened(exact: PolicyDocument): PolicyDocument {
-  const folded = policyOf(exact.Statement.map(withReadsFolded));
-  const bare = policyOf(folded.Statement.map(({ Sid: _, ...statement }) => statement));
-  return [exact, folded].find((policy) => sizeOf(policy) <= MANAGED_POLICY_LIMIT) ?? bare;
-}
-
-function withReadsFolded(statement: Statement): Statement {
-  if (statement.Sid !== "Read") return statement;
-  const actions = listOf(statement.Action).map((action) => READ_FAMILY.exec(action)?.[0].concat("*") ?? action);
-  return { ...statement, Action: [...new Set(actions)] };
 }
 
 /** Managed policies that together allow just what this one does. */

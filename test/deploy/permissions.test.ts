@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { design } from "../../src/design/design.ts";
 import { evaluate } from "../../src/iam/evaluate.ts";
 import { operatorPolicy } from "../../src/permissions/operator-policy.ts";
@@ -58,6 +58,42 @@ test.for(EXAMPLE_NAMES)("the policy for %s fits one managed policy, and names ea
   const vague = policy.Statement.flatMap(({ Action }) => Action).filter((action) => action!.includes("*"));
   expect(vague.filter((action) => !/:(Describe|List)\*$/.test(action!))).toEqual([]);
   expect(sizeOf(policy)).toBeLessThanOrEqual(6144);
+});
+
+describe("a spec with every kind of resource", () => {
+  const policy = operatorPolicy(
+    designOf({
+      account: "123456789012",
+      state: { s3: { bucket: "corp-terraform-state", key: "clusters/shop.tfstate" } },
+      network: { endpoints: ["logs"] },
+      controlPlane: { secretsKey: true, logs: { types: ["api"] } },
+      access: { admins: [`${IAM}:role/platform`] },
+      nodes: { managed: {}, own: { type: "self-managed" } },
+      identities: {
+        "shop/cart": { via: "pod-identity", policies: ["arn:aws:iam::aws:policy/AmazonS3ReadOnlyAccess"] },
+      },
+      storage: { files: { type: "efs" } },
+      autoscaler: true,
+    }),
+  );
+
+  test("fits one managed policy", () => {
+    expect(sizeOf(policy)).toBeLessThanOrEqual(6144);
+  });
+
+  test.for([
+    ["iam:AddRoleToInstanceProfile", `${IAM}:instance-profile/shop-us-west-2-self-managed-own`, "allow"],
+    ["iam:AddRoleToInstanceProfile", `${IAM}:instance-profile/other`, "deny"],
+    ["iam:UpdateOpenIDConnectProviderThumbprint", `${PROVIDER}/id/ABC`, "deny"],
+    ["eks:DeleteAddon", "arn:aws:eks:us-west-2:123456789012:addon/other/coredns/1", "deny"],
+    ["logs:GetLogEvents", "arn:aws:logs:us-west-2:123456789012:log-group:/aws/eks/shop/cluster:log-stream:a", "deny"],
+    ["s3:DeleteObject", "arn:aws:s3:::corp-terraform-state/clusters/shop.tfstate", "deny"],
+    ["s3:DeleteObject", "arn:aws:s3:::corp-terraform-state/clusters/shop.tfstate.tflock", "allow"],
+  ])("and, so shortened, gives %s on %s: %s", ([action, resource, expected]) => {
+    expect(evaluate({ action, resource }, { policies: [{ name: "operator", document: policy }] }).decision).toBe(
+      expected,
+    );
+  });
 });
 
 test("every part of any spec's policy fits a managed policy", () => {
