@@ -1,8 +1,8 @@
 import { decodeJwt, type JWTPayload, jwtVerify } from "jose";
 import { partitionOf } from "../../values/partition.ts";
-import type { World } from "../daemon/world.ts";
-import type { Cluster } from "../eks/cluster.ts";
 import { AwsError } from "../gateway/errors.ts";
+import type { Cluster } from "../model/cluster.ts";
+import type { World } from "../model/world.ts";
 import { ACCOUNT } from "../protocol.ts";
 import { findPrincipal, trusts } from "./rights.ts";
 import { type Identity, sessionOf } from "./sessions.ts";

@@ -1,7 +1,7 @@
 import { nameInArn } from "../../values/arn.ts";
 import { messageOf } from "../../values/failure.ts";
 import { partitionOf } from "../../values/partition.ts";
-import type { World } from "../daemon/world.ts";
+import type { World } from "../model/world.ts";
 import { ACCOUNT } from "../protocol.ts";
 import { mayEncryptWith } from "./keys.ts";
 import type { Moto } from "./moto.ts";

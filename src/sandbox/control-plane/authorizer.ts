@@ -2,7 +2,7 @@ import type { AssociatedAccessPolicy } from "@aws-sdk/client-eks";
 import type { ResourceAttributes, SubjectAccessReviewSpec } from "kubernetes-types/authorization/v1.d.ts";
 import type { ClusterRole, PolicyRule } from "kubernetes-types/rbac/v1.d.ts";
 import { nameInArn } from "../../values/arn.ts";
-import type { Cluster } from "../eks/cluster.ts";
+import type { Cluster } from "../model/cluster.ts";
 import { ENTRY_KEY } from "./authenticator.ts";
 
 /** Each access policy's rules, or the built-in ClusterRole that it mirrors. */

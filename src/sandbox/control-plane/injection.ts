@@ -1,6 +1,6 @@
 import type { Container, Pod, PodSpec, ServiceAccount } from "kubernetes-types/core/v1.d.ts";
 import { POD_IDENTITY_AUDIENCE } from "../account/federation.ts";
-import type { Cluster } from "../eks/cluster.ts";
+import type { Cluster } from "../model/cluster.ts";
 import { tolerate } from "./kube-client.ts";
 
 interface Injection {

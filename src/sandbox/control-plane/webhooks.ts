@@ -5,8 +5,8 @@ import type { SubjectAccessReviewSpec } from "kubernetes-types/authorization/v1.
 import type { Pod } from "kubernetes-types/core/v1.d.ts";
 import { connects } from "../account/network.ts";
 import { regionIn } from "../account/view.ts";
-import { machinesOf, type World } from "../daemon/world.ts";
-import type { Cluster } from "../eks/cluster.ts";
+import type { Cluster } from "../model/cluster.ts";
+import { machinesOf, type World } from "../model/world.ts";
 import { authenticate } from "./authenticator.ts";
 import { authorize } from "./authorizer.ts";
 import { relay } from "./front-door.ts";
@@ -38,7 +38,7 @@ async function answer(world: World, cluster: Cluster, request: IncomingMessage):
   const [, route, namespace, name] = (request.url ?? "").split(/[/?]/);
   if (route === "containerLogs") {
     const uid = cluster.plane.pods.get(name ?? "", namespace)?.metadata?.uid ?? "";
-    return (cluster.runs.get(uid)?.log ?? []).map((line) => `${line}\n`).join("");
+    return (cluster.podStates.get(uid)?.log ?? []).map((line) => `${line}\n`).join("");
   }
   if (!["authenticate", "authorize", "inject"].includes(route ?? ""))
     throw new Error("The sandbox's pods run no containers.");

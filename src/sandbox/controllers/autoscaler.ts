@@ -8,7 +8,7 @@ import { as } from "../machines/boot.ts";
 import { parseTaint, wellKnownLabels } from "../machines/node-object.ts";
 import { awsOf, kubeOf } from "../pods/calls.ts";
 import { recordEvent } from "../pods/events.ts";
-import { isDue, type Process, type Program } from "../pods/run.ts";
+import { isDue, type Process, type Program } from "../pods/process.ts";
 import { fits, type NodeTemplate } from "./fit.ts";
 
 const IMAGE = /cluster-autoscaler/;
@@ -145,11 +145,11 @@ async function work(process: Process): Promise<void> {
         metadata?.ownerReferences?.[0]?.kind !== "DaemonSet" &&
         status?.conditions?.some(({ reason }) => reason === "Unschedulable"),
     );
-  if (waiting.length === 0 || !isDue(process.run, "scan")) return;
+  if (waiting.length === 0 || !isDue(process.state, "scan")) return;
   const groups = await discover(process);
   // A pod may be about to get a node that is on its way, or one that the scheduler has yet to notice.
   if (groups.some((group) => isGrowing(process, group))) {
-    process.run.backOff.set("scan", Date.now() + 4000);
+    process.state.backOff.set("scan", Date.now() + 4000);
     return;
   }
   const kube = await kubeOf(process);

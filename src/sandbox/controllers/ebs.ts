@@ -1,10 +1,10 @@
 /** The EBS CSI driver's controller, which makes a volume for each claim. */
 
 import { mayEncryptWith } from "../account/keys.ts";
-import { machinesOf } from "../daemon/world.ts";
+import { machinesOf } from "../model/world.ts";
 import { awsOf } from "../pods/calls.ts";
 import { credentialsOf } from "../pods/credentials.ts";
-import { type Process, type Program, running } from "../pods/run.ts";
+import { type Process, type Program, running } from "../pods/process.ts";
 import { type Driver, isController, type Order, provisioner } from "./provisioner.ts";
 import { amountOf } from "./quantity.ts";
 

@@ -1,7 +1,7 @@
 /** The EFS CSI driver's controller, which makes an access point for each claim. */
 
 import { awsOf } from "../pods/calls.ts";
-import type { Process, Program } from "../pods/run.ts";
+import type { Process, Program } from "../pods/process.ts";
 import { type Order, provisioner } from "./provisioner.ts";
 
 const SERVICE = "elasticfilesystem";

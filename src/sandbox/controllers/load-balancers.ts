@@ -3,7 +3,7 @@
 import type { Service } from "kubernetes-types/core/v1.d.ts";
 import { messageOf } from "../../values/failure.ts";
 import { tolerate } from "../control-plane/kube-client.ts";
-import type { Round } from "../daemon/round.ts";
+import type { Round } from "../model/round.ts";
 import { recordEvent } from "../pods/events.ts";
 
 const FINALIZER = "service.kubernetes.io/load-balancer-cleanup";

@@ -6,7 +6,7 @@ import { messageOf } from "../../values/failure.ts";
 import { tolerate } from "../control-plane/kube-client.ts";
 import { kubeOf } from "../pods/calls.ts";
 import { recordEvent } from "../pods/events.ts";
-import { isDue, type Process, type Program } from "../pods/run.ts";
+import { isDue, type Process, type Program } from "../pods/process.ts";
 
 export interface Order {
   readonly name: string;
@@ -36,7 +36,7 @@ async function work(process: Process, driver: Driver): Promise<void> {
   for (const claim of claims.all()) {
     const name = `pvc-${claim.metadata?.uid}`;
     const isOurs = claim.metadata?.annotations?.["volume.kubernetes.io/storage-provisioner"] === driver.name;
-    if (isOurs && !claim.spec?.volumeName && !volumes.get(name) && isDue(process.run, name))
+    if (isOurs && !claim.spec?.volumeName && !volumes.get(name) && isDue(process.state, name))
       await provision(process, driver, name, claim);
   }
   for (const { metadata, spec, status } of volumes.all()) {
@@ -44,7 +44,7 @@ async function work(process: Process, driver: Driver): Promise<void> {
     if (
       !isSpent ||
       metadata?.annotations?.[PROVISIONED_BY] !== driver.name ||
-      !isDue(process.run, `delete ${metadata.name}`)
+      !isDue(process.state, `delete ${metadata.name}`)
     )
       continue;
     await driver.remove(process, spec.csi?.volumeHandle ?? "");

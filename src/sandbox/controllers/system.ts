@@ -2,8 +2,9 @@
 
 import { dialCluster } from "../machines/api-path.ts";
 import { as } from "../machines/boot.ts";
+import { Waiting } from "../model/pod-state.ts";
 import { awsOf, kubeOf } from "../pods/calls.ts";
-import { type Process, type Program, running, Waiting } from "../pods/run.ts";
+import { type Process, type Program, running } from "../pods/process.ts";
 
 /** Any of these gives a node its network. Only the first is put to the test. */
 export const CNI_IMAGE = /amazon-k8s-cni(?!-init)|cilium\/cilium[:@]|calico\/node[:@]/;
@@ -11,12 +12,12 @@ export const CNI_IMAGE = /amazon-k8s-cni(?!-init)|cilium\/cilium[:@]|calico\/nod
 /** What ipamd calls before it writes the CNI's configuration. */
 const IPAMD_CALLS = ["DescribeNetworkInterfaces", "DescribeInstances", "AssignPrivateIpAddresses"];
 
-async function dialEndpoint({ view, machine, run, cluster }: Process): Promise<void> {
-  dialCluster(machine.dialer(view, run.env), cluster);
+async function dialEndpoint({ view, machine, state, cluster }: Process): Promise<void> {
+  dialCluster(machine.dialer(view, state.env), cluster);
 }
 
 async function startCni(process: Process): Promise<void> {
-  const knowsEndpoint = Boolean(process.run.env.CLUSTER_ENDPOINT);
+  const knowsEndpoint = Boolean(process.state.env.CLUSTER_ENDPOINT);
   if (!knowsEndpoint && running(process, [process.machine], /kube-proxy/).length === 0) {
     throw new Waiting("ContainerCreating", "waiting for kube-proxy to route the API server's service address");
   }

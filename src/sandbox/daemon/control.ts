@@ -1,8 +1,8 @@
 /** The calls that Hawser's own commands and tests make to the daemon. */
 
 import { releasedImages } from "../account/images.ts";
+import { PATIENCE_MS, type World } from "../model/world.ts";
 import type { ClusterSummary, Conditions, RegionConditions, WantedStandIns } from "../protocol.ts";
-import { PATIENCE_MS, type World } from "./world.ts";
 
 function status({ clusters, machines }: World): ClusterSummary[] {
   return clusters.map(({ name, region, description, plane }) => ({

@@ -12,10 +12,10 @@ import { Sessions } from "../account/sessions.ts";
 import { listenOnLoopback } from "../control-plane/front-door.ts";
 import { answerAws } from "../gateway/gateway.ts";
 import { sandboxFiles } from "../host/files.ts";
+import { PATIENCE_MS, type World } from "../model/world.ts";
 import { CONTROL_PATH, type DaemonRecord, daemonTitle } from "../protocol.ts";
 import { CONTROL_CALLS } from "./control.ts";
 import { playRound } from "./round.ts";
-import { PATIENCE_MS, type World } from "./world.ts";
 
 const PAUSE_MS = 150;
 /** Back-offs and time limits need a round now and then, even when nothing changes. */

@@ -1,20 +1,11 @@
 import { launchMissing } from "../account/launches.ts";
-import { type RegionView, regionIn, type View } from "../account/view.ts";
+import { regionIn } from "../account/view.ts";
 import { tendLoadBalancers } from "../controllers/load-balancers.ts";
 import { watchAddons } from "../eks/addons.ts";
-import type { Cluster } from "../eks/cluster.ts";
 import { tendGroups } from "../eks/group-lifecycle.ts";
 import { collectOrphans, reportNodes, tendMachines } from "../machines/fleet.ts";
+import type { World } from "../model/world.ts";
 import { tendPods } from "../pods/kubelet.ts";
-import type { World } from "./world.ts";
-
-/** One cluster, and the account as it was when the round began. */
-export interface Round {
-  readonly world: World;
-  readonly view: View;
-  readonly network: RegionView;
-  readonly cluster: Cluster;
-}
 
 /** Everything that happens by itself on AWS takes one step. */
 export async function playRound(world: World): Promise<void> {

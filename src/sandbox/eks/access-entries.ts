@@ -6,8 +6,8 @@ import { findPrincipal } from "../account/rights.ts";
 import type { View } from "../account/view.ts";
 import { ACCESS_POLICIES } from "../control-plane/authorizer.ts";
 import { inUse, invalidParameter, invalidRequest, notFound, notModelled } from "../gateway/errors.ts";
+import type { Cluster, Entry } from "../model/cluster.ts";
 import { ACCOUNT } from "../protocol.ts";
-import type { Cluster, Entry } from "./cluster.ts";
 import { type EksRequest, page } from "./request.ts";
 
 type Identity = Pick<AccessEntry, "username" | "kubernetesGroups">;

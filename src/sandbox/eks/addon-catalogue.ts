@@ -1,35 +1,7 @@
 import type { AddonInfo } from "@aws-sdk/client-eks";
+import type { CatalogueEntry, Workload } from "../model/addon.ts";
 import { type EksRequest, page } from "./request.ts";
 import { KUBERNETES_VERSIONS, minorOf } from "./versions.ts";
-
-export interface Workload {
-  readonly kind: "DaemonSet" | "Deployment";
-  readonly name: string;
-  readonly image: string;
-  /** @default its name */
-  readonly serviceAccount?: string;
-  /** @default its name */
-  readonly container?: string;
-  readonly labels?: Readonly<Record<string, string>>;
-  readonly hostNetwork?: boolean;
-  /** The key in the add-on's configuration that holds its settings, if they are not at the top. */
-  readonly section?: string;
-}
-
-export interface CatalogueEntry {
-  /** The first number of its made-up versions. */
-  readonly major: number;
-  readonly workloads: readonly Workload[];
-  /** @default kube-system */
-  readonly namespace?: string;
-  /** The ServiceAccount that gets the add-on's role. */
-  readonly callsAwsAs?: string;
-  /** Another that is annotated with it. */
-  readonly alsoAnnotated?: string;
-  readonly csiDriver?: string;
-  /** The Deployment without which its creation fails. */
-  readonly needs?: string;
-}
 
 function onEveryNode(name: string, image = name, more: Partial<Workload> = {}): Workload {
   return { kind: "DaemonSet", name, image, hostNetwork: true, ...more };

@@ -4,7 +4,7 @@ import * as z from "zod";
 import { messageOf } from "../../values/failure.ts";
 import { partitionOf } from "../../values/partition.ts";
 import { invalidParameter } from "../gateway/errors.ts";
-import type { CatalogueEntry, Workload } from "./addon-catalogue.ts";
+import type { CatalogueEntry, Workload } from "../model/addon.ts";
 
 const Placement = z.looseObject({
   replicaCount: z.number().optional(),

@@ -1,26 +1,17 @@
 import { randomUUID } from "node:crypto";
-import type { CreateAddonRequest, Addon as Description, Update } from "@aws-sdk/client-eks";
+import type { CreateAddonRequest } from "@aws-sdk/client-eks";
 import type { DaemonSet, Deployment } from "kubernetes-types/apps/v1.d.ts";
 import { findPrincipal } from "../account/rights.ts";
 import { tolerate } from "../control-plane/kube-client.ts";
-import type { World } from "../daemon/world.ts";
 import { inUse, invalidParameter, notFound } from "../gateway/errors.ts";
-import { CATALOGUE, type CatalogueEntry, versionsOf } from "./addon-catalogue.ts";
+import type { Addon, CatalogueEntry } from "../model/addon.ts";
+import type { Cluster } from "../model/cluster.ts";
+import type { World } from "../model/world.ts";
+import { CATALOGUE, versionsOf } from "./addon-catalogue.ts";
 import { type Installation, objectsOf, readConfig } from "./addon-objects.ts";
-import type { Cluster } from "./cluster.ts";
 import { requireActive } from "./clusters.ts";
 import { associate } from "./pod-identity.ts";
 import type { EksRequest } from "./request.ts";
-
-export interface Addon {
-  readonly description: Description & { addonName: string };
-  readonly entry: CatalogueEntry;
-  /** The generation of each workload that the last change made. Older news of it proves nothing. */
-  generations: ReadonlyMap<string, number>;
-  /** When it was last changed, or seen healthy. */
-  since: number;
-  update?: Update;
-}
 
 type Settings = Pick<
   CreateAddonRequest,

@@ -1,12 +1,13 @@
 import type { HttpAnswer } from "../account/moto.ts";
-import type { World } from "../daemon/world.ts";
 import { type Call, onlyReads } from "../gateway/call.ts";
 import { AwsError, jsonAnswer, notModelled } from "../gateway/errors.ts";
+import type { Cluster } from "../model/cluster.ts";
+import type { World } from "../model/world.ts";
+import { clusterNamed } from "../model/world.ts";
 import * as entries from "./access-entries.ts";
 import { describeAddonVersions } from "./addon-catalogue.ts";
 import { configSchema } from "./addon-objects.ts";
 import * as addons from "./addons.ts";
-import { type Cluster, clusterNamed } from "./cluster.ts";
 import * as clusters from "./clusters.ts";
 import { createCluster } from "./create-cluster.ts";
 import * as groups from "./node-groups.ts";

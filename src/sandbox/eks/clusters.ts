@@ -6,10 +6,10 @@ import type {
   VpcConfigRequest,
 } from "@aws-sdk/client-eks";
 import { regionIn } from "../account/view.ts";
-import type { World } from "../daemon/world.ts";
 import { inUse, invalidParameter, invalidRequest, notFound, notModelled } from "../gateway/errors.ts";
+import type { Cluster } from "../model/cluster.ts";
+import type { World } from "../model/world.ts";
 import { admitCreator, admitNodeRole } from "./access-entries.ts";
-import type { Cluster } from "./cluster.ts";
 import { requireEndpoint, requireKeys, requirePlacement, subnetsOf } from "./cluster-rules.ts";
 import { loggingAfter, openLogGroup } from "./logging.ts";
 import type { EksRequest } from "./request.ts";

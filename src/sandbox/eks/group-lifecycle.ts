@@ -4,10 +4,11 @@ import type { ErrorDetail, NodegroupIssueCode } from "@aws-sdk/client-eks";
 import type { Node } from "kubernetes-types/core/v1.d.ts";
 import type { ScalingGroup } from "../account/view.ts";
 import { tolerate } from "../control-plane/kube-client.ts";
-import type { Round } from "../daemon/round.ts";
-import type { Machine } from "../machines/machine.ts";
+import type { Machine } from "../model/machine.ts";
+import type { ManagedGroup, Roll } from "../model/managed-group.ts";
+import type { Round } from "../model/round.ts";
 import { kubernetesTaint, labelsOf, putTemplate } from "./group-template.ts";
-import { type ManagedGroup, type Roll, resize } from "./node-groups.ts";
+import { resize } from "./node-groups.ts";
 
 export async function tendGroups(round: Round): Promise<void> {
   for (const group of round.cluster.groups.values()) {

@@ -8,10 +8,10 @@ import { messageOf } from "../../values/failure.ts";
 import { type JsonObject, mergeObjects } from "../../values/json.ts";
 import { releasedImages } from "../account/images.ts";
 import { type RegionView, regionIn, type TemplateVersion } from "../account/view.ts";
-import type { World } from "../daemon/world.ts";
 import { invalidParameter, invalidRequest, notModelled } from "../gateway/errors.ts";
 import { type MimePart, NODE_CONFIG_TYPE, splitMime } from "../machines/user-data.ts";
-import type { Cluster } from "./cluster.ts";
+import type { Cluster } from "../model/cluster.ts";
+import type { World } from "../model/world.ts";
 
 const EFFECTS: Readonly<Record<string, string>> = {
   NO_SCHEDULE: "NoSchedule",

@@ -1,6 +1,6 @@
 import type { Logging, LogType } from "@aws-sdk/client-eks";
-import type { World } from "../daemon/world.ts";
-import type { Cluster } from "./cluster.ts";
+import type { Cluster } from "../model/cluster.ts";
+import type { World } from "../model/world.ts";
 
 const TYPES: readonly LogType[] = ["api", "audit", "authenticator", "controllerManager", "scheduler"];
 

@@ -3,42 +3,21 @@ import type {
   CreateNodegroupRequest,
   Nodegroup,
   NodegroupScalingConfig,
-  Update,
   UpdateNodegroupConfigRequest,
   UpdateNodegroupVersionRequest,
 } from "@aws-sdk/client-eks";
 import { type Hardware, type RegionView, regionIn, type Size, type TemplateVersion } from "../account/view.ts";
 import { editRoleRows } from "../control-plane/aws-auth.ts";
-import type { World } from "../daemon/world.ts";
 import { inUse, invalidParameter, notFound } from "../gateway/errors.ts";
+import type { Cluster } from "../model/cluster.ts";
+import type { ManagedGroup } from "../model/managed-group.ts";
+import type { World } from "../model/world.ts";
 import { admitNodeRole } from "./access-entries.ts";
-import type { Cluster } from "./cluster.ts";
 import { requireRole, subnetsOf } from "./cluster-rules.ts";
 import { requireActive } from "./clusters.ts";
 import { putTemplate, sourceOf } from "./group-template.ts";
 import type { EksRequest } from "./request.ts";
 import { minorOf } from "./versions.ts";
-
-export interface Roll {
-  readonly update: Update;
-  readonly outdated: readonly string[];
-  /** The size to return to. */
-  readonly size: Size;
-  readonly force: boolean;
-  /** The group as it was, for a roll that fails. */
-  readonly before: Nodegroup;
-}
-
-export interface ManagedGroup {
-  description: Nodegroup;
-  /** Of its Auto Scaling group, and of the template and instance profile that EKS makes. */
-  readonly ownName: string;
-  /** When its last change began. */
-  since: number;
-  /** Labels and taints that its nodes must lose. */
-  readonly removed: { readonly labels: Set<string>; readonly taints: Set<string> };
-  roll?: Roll;
-}
 
 type ByName = { nodegroupName?: string };
 

@@ -3,7 +3,7 @@ import type { CreatePodIdentityAssociationRequest, PodIdentityAssociation } from
 import { findPrincipal } from "../account/rights.ts";
 import type { View } from "../account/view.ts";
 import { inUse, invalidParameter, notFound, notModelled } from "../gateway/errors.ts";
-import type { Association, Cluster } from "./cluster.ts";
+import type { Association, Cluster } from "../model/cluster.ts";
 import { type EksRequest, page } from "./request.ts";
 
 type ById = { associationId: string };

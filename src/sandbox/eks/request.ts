@@ -1,6 +1,6 @@
 import type { Identity } from "../account/sessions.ts";
-import type { World } from "../daemon/world.ts";
-import type { Cluster } from "./cluster.ts";
+import type { Cluster } from "../model/cluster.ts";
+import type { World } from "../model/world.ts";
 
 /** What the handler of an EKS call gets. */
 export interface EksRequest<Input = object> {

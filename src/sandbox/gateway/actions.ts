@@ -5,7 +5,7 @@ import { nameInArn } from "../../values/arn.ts";
 import { partitionOf } from "../../values/partition.ts";
 import type { AwsAction } from "../account/rights.ts";
 import { findKey, regionIn, type Table, type View } from "../account/view.ts";
-import type { World } from "../daemon/world.ts";
+import type { World } from "../model/world.ts";
 import { ACCOUNT } from "../protocol.ts";
 import type { Call } from "./call.ts";
 

@@ -1,8 +1,8 @@
 import { messageOf } from "../../values/failure.ts";
 import type { HttpAnswer, HttpRequest } from "../account/moto.ts";
 import { hasExpired } from "../account/sessions.ts";
-import type { World } from "../daemon/world.ts";
 import { answerEks } from "../eks/api.ts";
+import type { World } from "../model/world.ts";
 import { type Call, onlyReads, type ParsedCall, parseCall } from "./call.ts";
 import { AwsError, errorAnswer, notModelled, xmlAnswer } from "./errors.ts";
 import { count, enforceRights, type GatewayHook, injectFaults, paceRepeats } from "./hooks.ts";

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { nameInArn } from "../../values/arn.ts";
 import { denialOf } from "../account/rights.ts";
-import type { World } from "../daemon/world.ts";
+import type { World } from "../model/world.ts";
 import { OPERATOR } from "../protocol.ts";
 import { actionsOf } from "./actions.ts";
 import { type Call, onlyReads } from "./call.ts";

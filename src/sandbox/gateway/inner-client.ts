@@ -3,7 +3,7 @@
 import { XMLParser } from "fast-xml-parser";
 import type { HttpRequest } from "../account/moto.ts";
 import type { Credentials } from "../account/sessions.ts";
-import type { World } from "../daemon/world.ts";
+import type { World } from "../model/world.ts";
 import { ROUTES } from "./call.ts";
 import { answerPod } from "./gateway.ts";
 

@@ -1,7 +1,7 @@
 import { partitionOf } from "../../values/partition.ts";
 import { releasedImages } from "../account/images.ts";
 import type { HttpAnswer } from "../account/moto.ts";
-import type { World } from "../daemon/world.ts";
+import type { World } from "../model/world.ts";
 import type { Call } from "./call.ts";
 import { AwsError, jsonAnswer } from "./errors.ts";
 

@@ -1,6 +1,6 @@
 import { partitionOf } from "../../values/partition.ts";
 import { connects, type Dialer, dial, dialProxy, proxyFor, rangeHolds, wayOut } from "../account/network.ts";
-import type { Cluster } from "../eks/cluster.ts";
+import type { Cluster } from "../model/cluster.ts";
 
 /** Throws unless a program on a node gets through to the cluster's endpoint. */
 export function dialCluster(given: Dialer, cluster: Cluster): void {

@@ -2,9 +2,9 @@ import { messageOf } from "../../values/failure.ts";
 import { dialAws, proxyFor } from "../account/network.ts";
 import { denialOf } from "../account/rights.ts";
 import { regionIn, type Table, type View } from "../account/view.ts";
-import type { World } from "../daemon/world.ts";
 import { AwsError } from "../gateway/errors.ts";
-import type { Machine } from "./machine.ts";
+import type { Machine } from "../model/machine.ts";
+import type { World } from "../model/world.ts";
 import { type NodeSettings, readUserData } from "./user-data.ts";
 
 const RESERVED_LABEL = /(^|\.)(kubernetes|k8s)\.io\//;

@@ -4,11 +4,11 @@ import { messageOf } from "../../values/failure.ts";
 import { regionIn, type View } from "../account/view.ts";
 import { KubeClient, tolerate } from "../control-plane/kube-client.ts";
 import { mintToken } from "../control-plane/tokens.ts";
-import type { Round } from "../daemon/round.ts";
-import { machinesOf, type World } from "../daemon/world.ts";
+import { Machine } from "../model/machine.ts";
+import type { Round } from "../model/round.ts";
+import { machinesOf, type World } from "../model/world.ts";
 import { dialCluster } from "./api-path.ts";
 import { as, boot, dialLinkLocal } from "./boot.ts";
-import { Machine } from "./machine.ts";
 import { nodeObject, readiness } from "./node-object.ts";
 import type { NodeSettings } from "./user-data.ts";
 

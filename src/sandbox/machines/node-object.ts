@@ -1,6 +1,6 @@
 import type { Node, NodeCondition, Taint } from "kubernetes-types/core/v1.d.ts";
 import type { Hardware, RegionView } from "../account/view.ts";
-import type { Machine } from "./machine.ts";
+import type { Machine } from "../model/machine.ts";
 import type { NodeSettings } from "./user-data.ts";
 
 export function parseTaint(text: string): Taint {

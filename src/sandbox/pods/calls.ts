@@ -7,22 +7,22 @@ import { type AwsRequest, callAws } from "../gateway/inner-client.ts";
 import { dialCluster } from "../machines/api-path.ts";
 import { as } from "../machines/boot.ts";
 import { credentialsOf, projectedToken } from "./credentials.ts";
-import type { Process } from "./run.ts";
+import type { Process } from "./process.ts";
 
 export function awsOf<T = unknown>(process: Process, request: AwsRequest): Promise<T> {
-  const { world, view, machine, run } = process;
+  const { world, view, machine, state } = process;
   return as(`operation error ${request.service}: ${request.action}`, async () => {
     const credentials = await credentialsOf(process);
-    dialAws(machine.dialer(view, run.env), request.service);
-    return callAws<T>(world, credentials, run.env.AWS_REGION ?? machine.region, request);
+    dialAws(machine.dialer(view, state.env), request.service);
+    return callAws<T>(world, credentials, state.env.AWS_REGION ?? machine.region, request);
   });
 }
 
 /** An in-cluster client. It dials the first address of the service range, which stands for the control plane's interfaces. */
 export async function kubeOf(process: Process): Promise<KubeCaller> {
-  const { view, cluster, machine, run } = process;
+  const { view, cluster, machine, state } = process;
   const address = formatAddress((parseCidr(cluster.serviceCidr)?.first ?? 0) + 1);
-  if (proxyFor(run.env, address))
+  if (proxyFor(state.env, address))
     throw new Error(`Get "https://${address}:443/version": proxyconnect: Gateway Timeout`);
   dialCluster(machine.dialer(view, machine.settings?.env.kubelet ?? {}), cluster);
   const token = await projectedToken(process);

@@ -6,7 +6,7 @@ import { dialAws } from "../account/network.ts";
 import { denialOf } from "../account/rights.ts";
 import { type Credentials, hasExpired, type Identity } from "../account/sessions.ts";
 import { as, dialLinkLocal } from "../machines/boot.ts";
-import { type Process, running } from "./run.ts";
+import { type Process, running } from "./process.ts";
 
 /** The token that the kubelet puts in a pod: for an audience, or else for the API server. */
 export async function projectedToken(
@@ -34,42 +34,42 @@ async function tokenInFile(process: Process, file = ""): Promise<string> {
 }
 
 function byWebIdentity(process: Process): Promise<Identity> {
-  const { world, view, machine, run } = process;
+  const { world, view, machine, state } = process;
   return as("operation error STS: AssumeRoleWithWebIdentity", async () => {
-    const token = await tokenInFile(process, run.env.AWS_WEB_IDENTITY_TOKEN_FILE);
-    dialAws(machine.dialer(view, run.env), "sts");
-    return assumeWithToken(world, run.env.AWS_ROLE_ARN ?? "", token, String(Date.now()));
+    const token = await tokenInFile(process, state.env.AWS_WEB_IDENTITY_TOKEN_FILE);
+    dialAws(machine.dialer(view, state.env), "sts");
+    return assumeWithToken(world, state.env.AWS_ROLE_ARN ?? "", token, String(Date.now()));
   });
 }
 
 async function byAgent(process: Process): Promise<Identity> {
-  const { world, view, cluster, machine, run } = process;
-  dialLinkLocal(run.env, "169.254.170.23");
+  const { world, view, cluster, machine, state } = process;
+  dialLinkLocal(state.env, "169.254.170.23");
   const [agent] = running(process, [machine], /eks-pod-identity-agent/);
   if (!agent) throw new Error("dial tcp 169.254.170.23:80: i/o timeout");
-  dialAws(machine.dialer(view, agent.run.env), "eks-auth");
+  dialAws(machine.dialer(view, agent.state.env), "eks-auth");
   const denial = denialOf(view, machine.identity(view), cluster.region, {
     action: "eks-auth:AssumeRoleForPodIdentity",
     resource: cluster.arn,
   });
   if (denial) throw new Error(`AccessDeniedException: ${denial}`);
-  return assumeForPod(world, cluster, await tokenInFile(process, run.env.AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE));
+  return assumeForPod(world, cluster, await tokenInFile(process, state.env.AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE));
 }
 
-async function byMetadata({ view, pod, machine, run }: Process): Promise<Identity> {
-  dialLinkLocal(run.env, "169.254.169.254");
+async function byMetadata({ view, pod, machine, state }: Process): Promise<Identity> {
+  dialLinkLocal(state.env, "169.254.169.254");
   if (pod.spec?.hostNetwork || machine.instance.metadataHops > 1) return machine.identity(view);
   throw new Error("no EC2 IMDS role found, operation error ec2imds: GetMetadata, context deadline exceeded");
 }
 
 export async function credentialsOf(process: Process): Promise<Credentials> {
-  const { world, run } = process;
-  if (run.credentials && !hasExpired(run.credentials)) return run.credentials;
-  const source = run.env.AWS_WEB_IDENTITY_TOKEN_FILE
+  const { world, state } = process;
+  if (state.credentials && !hasExpired(state.credentials)) return state.credentials;
+  const source = state.env.AWS_WEB_IDENTITY_TOKEN_FILE
     ? byWebIdentity
-    : run.env.AWS_CONTAINER_CREDENTIALS_FULL_URI
+    : state.env.AWS_CONTAINER_CREDENTIALS_FULL_URI
       ? byAgent
       : byMetadata;
-  run.credentials = world.sessions.issue(await as("failed to refresh cached credentials", () => source(process)));
-  return run.credentials;
+  state.credentials = world.sessions.issue(await as("failed to refresh cached credentials", () => source(process)));
+  return state.credentials;
 }

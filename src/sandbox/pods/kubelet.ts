@@ -7,11 +7,12 @@ import { AUTOSCALER } from "../controllers/autoscaler.ts";
 import { EBS_DRIVER } from "../controllers/ebs.ts";
 import { EFS_DRIVER } from "../controllers/efs.ts";
 import { CNI_IMAGE, SYSTEM_PROGRAMS } from "../controllers/system.ts";
-import type { Round } from "../daemon/round.ts";
-import { machinesOf } from "../daemon/world.ts";
+import { type PodState, Waiting } from "../model/pod-state.ts";
+import type { Round } from "../model/round.ts";
+import { machinesOf } from "../model/world.ts";
 import { recordEvent } from "./events.ts";
 import { environmentOf, mountVolumes, pullImages } from "./preparation.ts";
-import { type Process, type Program, type Run, running, Waiting } from "./run.ts";
+import { type Process, type Program, running } from "./process.ts";
 
 const PROGRAMS: readonly Program[] = [...SYSTEM_PROGRAMS, EFS_DRIVER, EBS_DRIVER, AUTOSCALER];
 
@@ -23,62 +24,70 @@ export async function tendPods(round: Round): Promise<void> {
   const machines = machinesOf(world, cluster).filter(({ kube }) => kube);
   const pods = cluster.plane.pods.all();
   const uids = new Set(pods.map(({ metadata }) => metadata?.uid));
-  for (const uid of cluster.runs.keys()) if (!uids.has(uid)) cluster.runs.delete(uid);
+  for (const uid of cluster.podStates.keys()) if (!uids.has(uid)) cluster.podStates.delete(uid);
   for (const pod of pods) {
     const machine = machines.find(({ nodeName }) => nodeName === pod.spec?.nodeName);
-    if (machine) await tendPod({ ...round, pod, machine, run: runOf(round, pod) }).catch(tolerate(401, 403, 404, 409));
+    if (machine)
+      await tendPod({ ...round, pod, machine, state: stateOf(round, pod) }).catch(tolerate(401, 403, 404, 409));
   }
   for (const { machine } of running(round, machines, CNI_IMAGE)) machine.networkedAt = Date.now();
   for (const { image, work, leads = () => true } of PROGRAMS) {
     const leader = work && running(round, machines, image).find(({ pod }) => leads(pod));
-    if (leader) await work(leader).catch((error) => note(leader.run, messageOf(error)));
+    if (leader) await work(leader).catch((error) => note(leader.state, messageOf(error)));
   }
 }
 
-function runOf({ cluster: { runs } }: Round, { metadata: { uid = "" } = {} }: Pod): Run {
-  const run = runs.get(uid) ?? { log: [], isRunning: false, restarts: 0, retryAt: 0, env: {}, backOff: new Map() };
-  runs.set(uid, run);
-  return run;
+function stateOf({ cluster: { podStates } }: Round, { metadata: { uid = "" } = {} }: Pod): PodState {
+  const state = podStates.get(uid) ?? {
+    log: [],
+    isRunning: false,
+    restarts: 0,
+    retryAt: 0,
+    env: {},
+    backOff: new Map(),
+  };
+  podStates.set(uid, state);
+  return state;
 }
 
-function note({ log }: Run, line: string): void {
+function note({ log }: PodState, line: string): void {
   if (log.at(-1) !== line) log.push(line);
   if (log.length > 100) log.shift();
 }
 
 async function tendPod(process: Process): Promise<void> {
-  const { pod, machine, run } = process;
+  const { pod, machine, state } = process;
   const path = `/api/v1/namespaces/${pod.metadata?.namespace}/pods/${pod.metadata?.name}`;
   if (pod.metadata?.deletionTimestamp) {
-    run.isRunning = false;
+    state.isRunning = false;
     await machine.kube?.request("DELETE", path, { gracePeriodSeconds: 0, preconditions: { uid: pod.metadata.uid } });
     return;
   }
-  if (!run.isRunning && Date.now() >= run.retryAt) await tryToStart(process);
-  const news = [run.isRunning, run.restarts, run.waiting?.message].join();
+  if (!state.isRunning && Date.now() >= state.retryAt) await tryToStart(process);
+  const news = [state.isRunning, state.restarts, state.waiting?.message].join();
   // The node's controller marks pods unready when their node is cut off.
   const isMisreported =
-    run.isRunning &&
+    state.isRunning &&
     pod.status?.phase === "Running" &&
     pod.status.conditions?.some(({ type, status }) => type === "Ready" && status !== "True");
-  if (news === run.reported && !isMisreported) return;
+  if (news === state.reported && !isMisreported) return;
   await machine.kube?.request("PATCH", `${path}/status`, {
     metadata: { uid: pod.metadata?.uid },
     status: statusOf(process),
   });
-  run.reported = news;
+  state.reported = news;
 }
 
 async function tryToStart(process: Process): Promise<void> {
-  const { cluster, pod, run } = process;
+  const { cluster, pod, state } = process;
   try {
     await start(process);
-    Object.assign(run, { isRunning: true, waiting: undefined });
+    Object.assign(state, { isRunning: true, waiting: undefined });
   } catch (error) {
-    const waiting = error instanceof Waiting ? error : crash(run, error);
-    run.waiting = waiting;
+    const waiting = error instanceof Waiting ? error : crash(state, error);
+    state.waiting = waiting;
     if (!waiting.event) return;
-    run.retryAt = Date.now() + BACK_OFF_MS;
+    state.retryAt = Date.now() + BACK_OFF_MS;
     await recordEvent(cluster.plane.admin, "Pod", pod.metadata, {
       source: "kubelet",
       reason: waiting.event,
@@ -87,14 +96,14 @@ async function tryToStart(process: Process): Promise<void> {
   }
 }
 
-function crash(run: Run, error: unknown): Waiting {
-  note(run, messageOf(error));
-  run.restarts++;
+function crash(state: PodState, error: unknown): Waiting {
+  note(state, messageOf(error));
+  state.restarts++;
   return new Waiting("CrashLoopBackOff", "Back-off restarting failed container", "BackOff");
 }
 
 async function start(process: Process): Promise<void> {
-  const { pod, machine, run } = process;
+  const { pod, machine, state } = process;
   if (!pod.spec?.hostNetwork && !machine.isReady) throw new Waiting("ContainerCreating", "network is not ready");
   await mountVolumes(process);
   pullImages(process);
@@ -102,22 +111,22 @@ async function start(process: Process): Promise<void> {
     const env = await environmentOf(process, container);
     const program = PROGRAMS.find(({ image }) => image.test(container.image ?? ""));
     if (!program) continue;
-    Object.assign(run, { env, credentials: undefined });
+    Object.assign(state, { env, credentials: undefined });
     await program.start?.(process);
   }
 }
 
-function statusOf({ pod, machine, run }: Process): PodStatus {
+function statusOf({ pod, machine, state }: Process): PodStatus {
   const now = new Date().toISOString();
-  const isDone = run.isRunning && pod.metadata?.ownerReferences?.[0]?.kind === "Job";
-  const ready = run.isRunning && !isDone;
+  const isDone = state.isRunning && pod.metadata?.ownerReferences?.[0]?.kind === "Job";
+  const ready = state.isRunning && !isDone;
   const finished = { exitCode: 0, reason: "Completed", startedAt: now, finishedAt: now };
-  const waiting = { reason: run.waiting?.reason, message: run.waiting?.message };
-  const state = isDone ? { terminated: finished } : ready ? { running: { startedAt: now } } : { waiting };
-  const lastState = run.restarts > 0 ? { terminated: { ...finished, exitCode: 1, reason: "Error" } } : {};
+  const waiting = { reason: state.waiting?.reason, message: state.waiting?.message };
+  const current = isDone ? { terminated: finished } : ready ? { running: { startedAt: now } } : { waiting };
+  const lastState = state.restarts > 0 ? { terminated: { ...finished, exitCode: 1, reason: "Error" } } : {};
   const containers = pod.spec?.containers ?? [];
   return {
-    phase: isDone ? "Succeeded" : run.isRunning || run.restarts > 0 ? "Running" : "Pending",
+    phase: isDone ? "Succeeded" : state.isRunning || state.restarts > 0 ? "Running" : "Pending",
     hostIP: machine.instance.address,
     startTime: pod.status?.startTime ?? now,
     conditions: Object.entries({ PodScheduled: true, Initialized: true, ContainersReady: ready, Ready: ready }).map(
@@ -134,8 +143,8 @@ function statusOf({ pod, machine, run }: Process): PodStatus {
         imageID: "",
         ready,
         started: ready,
-        restartCount: run.restarts,
-        state,
+        restartCount: state.restarts,
+        state: current,
         lastState,
       }),
     ),

@@ -7,7 +7,8 @@ import { connects, dial, dialAws } from "../account/network.ts";
 import { denialOf } from "../account/rights.ts";
 import { tolerate } from "../control-plane/kube-client.ts";
 import { attachVolume } from "../controllers/ebs.ts";
-import { type Process, running, Waiting } from "./run.ts";
+import { Waiting } from "../model/pod-state.ts";
+import { type Process, running } from "./process.ts";
 
 export async function mountVolumes(process: Process): Promise<void> {
   const { claims, volumes } = process.cluster.plane;

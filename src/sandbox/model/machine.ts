@@ -3,8 +3,8 @@ import { findPrincipal } from "../account/rights.ts";
 import { type Identity, sessionOf } from "../account/sessions.ts";
 import { type Instance, regionIn, type Table, type View } from "../account/view.ts";
 import type { KubeClient } from "../control-plane/kube-client.ts";
-import type { Cluster } from "../eks/cluster.ts";
-import type { NodeSettings } from "./user-data.ts";
+import type { NodeSettings } from "../machines/user-data.ts";
+import type { Cluster } from "./cluster.ts";
 
 /** A running instance, and how far it has come as a node. */
 export class Machine {

@@ -12,12 +12,10 @@ import { type Peer, peersIn } from "../account/network.ts";
 import type { Identity } from "../account/sessions.ts";
 import type { RegionView } from "../account/view.ts";
 import type { ControlPlane } from "../control-plane/plane.ts";
-import type { World } from "../daemon/world.ts";
-import { notFound } from "../gateway/errors.ts";
-import type { Run } from "../pods/run.ts";
 import { ACCOUNT } from "../protocol.ts";
-import type { Addon } from "./addons.ts";
-import type { ManagedGroup } from "./node-groups.ts";
+import type { Addon } from "./addon.ts";
+import type { ManagedGroup } from "./managed-group.ts";
+import type { PodState } from "./pod-state.ts";
 
 export interface Entry {
   readonly description: AccessEntry & { principalArn: string };
@@ -43,7 +41,7 @@ export class Cluster {
   readonly associations = new Map<string, Association>();
   readonly updates = new Map<string, Update>();
   /** By the pod's uid. */
-  readonly runs = new Map<string, Run>();
+  readonly podStates = new Map<string, PodState>();
   /** The names of nodes whose instances have ended. */
   readonly retiredNodes = new Set<string>();
   interfaceIds: readonly string[] = [];
@@ -105,10 +103,4 @@ export class Cluster {
     this.updates.set(update.id, update);
     return update;
   }
-}
-
-export function clusterNamed(world: World, region: string, name: string): Cluster {
-  const found = world.clusters.find((cluster) => cluster.region === region && cluster.name === name);
-  if (!found) throw notFound(`No cluster found for name: ${name}.`);
-  return found;
 }

@@ -1,9 +1,10 @@
 import type { Moto } from "../account/moto.ts";
 import type { Sessions } from "../account/sessions.ts";
-import type { Cluster } from "../eks/cluster.ts";
+import { notFound } from "../gateway/errors.ts";
 import type { SandboxFiles } from "../host/files.ts";
-import type { Machine } from "../machines/machine.ts";
 import type { Conditions, RegionConditions } from "../protocol.ts";
+import type { Cluster } from "./cluster.ts";
+import type { Machine } from "./machine.ts";
 
 /** All that a running sandbox holds. */
 export interface World {
@@ -35,4 +36,10 @@ export const PATIENCE_MS = 120_000;
 /** The machines that have registered with a cluster. */
 export function machinesOf(world: World, cluster: Cluster): Machine[] {
   return [...world.machines.values()].filter((machine) => machine.cluster === cluster);
+}
+
+export function clusterNamed(world: World, region: string, name: string): Cluster {
+  const found = world.clusters.find((cluster) => cluster.region === region && cluster.name === name);
+  if (!found) throw notFound(`No cluster found for name: ${name}.`);
+  return found;
 }

@@ -1,0 +1,31 @@
+import type { Credentials } from "../account/sessions.ts";
+import type { Table } from "../account/view.ts";
+
+/** Why a pod's containers are not running, as the kubelet names it. */
+export class Waiting extends Error {
+  readonly reason: "ContainerCreating" | "CreateContainerConfigError" | "ImagePullBackOff" | "CrashLoopBackOff";
+  /** The reason of the event that goes with it. */
+  readonly event: string | undefined;
+
+  constructor(reason: Waiting["reason"], message: string, event?: string) {
+    super(message);
+    this.reason = reason;
+    this.event = event;
+  }
+}
+
+/** A pod's life on its node. */
+export interface PodState {
+  readonly log: string[];
+  isRunning: boolean;
+  waiting?: Waiting;
+  restarts: number;
+  retryAt: number;
+  /** Its program's environment, which is fixed when the program starts. */
+  env: Table<string>;
+  credentials?: Credentials;
+  /** What the API server was last told. */
+  reported?: string;
+  /** When its program may next try each piece of work. */
+  readonly backOff: Map<string, number>;
+}
