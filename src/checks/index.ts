@@ -1,7 +1,8 @@
 import type { Facts } from "../facts/index.ts";
 import type { Finding, Report, Undecided } from "../values/finding.ts";
+import { inWords } from "../values/in-words.ts";
 import { CheckContext } from "./context.ts";
-import { groupBy, inWords } from "./derive/subjects.ts";
+import { groupBy } from "./derive/subjects.ts";
 import { labelOf, type Rule, type Subject, type Verdict } from "./rule.ts";
 import { RULES } from "./rules.ts";
 import { unlisted } from "./unread.ts";

@@ -8,6 +8,7 @@ import { addConvertCommand } from "./commands/convert.ts";
 import { addDeployCommands } from "./commands/deploy.ts";
 import { addDoctorCommand } from "./commands/doctor.ts";
 import { addExplainCommand } from "./commands/explain.ts";
+import { addImagesCommand } from "./commands/images.ts";
 import { addInitCommand } from "./commands/init.ts";
 import { addKubeconfigCommand } from "./commands/kubeconfig.ts";
 import { addPermissionsCommand } from "./commands/permissions.ts";
@@ -28,6 +29,7 @@ const COMMANDS = [
   addBuildCommand,
   addConvertCommand,
   addPermissionsCommand,
+  addImagesCommand,
   addTokenCommand,
   addSandboxCommand,
   addCompletionCommand,

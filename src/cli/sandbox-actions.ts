@@ -26,6 +26,7 @@ export async function status(): Promise<void> {
   for (const cluster of found.clusters) {
     print(`  ${cluster.name}  ${cluster.region}  ${cluster.version}  ${cluster.status}`);
     for (const trouble of cluster.troubles) print(`    ${trouble}`);
+    if (cluster.unmodelled.length > 0) print(`    Not modelled: ${cluster.unmodelled.join(", ")}`);
   }
 }
 

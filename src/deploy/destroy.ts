@@ -1,22 +1,28 @@
-import { unlessNotFound } from "../clients/aws/errors.ts";
-import { hasCode, type Kube, KubeUnreachable, type ObjectRef, subjectOf } from "../clients/kube/index.ts";
+import { isAccessDenied, unlessNotFound } from "../clients/aws/errors.ts";
+import { subjectOf } from "../clients/kube/index.ts";
 import { type Design, design as designOf } from "../design/design.ts";
 import { groupsInState } from "../lookups/live-groups.ts";
 import { clusterKey, readLock } from "../project/lock-file.ts";
 import type { Project } from "../project/project.ts";
 import { clusterOfState } from "../project/workspace.ts";
-import { planState } from "../reconcile/index.ts";
 import { CLUSTER } from "../render/addresses.ts";
+import { stopOnError } from "../values/check-error.ts";
 import { inStep } from "../values/events.ts";
 import { HawserError } from "../values/failure.ts";
+import type { DnsOwner, Install } from "../values/install.ts";
 import { applySavedPlan } from "./applying/engine-steps.ts";
 import { applyKubernetes } from "./applying/kubernetes-pass.ts";
 import { drainGroups, removeEntries } from "./applying/node-changes.ts";
+import { removeRecords } from "./destroying/controller-leftovers.ts";
+import { leftRecords } from "./destroying/dns-records.ts";
 import { claimVolumes } from "./destroying/ec2-leftovers.ts";
+import type { KubernetesTeardown } from "./destroying/kubernetes-teardown.ts";
+import { deleteBalancedObjects, emptied, planKubernetesTeardown } from "./destroying/kubernetes-teardown.ts";
 import { requireLeave } from "./destroying/leave.ts";
-import { balancedObjects, deleteBalancedObjects } from "./destroying/load-balancers.ts";
 import { Sweeper } from "./destroying/sweep.ts";
-import { ownerInState } from "./placeholders.ts";
+import type { Half } from "./installs.ts";
+import { uninstall } from "./installs.ts";
+import { ownerInState, resolveValues } from "./placeholders.ts";
 import { type AwsPlan, dataNotes, describeAwsChanges } from "./planning/aws-half.ts";
 import { chargesOf } from "./planning/charges.ts";
 import { keptNote, toKeep } from "./planning/kept.ts";
@@ -55,7 +61,9 @@ interface Teardown {
   readonly planAws: () => Promise<AwsPlan>;
   readonly steps: readonly TeardownStep[];
   readonly sweeper: Sweeper | undefined;
-  readonly balanced: readonly ObjectRef[];
+  readonly half: Half;
+  readonly kubernetes: KubernetesTeardown;
+  readonly dns: readonly DnsOwner[];
   readonly volumes: readonly string[];
 }
 
@@ -80,7 +88,7 @@ async function planTeardown(run: Run, design: Design, options: DestroyOptions): 
   const opened = await openState(run, design);
   refuseUndeclared(design, opened.state, run.workspace.engine.command, losses);
   const { observed, amendments } = await draftForDestroy(run, design, opened);
-  const { state, kube } = observed;
+  const { state } = observed;
   refuseOtherCluster(design, observed);
   const ownsCluster = state.get(CLUSTER) !== undefined;
   const claimed = ownsCluster ? await claimVolumes(await run.aws.ec2(), design.name) : [];
@@ -95,16 +103,20 @@ async function planTeardown(run: Run, design: Design, options: DestroyOptions): 
     return { ...planned, adoptions: [] };
   };
   const aws = await planAws();
-  const owner = ownerInState(state);
   const sweeper = Sweeper.of(run, design, observed, design.name);
-  const [balanced, leftovers, objects] = await Promise.all([
-    ownsCluster && kube ? unlessOutOfReach(run, kube) : [],
-    sweeper?.find() ?? [],
-    owner && kube ? planState(kube, { owner, objects: [] }) : [],
-  ]);
+  const half = { ...run, ...observed, design: emptied(design), deleteData, losses };
+  const [kubernetes, leftovers] = await Promise.all([planKubernetesTeardown(half, ownsCluster), sweeper?.find() ?? []]);
+  const { balanced, installs, kubernetes: objects } = kubernetes;
+  stopOnError(installs.findings);
   const also = volumes.length > 0 ? ["ec2:DeleteVolume"] : [];
   const notes = await requireLeave(run, design, observed, { aws: aws.changes, objects, sweeper, losses, also });
-  const steps = teardownSteps(design, observed, { aws: aws.changes, balanced, volumes });
+  const steps = teardownSteps(design, observed, { aws: aws.changes, balanced, installs: installs.removals, volumes });
+  const dns = await dnsOwners(half, ownsCluster || !observed.cluster ? [...design.installs, ...installs.removals] : []);
+  const records = await Promise.all(
+    dns.map((owner) =>
+      leftRecords(run.aws, owner).catch((error: unknown) => (isAccessDenied(error) ? [] : Promise.reject(error))),
+    ),
+  );
   const left = (subject: string, half: PlanChange["half"] = "aws"): PlanChange => ({
     half,
     action: "delete",
@@ -118,7 +130,7 @@ async function planTeardown(run: Run, design: Design, options: DestroyOptions): 
     ...describeAwsChanges(aws, new Map(), state),
     ...describeKubernetesChanges(objects),
     ...balanced.map((object) => left(subjectOf(object), "kubernetes")),
-    ...leftovers.map(({ subject }) => left(subject)),
+    ...[...leftovers, ...records.flat()].map(({ subject }) => left(subject)),
     ...claimed.map((id) => (deleteData ? left(`volume ${id}`) : keptVolume(id))),
   ];
   const plan = {
@@ -128,9 +140,17 @@ async function planTeardown(run: Run, design: Design, options: DestroyOptions): 
     steps: steps.map(describeStep),
     charges: chargesOf(state, undefined, new Date()),
     findings: [],
-    notes: [...amendments.notes, ...dataNotes(changes), ...notes],
+    notes: [...amendments.notes, ...dataNotes(changes), ...installs.notes, ...notes],
   };
-  return { plan, observed, amendments, aws, planAws, steps, sweeper, balanced, volumes };
+  return { plan, observed, amendments, aws, planAws, steps, sweeper, half, kubernetes, dns, volumes };
+}
+
+async function dnsOwners(half: Half, installs: ReadonlyArray<Pick<Install, "dns">>): Promise<DnsOwner[]> {
+  const owners = await resolveValues(
+    installs.flatMap(({ dns }) => dns ?? []),
+    half,
+  );
+  return [...new Map(owners.map((owner) => [JSON.stringify(owner), owner])).values()];
 }
 
 function refuseOtherCluster(design: Design, { state, cluster }: Observed): void {
@@ -155,35 +175,28 @@ function refuseOtherCluster(design: Design, { state, cluster }: Observed): void 
   }
 }
 
-async function unlessOutOfReach({ emit }: Run, kube: Kube): Promise<ObjectRef[]> {
-  try {
-    return await balancedObjects(kube);
-  } catch (error) {
-    if (!(error instanceof KubeUnreachable) && !hasCode(error, 401, 403, 500, 503)) throw error;
-    emit({
-      type: "note",
-      message: "The Kubernetes API cannot be used, so the cluster's load balancers are deleted in AWS directly.",
-    });
-    return [];
-  }
-}
-
 /** Returns what is left for the user to know. */
 async function takeStep(run: Run, teardown: Teardown, step: TeardownStep): Promise<string[]> {
-  const { observed, aws, sweeper, balanced, volumes } = teardown;
+  const { observed, aws, sweeper, half, volumes } = teardown;
+  const { balanced, installs } = teardown.kubernetes;
   const { state, kube } = observed;
   const owner = ownerInState(state);
   const destroy = async (): Promise<void> => (aws.needsApply ? applySavedPlan(run, aws.changes) : undefined);
   switch (step.kind) {
     case "load-balancers":
-      if (kube) await inStep(run.emit, "Load balancers", () => deleteBalancedObjects(kube, balanced, run.signal));
-      return [];
+      return inStep(run.emit, "Load balancers", () => deleteBalancedObjects(half, balanced)).then(() => []);
+    case "uninstall": {
+      const claims = installs.removals.filter(({ name }) => step.waves.flat().includes(name));
+      return uninstall(half, claims, installs, half.design.controlPlane !== undefined);
+    }
+    case "dns-records":
+      return (await Promise.all(teardown.dns.map((dns) => removeRecords(run, dns)))).flat();
     case "drain": {
       const groups = groupsInState(state).filter(({ name, eksName }) => !eksName && step.groups.includes(name));
       return drainGroups(run, observed, groups).then(() => []);
     }
-    case "uninstall":
-      return kube && owner ? applyKubernetes(kube, { owner, objects: [] }, run.emit) : [];
+    case "remove-objects":
+      return kube && owner ? applyKubernetes(kube, { owner, objects: [] }, run.emit, installs.peers) : [];
     case "destroy":
       return sweeper ? sweeper.during(destroy) : destroy().then(() => []);
     case "remove-entries":

@@ -5,6 +5,7 @@ import type { Aws } from "../clients/aws/session.ts";
 import type { State } from "../clients/engine/state.ts";
 import type { Design } from "../design/design.ts";
 import type { LaterKind } from "../design/later.ts";
+import type { Tier } from "../design/network.ts";
 import { readVpc } from "../lookups/network.ts";
 import { readPrefixPodLimit } from "../lookups/pod-limit.ts";
 import type { Project } from "../project/project.ts";
@@ -13,10 +14,7 @@ import { fileSystemAddress, OWNER } from "../render/addresses.ts";
 import { nameInArn } from "../values/arn.ts";
 import { formatAddress, parseCidr } from "../values/cidr.ts";
 import { HawserError } from "../values/failure.ts";
-import { fillPlaceholders, placeholder, type Reference, referencesIn } from "../values/placeholder.ts";
-
-/** Stands for what only an apply can tell. It is valid wherever a value may stand, so that a dry run accepts it. */
-export const NOT_YET = "known-after-apply";
+import { fillPlaceholders, NOT_YET, placeholder, type Reference, referencesIn } from "../values/placeholder.ts";
 
 export interface Sources {
   readonly aws: Aws;
@@ -83,6 +81,8 @@ const RESOLVERS: Readonly<Record<LaterKind, Resolver>> = {
   },
   secrets_key: ({ cluster }) => cluster?.encryptionConfig?.[0]?.provider?.keyArn,
   vpc_id: ({ cluster }) => cluster?.resourcesVpcConfig?.vpcId,
+  private_subnet: (sources, index) => subnetAt(sources, "private", Number(index)),
+  public_subnet: (sources, index) => subnetAt(sources, "public", Number(index)),
   vpc_cidrs: async (sources) => (await vpcCidrs(sources))?.join(","),
   vpc_cidrs_toml: async (sources) => (await vpcCidrs(sources))?.join('", "'),
   profile_role: async ({ aws }, arn) =>
@@ -102,6 +102,15 @@ function serviceAddress({ cluster }: Sources, offset: number): string | undefine
   const cidr = cluster?.kubernetesNetworkConfig?.serviceIpv4Cidr;
   const range = cidr === undefined ? undefined : parseCidr(cidr);
   return range && formatAddress(range.first + offset);
+}
+
+/** Those of a VPC that Hawser did not make come from the spec or the lock, and are no placeholders. */
+async function subnetAt({ aws, design, cluster }: Sources, tier: Tier, index: number): Promise<string | undefined> {
+  const vpc = cluster?.resourcesVpcConfig?.vpcId;
+  const range = design.network.brought ? undefined : design.network.ranges[tier][index];
+  if (!vpc || !range) return undefined;
+  const { Subnets } = await (await aws.ec2()).describeSubnets({ Filters: [{ Name: "vpc-id", Values: [vpc] }] });
+  return Subnets?.find(({ CidrBlock }) => CidrBlock === range)?.SubnetId;
 }
 
 function issuerOf({ cluster }: Sources): string | undefined {

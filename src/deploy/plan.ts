@@ -6,9 +6,9 @@ import type { Plan } from "./planning/plan-model.ts";
 import { type PlanOptions, prepare } from "./planning/prepare.ts";
 import { withRun } from "./run.ts";
 
-/** What is wrong with the spec itself is said before an engine or credentials are asked for. */
+/** What is wrong with the spec itself is said before an engine or credentials are asked for. Charts wait for the lock. */
 export async function checkOffline(project: Project, options: Pick<PlanOptions, "ignore">): Promise<void> {
-  stopOnError((await checkInProject(project, designProject(project), options)).findings);
+  stopOnError((await checkInProject(project, designProject(project), { ...options, render: false })).findings);
 }
 
 export async function planProject(project: Project, options: PlanOptions = {}): Promise<Plan> {

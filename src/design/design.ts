@@ -5,15 +5,17 @@ import type { WantedState } from "../values/wanted-state.ts";
 import { designAccess } from "./access.ts";
 import { chooseAddons, hasNodeFor } from "./addon-choice.ts";
 import { designAddons } from "./addons.ts";
-import { designAutoscaler } from "./autoscaler.ts";
 import { type Backend, designBackend } from "./backend.ts";
 import { type Context, contextOf } from "./context.ts";
 import { type ControlPlane, designControlPlane } from "./control-plane.ts";
+import { designControllers } from "./controllers.ts";
 import { designIdentities, type Identity } from "./identities.ts";
+import { designInstalls } from "./installs.ts";
 import { designGate, designKubernetes, type Parts } from "./kubernetes.ts";
 import { later } from "./later.ts";
 import { designNetwork, type Network } from "./network.ts";
 import { designNodes } from "./nodes.ts";
+import { designOutputs, type Outputs, usesOutput } from "./outputs.ts";
 import { designProxy } from "./proxy.ts";
 import type { NewRole, Role } from "./roles.ts";
 import { designStorage } from "./storage.ts";
@@ -42,6 +44,8 @@ export interface Design extends Parts {
   readonly putOff: readonly string[];
   /** Whether some node starts that takes pods with no toleration. */
   readonly hasGeneralNodes: boolean;
+  readonly outputs: Outputs;
+  readonly mirror?: string;
   readonly kubernetes: WantedState;
   readonly gate?: WantedState;
 }
@@ -54,6 +58,8 @@ export function design(spec: ClusterSpec, lock: Lock = {}): Design {
   const proxy = designProxy(context, network);
   const groups = designNodes(context, proxy);
   const putOff = wantedAddons.filter((addon) => addon.putOff).map(({ name }) => name);
+  const controllers = designControllers(context, identities, proxy);
+  const outputs = designOutputs(context, network, identities);
   const parts: Parts = {
     // Several specs may add to one existing cluster, and only its state tells each apart.
     owner: spec.existing ? later("owner") : "cluster",
@@ -62,7 +68,12 @@ export function design(spec: ClusterSpec, lock: Lock = {}): Design {
     addons: designAddons(context, wantedAddons, identities, proxy),
     identities,
     storage: designStorage(context, groups, putOff),
-    autoscaler: designAutoscaler(context),
+    controllers,
+    installs: designInstalls(
+      context,
+      controllers.flatMap(({ installs }) => installs),
+      outputs,
+    ),
     proxy,
   };
   return {
@@ -79,6 +90,8 @@ export function design(spec: ClusterSpec, lock: Lock = {}): Design {
     oidcProvider: oidcProviderFor(context, identities),
     putOff,
     hasGeneralNodes: hasNodeFor(spec),
+    outputs,
+    mirror: spec.imageMirror,
     kubernetes: designKubernetes(parts),
     gate: designGate(parts),
   };
@@ -94,6 +107,6 @@ export function newRolesOf(design: Design): NewRole[] {
 
 /** An existing cluster that has not been read is taken to have its provider, as most do. */
 function oidcProviderFor({ spec, lock }: Context, identities: readonly Identity[]): Design["oidcProvider"] {
-  if (!identities.some(({ via }) => via === "irsa")) return undefined;
+  if (!identities.some(({ via }) => via === "irsa") && !usesOutput(spec, "oidcProviderArn")) return undefined;
   return spec.existing && lock.existing?.hasOidcProvider !== false ? "reuse" : "create";
 }

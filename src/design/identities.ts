@@ -2,9 +2,9 @@ import { defaultPoliciesOf } from "../eks/addon-needs.ts";
 import { ADDON_PRESETS } from "../eks/addon-settings.ts";
 import { traitsOf } from "../eks/addons.ts";
 import { REACH_KEYS, type Reach } from "../eks/presets/reach.ts";
-import { type PRESET_NAMES, presetStatements } from "../eks/presets.ts";
+import { PRESET_NAMES, presetStatements } from "../eks/presets.ts";
 import { awsPolicyArn, irsaTrust, podIdentityTrust } from "../eks/roles.ts";
-import { autoscalerOf } from "../spec/long-forms.ts";
+import { controllersOf } from "../spec/long-forms.ts";
 import type { ClusterSpec, IdentitySpec } from "../spec/schema/cluster.ts";
 import type { Path } from "../spec/source.ts";
 import type { WantedAddon } from "./addon-choice.ts";
@@ -13,8 +13,6 @@ import { later } from "./later.ts";
 import { broughtRole, newRole, type Role } from "./roles.ts";
 
 type Preset = (typeof PRESET_NAMES)[number];
-
-export const AUTOSCALER_SERVICE_ACCOUNT = "cluster-autoscaler";
 
 export interface Identity {
   readonly namespace: string;
@@ -26,12 +24,16 @@ export interface Identity {
   readonly madeBy: "hawser" | "user" | "addon";
   /** The add-on whose pods use it. */
   readonly addon?: string;
+  /** The controller's install whose pods do. */
+  readonly install?: string;
   readonly origin: Path;
 }
 
 /** A controller of Hawser's, which gets an identity whether or not the spec has an entry for it. */
-interface Controller {
+interface User {
   readonly preset?: Preset;
+  readonly reach?: Reach;
+  readonly install?: string;
   /** Names of AWS's policies, for a role that is given no other rights. */
   readonly policies?: readonly string[];
   readonly addon?: string;
@@ -40,7 +42,7 @@ interface Controller {
 
 export function designIdentities(context: Context, addons: readonly WantedAddon[]): Identity[] {
   const entries = context.spec.identities ?? {};
-  const controllers = controllersOf(context.spec, addons);
+  const controllers = usersOf(context.spec, addons);
   const withRights = [...controllers]
     .filter(([, { preset, policies }]) => preset || policies?.length)
     .map(([key]) => key);
@@ -49,19 +51,18 @@ export function designIdentities(context: Context, addons: readonly WantedAddon[
     .map((key) => designIdentity(context, key, entries[key], controllers.get(key)));
 }
 
-function controllersOf(spec: ClusterSpec, addons: readonly WantedAddon[]): Map<string, Controller> {
-  const controllers = new Map<string, Controller>();
+function usersOf(spec: ClusterSpec, addons: readonly WantedAddon[]): Map<string, User> {
+  const controllers = new Map<string, User>();
   for (const { name } of addons) {
     const { serviceAccount } = traitsOf(name);
     const rights = { preset: ADDON_PRESETS.get(name), policies: defaultPoliciesOf(name) };
     if (serviceAccount) controllers.set(serviceAccount, { ...rights, addon: name, origin: ["addons", name] });
   }
-  const autoscaler = autoscalerOf(spec);
-  if (autoscaler) {
-    controllers.set(`${autoscaler.namespace}/${AUTOSCALER_SERVICE_ACCOUNT}`, {
-      preset: "cluster-autoscaler",
-      origin: ["autoscaler"],
-    });
+  for (const { controller, installation, settings, account } of controllersOf(spec)) {
+    const { key, needsRole = () => true } = installation;
+    const preset = needsRole(settings) ? PRESET_NAMES.find((name) => name === controller.name) : undefined;
+    const install = settings.install === false ? undefined : key;
+    controllers.set(account, { preset, reach: settings, install, origin: [key] });
   }
   return controllers;
 }
@@ -70,7 +71,7 @@ function designIdentity(
   context: Context,
   key: string,
   given: IdentitySpec | undefined,
-  controller: Controller | undefined,
+  controller: User | undefined,
 ): Identity {
   const [namespace = "", name = ""] = key.split("/");
   const entry = given ?? {};
@@ -91,7 +92,7 @@ function designIdentity(
         trust,
         policies: policiesOf(context, entry, controller),
         statements: [
-          ...presets.flatMap((preset) => statementsOf(context, preset, reachOf(entry))),
+          ...presets.flatMap((preset) => statementsOf(context, preset, reachOf(entry, controller))),
           ...(entry.statements ?? []),
         ],
         boundary: entry.permissionsBoundary,
@@ -106,17 +107,18 @@ function designIdentity(
     preset: controller?.preset ?? presets[0],
     madeBy,
     addon: controller?.addon,
+    install: controller?.install,
     origin,
   };
 }
 
-function policiesOf({ partition }: Context, entry: IdentitySpec, controller?: Controller): IdentitySpec["policies"] {
+function policiesOf({ partition }: Context, entry: IdentitySpec, controller?: User): IdentitySpec["policies"] {
   if (entry.policies || entry.statements || entry.preset) return entry.policies;
   return controller?.policies?.map((name) => awsPolicyArn(partition, name));
 }
 
-function reachOf(entry: IdentitySpec): Reach {
-  return Object.fromEntries(REACH_KEYS.map((key) => [key, [entry[key] ?? []].flat()]));
+function reachOf(entry: IdentitySpec, controller: User | undefined): Reach {
+  return Object.fromEntries(REACH_KEYS.map((key) => [key, [controller?.reach?.[key] ?? [], entry[key] ?? []].flat()]));
 }
 
 function statementsOf(

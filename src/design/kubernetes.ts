@@ -1,14 +1,15 @@
 import { nodeRow } from "../eks/access.ts";
 import { traitsOf } from "../eks/addons.ts";
-import { autoscalerObjects } from "../eks/autoscaler.ts";
 import { PROXY_CONFIG_MAP, type ProxySettings, proxyConfigMap } from "../eks/proxy.ts";
 import { namespaceObjects, serviceAccountObject } from "../eks/service-accounts.ts";
 import { withoutRolePath } from "../values/arn.ts";
+import type { Install } from "../values/install.ts";
 import type { EnvironmentPatch, WantedState } from "../values/wanted-state.ts";
 import type { Access } from "./access.ts";
 import type { Addon } from "./addons.ts";
-import type { Autoscaler } from "./autoscaler.ts";
+import type { DesignedController } from "./controllers.ts";
 import type { Identity } from "./identities.ts";
+import { namespacesOf } from "./installs.ts";
 import type { NodeGroup } from "./nodes.ts";
 import type { Storage } from "./storage.ts";
 
@@ -19,7 +20,9 @@ export interface Parts {
   readonly addons: readonly Addon[];
   readonly identities: readonly Identity[];
   readonly storage: Storage;
-  readonly autoscaler?: Autoscaler;
+  readonly controllers: readonly DesignedController[];
+  /** Controllers, charts and manifests, in their order. They follow the rest of the Kubernetes half. */
+  readonly installs: readonly Install[];
   readonly proxy?: ProxySettings;
 }
 
@@ -29,31 +32,31 @@ export function designKubernetes({
   addons,
   identities,
   storage,
-  autoscaler,
+  controllers,
+  installs,
   proxy,
 }: Parts): WantedState {
   const accounts = identities.filter(({ madeBy }) => madeBy === "hawser");
-  const proxied = ["kube-system", ...(autoscaler ? [autoscaler.namespace] : [])];
+  const proxied = ["kube-system", ...controllers.filter((one) => one.takesProxyMap).map(({ namespace }) => namespace)];
   return {
     owner,
     objects: [
-      ...namespaceObjects([...accounts.map(({ namespace }) => namespace), ...proxied]),
+      ...namespaceObjects([...accounts.map(({ namespace }) => namespace), ...proxied, ...namespacesOf(installs)]),
       ...(proxy ? [...new Set(proxied)].map((namespace) => proxyConfigMap(proxy, namespace)) : []),
       ...accounts.map(({ namespace, name, via, role }) =>
         serviceAccountObject(namespace, name, via === "irsa" ? role.arn : undefined),
       ),
       ...storage.classes,
-      ...(autoscaler?.install ? autoscalerObjects(autoscaler) : []),
     ],
     awsAuth: access.awsAuth,
     patches: proxy ? proxyPatches(addons) : [],
     defaultStorageClass: storage.defaultClass,
-    identities: identities.map(({ namespace, name, via, role, addon, madeBy }) => ({
+    identities: identities.map(({ namespace, name, via, role, addon, install, madeBy }) => ({
       namespace,
       name,
       via,
       roleArn: role.arn,
-      ...(addon && madeBy === "hawser" && { mayRestart: true }),
+      ...((addon ?? install) && madeBy === "hawser" && { mayRestart: true }),
     })),
   };
 }

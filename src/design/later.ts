@@ -17,6 +17,9 @@ export type LaterKind =
   | "oidc_provider"
   | "secrets_key"
   | "vpc_id"
+  /** By the subnet's place in its tier, counted from 0. */
+  | "private_subnet"
+  | "public_subnet"
   /** The VPC's ranges, with commas between them. */
   | "vpc_cidrs"
   /** The same for the inside of a TOML array's string, which it closes and opens again between ranges. */

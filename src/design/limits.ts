@@ -100,24 +100,12 @@ function* roleProblems(design: Design): Iterable<Problem> {
   }
 }
 
-function* identityProblems(spec: ClusterSpec, { identities, autoscaler }: Design): Iterable<Problem> {
-  for (const { namespace, name, addon, madeBy, preset, origin } of identities) {
+function* identityProblems(spec: ClusterSpec, { identities }: Design): Iterable<Problem> {
+  for (const { namespace, name, addon, madeBy, origin } of identities) {
     const asked = spec.identities?.[`${namespace}/${name}`]?.serviceAccount;
     const path = [...origin, "serviceAccount"];
     if (madeBy === "addon" && asked)
       yield { path, message: `${quote(asked)} would have no effect: the add-on ${addon} makes it. Remove it.` };
-    if (
-      asked === "role-only" &&
-      preset === "cluster-autoscaler" &&
-      autoscaler?.install &&
-      autoscaler.namespace === namespace
-    ) {
-      yield {
-        path,
-        message:
-          '"role-only" would leave the autoscaler with no ServiceAccount. Remove it, or set `autoscaler.install: false`.',
-      };
-    }
   }
 }
 

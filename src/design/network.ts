@@ -1,3 +1,4 @@
+import { controllerNamed } from "../eks/controllers/index.ts";
 import { endpointServiceName, NODE_SERVICES } from "../eks/endpoints.ts";
 import { groupsOf, isManaged } from "../spec/long-forms.ts";
 import type { ClusterSpec, GroupSpec } from "../spec/schema/cluster.ts";
@@ -36,13 +37,8 @@ export type Network = NewVpc | { readonly brought: true; readonly id?: string };
 
 export const DEFAULT_ZONE_COUNT = 3;
 
-/** The AWS services that each controller calls and that have a regional VPC endpoint. */
-const PRESET_SERVICES: Readonly<Record<string, readonly string[]>> = {
-  "efs-csi": ["elasticfilesystem"],
-  "cluster-autoscaler": ["autoscaling"],
-  "load-balancer-controller": ["elasticloadbalancing"],
-  "external-secrets": ["secretsmanager", "ssm"],
-};
+/** Route 53 is global, so a region has no endpoint of its own for it. */
+const GLOBAL_SERVICE = "route53";
 
 export function designNetwork({ spec, lock }: Context, identities: readonly Identity[]): Network {
   if (spec.existing || spec.network?.vpc) return { brought: true, id: spec.network?.vpc };
@@ -78,7 +74,7 @@ function neededServices(spec: ClusterSpec, identities: readonly Identity[]): str
     ...NODE_SERVICES,
     ...identities.flatMap(({ via, preset }) => [
       via === "irsa" ? "sts" : "eks-auth",
-      ...(PRESET_SERVICES[preset ?? ""] ?? []),
+      ...(controllerNamed(preset)?.services ?? []).filter((service) => service !== GLOBAL_SERVICE),
     ]),
     ...(asksEks ? ["eks"] : []),
   ];

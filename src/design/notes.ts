@@ -1,12 +1,14 @@
-import { autoscalerHelmValues } from "../eks/autoscaler.ts";
-import { toYaml } from "../eks/yaml.ts";
 import { ROLE_ANNOTATION } from "../values/kubernetes-names.ts";
 import { DRIVERS } from "./addon-choice.ts";
 import type { Design } from "./design.ts";
 
 /** What is left for the user to know or to do once a design is applied. The texts may hold placeholders. */
 export function notesOn(design: Design): string[] {
-  return [...putOffNotes(design), ...roleOnlyNotes(design), ...helmNotes(design)];
+  return [
+    ...putOffNotes(design),
+    ...roleOnlyNotes(design),
+    ...design.controllers.flatMap(({ handOver }) => handOver ?? []),
+  ];
 }
 
 function putOffNotes({ putOff }: Design): string[] {
@@ -17,19 +19,13 @@ function putOffNotes({ putOff }: Design): string[] {
   return [`Put off until a node can run them: ${names.join(", ")}. Add a node group with no taint, then apply again.`];
 }
 
-function roleOnlyNotes({ identities }: Design): string[] {
+/** The checks tell whether a chart or a manifest of the spec's own gives its ServiceAccount the role. */
+function roleOnlyNotes({ identities, installs }: Design): string[] {
+  const installed = JSON.stringify(installs);
   return identities
-    .filter(({ madeBy, via }) => madeBy === "user" && via === "irsa")
+    .filter(({ madeBy, via, role }) => madeBy === "user" && via === "irsa" && !installed.includes(role.arn))
     .map(
       ({ namespace, name, role }) =>
         `Give the ServiceAccount ${namespace}/${name} this annotation:\n  ${ROLE_ANNOTATION}: ${role.arn}`,
     );
-}
-
-function helmNotes({ autoscaler }: Design): string[] {
-  if (!autoscaler || autoscaler.install) return [];
-  const values = toYaml(autoscalerHelmValues(autoscaler)).trimEnd().replace(/^/gm, "  ");
-  return [
-    `Install the upstream cluster-autoscaler chart in ${autoscaler.namespace} with these Helm values:\n${values}`,
-  ];
 }

@@ -4,6 +4,7 @@ import { designProject } from "../project/design-project.ts";
 import type { Project } from "../project/project.ts";
 import { waiversOf } from "../project/waivers.ts";
 import type { Report } from "../values/finding.ts";
+import { isChart } from "../values/install.ts";
 import { checkDesign } from "./check-design.ts";
 
 export interface CheckOptions {
@@ -21,11 +22,17 @@ export async function checkProject(project: Project, options: CheckOptions = {})
   return checkInProject(project, design, { ...options, aws: await connectAccount(project, options.profile) });
 }
 
-export function checkInProject(
+export async function checkInProject(
   project: Project,
-  design: Design,
-  options: { ignore?: readonly string[]; aws?: Aws },
+  designed: Design,
+  options: { ignore?: readonly string[]; aws?: Aws; render?: boolean },
 ): Promise<Report> {
   const ignore = waiversOf(project, options.ignore);
-  return checkDesign(design, { locate: project.locate, ignore, aws: options.aws, today: new Date() });
+  const { design, unrendered } =
+    options.render !== false && designed.installs.some(isChart)
+      ? await (await import("../charts/rendered.ts")).renderCharts(project, designed)
+      : { design: designed, unrendered: [] };
+  const report = await checkDesign(design, { locate: project.locate, ignore, aws: options.aws, today: new Date() });
+  const open = unrendered.map(({ name, reason }) => ({ rule: "resource-missing", subject: `chart ${name}`, reason }));
+  return { ...report, undecided: [...open, ...report.undecided] };
 }

@@ -1,5 +1,5 @@
-import { CERT_MANAGER, CLOUDWATCH, EXTERNAL_DNS, traitsOf } from "./addons.ts";
-import type { PresetName } from "./presets.ts";
+import { CLOUDWATCH, traitsOf } from "./addons.ts";
+import { CONTROLLERS } from "./controllers/index.ts";
 
 /** The rights of an add-on that calls AWS, and that has no preset by default. */
 export interface AddonNeeds {
@@ -8,7 +8,7 @@ export interface AddonNeeds {
   /** No way of using the add-on does without it. */
   readonly always?: boolean;
   /** The preset that gives them, once it is told what it may touch. */
-  readonly preset?: PresetName;
+  readonly preset?: "external-dns" | "cert-manager";
   /** Policies of AWS's that give them. */
   readonly policies?: readonly string[];
   /** Those policies only let it report, so it gets them unless its role has other rights. */
@@ -28,8 +28,7 @@ const NEEDS: ReadonlyMap<string, AddonNeeds> = new Map<string, AddonNeeds>([
       byDefault: true,
     },
   ],
-  [EXTERNAL_DNS, { to: "change records in Route 53", always: true, preset: "external-dns" }],
-  [CERT_MANAGER, { to: "answer DNS-01 challenges in Route 53", preset: "cert-manager" }],
+  ...CONTROLLERS.flatMap(({ addon }) => (addon?.needs ? [[addon.name, addon.needs] as const] : [])),
   ["aws-mountpoint-s3-csi-driver", { to: "mount buckets for pods that bring no role" }],
   ["aws-fsx-csi-driver", { to: "create file systems", policies: ["AmazonFSxFullAccess"] }],
   [

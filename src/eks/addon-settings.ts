@@ -1,17 +1,19 @@
 import { isJsonObject, type JsonObject, mergeObjects } from "../values/json.ts";
-import { CNI, EBS_DRIVER, EFS_DRIVER, EXTERNAL_DNS, traitsOf } from "./addons.ts";
+import { CNI, EBS_DRIVER, EXTERNAL_DNS, traitsOf } from "./addons.ts";
+import { controllerNamed } from "./controllers/index.ts";
 import type { Taint } from "./labels.ts";
-import { isDomain } from "./presets/dns.ts";
 import { EVERYTHING } from "./presets/reach.ts";
-import type { PRESET_NAMES } from "./presets.ts";
+import { isDomain } from "./presets/zones.ts";
+import { PRESET_NAMES, type PresetName } from "./presets.ts";
 import { ebsProxyConfig, type ProxySettings } from "./proxy.ts";
 
 /** The add-ons that get a role without being asked. */
-export const ADDON_PRESETS: ReadonlyMap<string, (typeof PRESET_NAMES)[number]> = new Map([
-  [CNI, "vpc-cni"],
-  [EFS_DRIVER, "efs-csi"],
-  [EBS_DRIVER, "ebs-csi"],
-]);
+export const ADDON_PRESETS: ReadonlyMap<string, PresetName> = new Map(
+  PRESET_NAMES.flatMap((preset) => {
+    const addon = controllerNamed(preset)?.addon;
+    return addon && !addon.needs ? [[addon.name, preset] as const] : [];
+  }),
+);
 
 /** The user's configuration, laid over what the proxy and its role's zones need. Undefined if that comes to nothing. */
 export function addonConfig(

@@ -1,3 +1,5 @@
+import { CONTROLLERS } from "./controllers/index.ts";
+
 export const CNI = "vpc-cni";
 export const KUBE_PROXY = "kube-proxy";
 export const CERT_MANAGER = "cert-manager";
@@ -33,43 +35,11 @@ export interface AddonTraits {
 }
 
 const TRAITS: ReadonlyMap<string, AddonTraits> = new Map<string, AddonTraits>([
-  [
-    CNI,
-    {
-      order: "before",
-      onEveryNode: true,
-      serviceAccount: "kube-system/aws-node",
-      proxied: { kind: "DaemonSet", name: "aws-node" },
-    },
-  ],
-  [KUBE_PROXY, { order: "before", onEveryNode: true, proxied: { kind: "DaemonSet", name: "kube-proxy" } }],
-  [
-    POD_IDENTITY_AGENT,
-    { order: "before", onEveryNode: true, proxied: { kind: "DaemonSet", name: POD_IDENTITY_AGENT } },
-  ],
+  ...CONTROLLERS.flatMap(({ addon }) => (addon ? [[addon.name, addon] as const] : [])),
   [COREDNS, { order: "after", critical: true }],
-  [
-    EFS_DRIVER,
-    {
-      order: "after",
-      critical: true,
-      onEveryNode: true,
-      serviceAccount: "kube-system/efs-csi-controller-sa",
-      sharesRoleWith: "efs-csi-node-sa",
-      proxied: { kind: "Deployment", name: "efs-csi-controller" },
-    },
-  ],
-  // Its health check calls EC2, so it gets the proxy through its own configuration: a later patch would come too late.
-  [
-    EBS_DRIVER,
-    { order: "after", critical: true, onEveryNode: true, serviceAccount: "kube-system/ebs-csi-controller-sa" },
-  ],
-  ["metrics-server", { order: "after" }],
   ["snapshot-controller", { order: "after" }],
   ["kube-state-metrics", { order: "after" }],
   ["adot", { order: "after", prerequisite: CERT_MANAGER }],
-  [CERT_MANAGER, { order: "after", serviceAccount: "cert-manager/cert-manager", boundApart: true, takesNoRole: true }],
-  [EXTERNAL_DNS, { order: "after", serviceAccount: "external-dns/external-dns" }],
   ["aws-mountpoint-s3-csi-driver", { order: "after", serviceAccount: "kube-system/s3-csi-driver-sa" }],
   [CLOUDWATCH, { order: "after", serviceAccount: "amazon-cloudwatch/cloudwatch-agent" }],
   // These could take a role, but states hold their associations as resources of their own, which must not be replaced.

@@ -5,7 +5,7 @@ import { GROUP_LABEL, type Taint } from "./labels.ts";
 
 const NAME = "cluster-autoscaler";
 const TAG = "k8s.io/cluster-autoscaler";
-const REPOSITORY = "registry.k8s.io/autoscaling/cluster-autoscaler";
+export const AUTOSCALER_REPOSITORY = "registry.k8s.io/autoscaling/cluster-autoscaler";
 
 /** The newest patch known for each minor. A newer minor gets its first release. */
 const PATCHES: Readonly<Record<string, number>> = { "1.32": 7, "1.33": 6, "1.34": 5, "1.35": 2, "1.36": 1 };
@@ -42,7 +42,7 @@ export function isTagged(image: string): boolean {
 }
 
 /** The autoscaler simulates the scheduler, so its minor must be the cluster's. The user's own tag is kept. */
-export function autoscalerImage(minor: string, repository = REPOSITORY): string {
+export function autoscalerImage(minor: string, repository = AUTOSCALER_REPOSITORY): string {
   return isTagged(repository) ? repository : `${repository}:v${minor}.${PATCHES[minor] ?? 0}`;
 }
 

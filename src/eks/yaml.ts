@@ -1,4 +1,5 @@
 import { Document, Scalar, stringify, visit } from "yaml";
+import { hasPlaceholder, splitPlaceholders } from "../values/placeholder.ts";
 
 /** Kubernetes, nodeadm and cloud-init read YAML 1.1, in which an unquoted `on` or `no` is no string. */
 const OPTIONS = { version: "1.1", lineWidth: 0, aliasDuplicateObjects: false } as const;
@@ -15,7 +16,10 @@ export function toTemplateYaml(value: unknown): string {
   const document = new Document(value, OPTIONS);
   visit(document, {
     Scalar(_, scalar) {
-      if (String(scalar.value).match(OPENERS)) scalar.type = Scalar.QUOTE_DOUBLE;
+      const text = String(scalar.value);
+      // An account's id would be read as a number once it is filled in.
+      const isVariable = hasPlaceholder(text) && splitPlaceholders(text).length === 1;
+      if (isVariable || text.match(OPENERS)) scalar.type = Scalar.QUOTE_DOUBLE;
     },
   });
   return document.toString(OPTIONS).replace(OPENERS, (opener) => `\\x${opener.charCodeAt(0).toString(16)}`);

@@ -1,7 +1,9 @@
 import { ADDON_PRESETS } from "../eks/addon-settings.ts";
 import { CLOUDWATCH, traitsOf } from "../eks/addons.ts";
-import { EVERYTHING, reachKeysOf } from "../eks/presets/reach.ts";
+import { controllerNamed } from "../eks/controllers/index.ts";
+import { EVERYTHING } from "../eks/presets/reach.ts";
 import type { PresetName } from "../eks/presets.ts";
+import { PRESET_NAMES, reachKeysOf } from "../eks/presets.ts";
 import { awsPolicyArn } from "../eks/roles.ts";
 import type { Draft } from "./draft.ts";
 import type { Field } from "./field.ts";
@@ -37,17 +39,9 @@ const SPELLINGS = {
 export const IMAGE_BUILDER_POLICY = "AmazonEC2ContainerRegistryPowerUser";
 
 /** By eksctl's names for a ServiceAccount's policies, and for a node's. */
-export const PRESETS: ReadonlyMap<string, PresetName> = new Map<string, PresetName>([
-  ["autoScaler", "cluster-autoscaler"],
-  ["awsLoadBalancerController", "load-balancer-controller"],
-  ["albIngress", "load-balancer-controller"],
-  ["certManager", "cert-manager"],
-  ["ebsCSIController", "ebs-csi"],
-  ["ebs", "ebs-csi"],
-  ["efsCSIController", "efs-csi"],
-  ["efs", "efs-csi"],
-  ["externalDNS", "external-dns"],
-]);
+export const PRESETS: ReadonlyMap<string, PresetName> = new Map(
+  PRESET_NAMES.flatMap((name) => controllerNamed(name)?.preset?.eksctl?.map((key) => [key, name] as const) ?? []),
+);
 
 /** The ServiceAccounts that get rights unasked, unless their preset is `none`. */
 const WITH_DEFAULT_RIGHTS: ReadonlyArray<string | undefined> = [

@@ -13,6 +13,8 @@ export interface ServiceAccount extends Namespaced {
   readonly role: Fact<Id | null>;
   /** The annotation `eks.amazonaws.com/audience`. */
   readonly audience?: string;
+  /** The same input gives it an identity, so a role that trusts it is no leftover. */
+  readonly isMeantForRole?: boolean;
 }
 
 export interface Toleration {
@@ -36,6 +38,8 @@ export interface Environment {
 
 /** A Deployment, DaemonSet or StatefulSet, or the main one of a Helm release. */
 export interface Workload extends Namespaced, Ordered, Environment {
+  /** It is installed only once every add-on is active. */
+  readonly followsAddons?: boolean;
   readonly kind: string;
   /** The name of the Helm chart that it was inferred from. */
   readonly chart?: string;

@@ -1,4 +1,5 @@
 import { dirname, join, relative } from "node:path";
+import { renderCharts } from "../charts/rendered.ts";
 import { designProject } from "../project/design-project.ts";
 import { LOCK_FILE, type Project } from "../project/project.ts";
 import { revealed } from "../project/secrets.ts";
@@ -40,7 +41,10 @@ function withSandboxState(spec: ClusterSpec): ClusterSpec {
 
 /** Makes what the spec brings, and returns a sentence on what was made, if anything was. */
 export async function makeStandIns(project: Project, sandbox: Sandbox): Promise<string | undefined> {
-  const things = standInsFor(revealed(project, project.spec), designProject(project));
+  const designed = designProject(project);
+  // Only a rendered chart tells which secrets it reads.
+  const { design } = project.spec.externalSecrets ? await renderCharts(project, designed) : { design: designed };
+  const things = standInsFor(revealed(project, project.spec), design);
   const made = things.length === 0 ? [] : await sandbox.makeStandIns({ region: project.spec.region, things });
   if (made.length === 0) return undefined;
   const nameOf = (id: string): string | undefined => [...project.variables].find(([, value]) => value === id)?.[0];

@@ -1,5 +1,6 @@
 import type { Design } from "../design/design.ts";
 import { newRolesOf, rolesOf } from "../design/design.ts";
+import { onZones } from "../eks/presets/zones.ts";
 import { type Condition, type PolicyDocument, policyOf, type Statement } from "../iam/policy.ts";
 import { READ_ACTIONS } from "../readers/live/policy.ts";
 import { declaredIn } from "../render/declared.ts";
@@ -25,6 +26,7 @@ export function operatorPolicy(design: Design): PolicyDocument {
     ...resourceStatements(design, arn),
     ...roleStatements(design, arn),
     ...keyStatements(design),
+    ...dnsStatements(design),
     ...stateStatements(design, arn),
   ];
   const filled = fillPlaceholders(withVariableNames(statements.flat()), ({ kind }) =>
@@ -82,7 +84,8 @@ function resourceStatements(design: Design, arn: ArnOf): Statement[][] {
     ...interfaces,
     ...efs.filter((action) => action === NEW_FILE_SYSTEM),
     ...writes("kms"),
-    ...(controlPlane ? ["eks:CreateCluster", ...CLEANUP.writes] : []),
+    ...(controlPlane ? ["eks:CreateCluster"] : []),
+    ...(cleansUp(design) ? CLEANUP.writes : []),
   ];
   const images = groups.flatMap(({ image }) =>
     image.parameters ? [image.family === "bottlerocket" ? "bottlerocket" : "eks"] : [],
@@ -115,17 +118,36 @@ function resourceStatements(design: Design, arn: ArnOf): Statement[][] {
   ];
 }
 
+/** In a cluster that is another's, only after a load balancer controller that it installed. */
+function cleansUp({ controlPlane, controllers }: Design): boolean {
+  return controlPlane !== undefined || controllers.some(({ name }) => name === "load-balancer-controller");
+}
+
+/** Deleting the records that external-dns leaves takes no more than it may do itself. */
+function dnsStatements({ installs, partition, region, name }: Design): Statement[][] {
+  const zones = installs.flatMap(({ dns }) => dns?.zones ?? []);
+  if (zones.length === 0) return [];
+  const onlyDeletes = { "ForAllValues:StringEquals": { "route53:ChangeResourceRecordSetsActions": "DELETE" } };
+  const scope = { partition, region, account: "", clusterName: name, zones };
+  const statements = onZones(scope, ["route53:ListResourceRecordSets"], onlyDeletes);
+  return [
+    allow("Zones", ["route53:ListHostedZones"], ["*"]),
+    statements.map((one, index) => ({ Sid: `Records${index + 1}`, ...one })),
+  ];
+}
+
 /** By these a lost state is rebuilt, with what the spec no longer has. */
 const RECOVERY_READS = ["Addresses", "LaunchTemplates", "SecurityGroupRules"].map((name) => `ec2:Describe${name}`);
 
 /** What Hawser and the root's data sources read, besides what the provider reads of each resource. */
-function ownReads({ controlPlane, oidcProvider }: Design): string[] {
+function ownReads(design: Design): string[] {
+  const { controlPlane, oidcProvider } = design;
   return [
     ...READ_ACTIONS,
     ...USER_READS,
     ...RECOVERY_READS,
     ...(controlPlane?.makesSecretsKey ? ["kms:ListKeys"] : []),
-    ...(controlPlane ? CLEANUP.reads : []),
+    ...(cleansUp(design) ? CLEANUP.reads : []),
     // The provider finds an existing cluster's issuer by listing them all.
     ...(oidcProvider && !controlPlane ? ["iam:ListOpenIDConnectProviders"] : []),
   ];

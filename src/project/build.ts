@@ -49,18 +49,22 @@ function gateNotes({ gate }: Design): string[] {
   return gate ? [`${calls} ${withoutGate}`] : [];
 }
 
-function secretNotes({ backend, ...design }: Design): string[] {
+function secretNotes({ backend, installs, controllers: _, ...design }: Design): string[] {
+  const inInstalls = referencesIn(installs)
+    .filter(isSecret)
+    .map((reference) => `\${${variableName(reference)}}`);
   const names = referencesIn(design)
     .filter(isSecret)
     .map(({ kind, name }) => `TF_VAR_${name ? variableName({ kind: "env", name }) : kind}`);
   const flags = Object.keys(backend?.withheld ?? {}).map((name) => `-backend-config=${name}=VALUE`);
   return [
     names.length > 0 && `Secret values are in no file. Give them as ${[...new Set(names)].join(", ")}.`,
+    inInstalls.length > 0 && `The files under kubernetes/installs hold no secret. Fill in ${inInstalls.join(", ")}.`,
     flags.length > 0 && `The backend's secret arguments are in no file. Give them to init: ${flags.join(" ")}`,
   ].filter((note) => note !== false);
 }
 
-function unlockedNotes({ network, proxy, controlPlane, storage, oidcProvider }: Design): string[] {
+function unlockedNotes({ network, proxy, controlPlane, storage, oidcProvider, installs }: Design): string[] {
   const assumptions = [
     network.brought && proxy && "that the VPC has no endpoints",
     storage.fileSystems.some(({ coveredZones }) => !coveredZones) && "that your file system has its mount targets",
@@ -69,6 +73,9 @@ function unlockedNotes({ network, proxy, controlPlane, storage, oidcProvider }: 
       "that every zone offers its endpoints",
     !controlPlane && "that nodes go into the control plane's subnets and security group",
     oidcProvider === "reuse" && "that the cluster has an OIDC provider",
+    network.brought &&
+      referencesIn(installs).some(({ kind }) => kind === "private_subnet") &&
+      "that one subnet will do for `privateSubnetIds`",
   ].filter(Boolean);
   const lookups =
     "There is no lock yet, so the engine looks up versions and images on each run. `hawser plan` writes one.";

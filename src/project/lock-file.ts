@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { SpecError } from "../spec/faults.ts";
-import { LOCK_FORMAT, type Lock, type LockFile, lockFileSchema } from "../spec/lock.ts";
+import { formatFor, LOCK_FORMAT, type Lock, type LockFile, lockFileSchema } from "../spec/lock.ts";
 import type { ClusterSpec } from "../spec/schema/cluster.ts";
 import { LIMITS } from "../spec/source.ts";
 import { isJsonObject } from "../values/json.ts";
@@ -42,7 +42,7 @@ export function writeLock({ lockFile, id, spec }: Project, lock: Lock): void {
   const specs = { ...readLockFile(lockFile).specs, [id]: { ...lock, cluster: clusterKey(spec) } };
   const sorted = (_: string, value: unknown): unknown =>
     isJsonObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
-  writeIfChanged(lockFile, `${JSON.stringify({ format: LOCK_FORMAT, specs }, sorted, 2)}\n`);
+  writeIfChanged(lockFile, `${JSON.stringify({ format: formatFor(Object.values(specs)), specs }, sorted, 2)}\n`);
 }
 
 /** Writes only what the lock lacks. What it holds, for this cluster or for the one that the spec named before, stays. */

@@ -8,6 +8,7 @@ import { LIMITS, type Source } from "../spec/source.ts";
 import { readYaml } from "../spec/yaml.ts";
 import type { Environment } from "../values/environment.ts";
 import { HawserError, messageOf } from "../values/failure.ts";
+import { withIncludedFiles } from "./included.ts";
 import { readText } from "./read-text.ts";
 import { readVariables, type Variables } from "./secrets.ts";
 
@@ -18,6 +19,8 @@ export const LOCK_FILE = "hawser.lock.json";
 export interface Project extends ParsedSpec {
   /** Tells this spec from others in its folder. It is the file's name, so that a change of `name` is seen as one. */
   readonly id: string;
+  /** The spec's folder, from which its charts are named. */
+  readonly directory: string;
   readonly lockFile: string;
   /** Holds the Terraform root and, unless the spec names a backend, the state. */
   readonly workDirectory: string;
@@ -42,12 +45,14 @@ export function projectOfObject(spec: ClusterSpec, directory: string): Project {
   return projectOf(parsed, resolve(directory), `${parsed.spec.name}.${parsed.spec.region}`);
 }
 
-function projectOf(parsed: ParsedSpec, directory: string, id: string): Project {
+function projectOf(written: ParsedSpec, directory: string, id: string): Project {
+  const parsed = withIncludedFiles(written, directory);
   const env = { ...process.env };
   return {
     ...parsed,
     spec: withCaBundle(parsed, directory),
     id,
+    directory,
     env,
     variables: readVariables(parsed, env),
     lockFile: join(directory, LOCK_FILE),

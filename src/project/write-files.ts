@@ -37,7 +37,7 @@ export function writeRoot(directory: string, files: Files): void {
 
 /** Files with the header, and the user data that they name, which can hold no header. */
 function generatedIn(directory: string): Set<string> {
-  const names = ["", "merge/"].flatMap((folder) => {
+  const names = ["", "merge/", "installs/"].flatMap((folder) => {
     const entries = existsSync(join(directory, folder)) ? readdirSync(join(directory, folder)) : [];
     return entries.filter((name) => /\.(tf|yaml)$/.test(name)).map((name) => folder + name);
   });

@@ -1,6 +1,7 @@
+import { CONTROLLERS } from "../eks/controllers/index.ts";
 import { type Fact, isKnown, pending, type ServiceAccount, type Webhook, type Workload } from "../facts/index.ts";
 import { ROLE_ANNOTATION } from "../values/kubernetes-names.ts";
-import { at, isRecord, type Json, recordOf, recordsOf, textMapOf, textOf, textsOf } from "./json.ts";
+import { at, isRecord, type Json, recordOf, recordsOf, textOf, textsOf } from "./json.ts";
 import { readEnvironment } from "./kubernetes-pods.ts";
 
 export interface Release {
@@ -36,52 +37,29 @@ interface Shape {
   readonly webhookPort?: unknown;
 }
 
-const SHAPES: ReadonlyMap<string, (values: Json, release: Release) => Shape> = new Map<
-  string,
-  (values: Json, release: Release) => Shape
->([
-  ["cluster-autoscaler", autoscaler],
-  [
-    "aws-load-balancer-controller",
-    (values, release) => ({
-      name: fullName(values, release),
-      account: values.serviceAccount,
-      env: values.env,
-      envFrom: values.envFrom,
-      args: [
-        ...flag("aws-vpc-id", values.vpcId),
-        ...flag("aws-region", values.region),
-        ...flag("aws-vpc-tags", Object.keys(recordOf(values.vpcTags))[0]),
-      ],
-      webhookPort: values.webhookBindPort ?? 9443,
-    }),
-  ],
-  ["aws-efs-csi-driver", (values) => csiDriver("efs", values)],
-  ["aws-ebs-csi-driver", (values) => csiDriver("ebs", values)],
-  [
-    "aws-vpc-cni",
-    (values) => ({
-      kind: "DaemonSet",
-      name: "aws-node",
-      account: values.serviceAccount,
-      env: values.env,
-      moreEnv: variablesIn(values.extraEnv),
-    }),
-  ],
-  [
-    "metrics-server",
-    (values, release) => ({
-      name: fullName(values, release),
-      account: values.serviceAccount,
-      webhookPort: values.containerPort ?? 10250,
-    }),
-  ],
-]);
+function shapeOf(values: Json, release: Release): Shape | undefined {
+  if (release.chart === "cluster-autoscaler") return autoscaler(values, release);
+  const { layout, workload } = CONTROLLERS.find((controller) => controller.layout?.chart === release.chart) ?? {};
+  if (!layout || !workload) return undefined;
+  const pod = layout.pod ? recordOf(values[layout.pod]) : values;
+  return {
+    kind: workload.onEveryNode ? "DaemonSet" : "Deployment",
+    name: layout.hasFixedName ? workload.name : fullName(values, release),
+    account: pod.serviceAccount,
+    accountName: layout.account,
+    pod,
+    env: Object.assign({}, ...layout.variables.map((key) => variablesIn(pod[key]))),
+    moreEnv: layout.moreVariables?.(values),
+    envFrom: pod.envFrom,
+    args: Object.entries(layout.flags?.(values) ?? {}).flatMap(([name, value]) => flag(name, value)),
+    webhookPort: layout.webhookPort?.(values),
+  };
+}
 
 export function readChart(release: Release): Chart {
   const { chart, namespace, values } = release;
   const given = isKnown(values) ? values : {};
-  const shape = SHAPES.get(chart)?.(given, release);
+  const shape = shapeOf(given, release);
   const { kind = "Deployment", name = release.name } = shape ?? {};
   const known = { id: `${kind} ${namespace}/${name}`, kind, namespace, name, chart };
   if (!isKnown(values))
@@ -142,20 +120,6 @@ function flag(name: string, value: unknown): string[] {
 function fullName(values: Json, { chart, name }: Release): string {
   const base = textOf(values.nameOverride) || chart;
   return textOf(values.fullnameOverride) || (name.includes(base) ? name : `${name}-${base}`);
-}
-
-function csiDriver(service: string, values: Json): Shape {
-  const controller = recordOf(values.controller);
-  const { http_proxy, no_proxy } = textMapOf(values.proxy);
-  return {
-    name: `${service}-csi-controller`,
-    account: controller.serviceAccount,
-    accountName: `${service}-csi-controller-sa`,
-    pod: controller,
-    env: controller.env,
-    envFrom: controller.envFrom,
-    moreEnv: http_proxy ? { HTTPS_PROXY: http_proxy, NO_PROXY: no_proxy } : {},
-  };
 }
 
 function autoscaler(values: Json, release: Release): Shape {

@@ -7,6 +7,8 @@ export interface Change {
   readonly subject: string;
   /** Lines for a person to read. They hold no secret. */
   readonly details: readonly string[];
+  /** The controller, chart or set of manifests that it belongs to, in words. */
+  readonly install?: string;
 }
 
 export function changeOf(action: Change["action"], object: ObjectRef, details: readonly string[] = []): Change {
@@ -15,32 +17,52 @@ export function changeOf(action: Change["action"], object: ObjectRef, details: r
 
 type Fields = Map<string, string>;
 
-/** What the server writes by itself, and what only names the object. */
-const UNSHOWN = /^(status|metadata\.(managedFields|resourceVersion|generation|uid|creationTimestamp))\b/;
+export interface FieldChange {
+  readonly path: string;
+  readonly from: string | undefined;
+  readonly to: string | undefined;
+}
+
+/** What the server writes by itself, and kubectl's copy of the whole object, which holds a Secret's data too. */
+const UNSHOWN =
+  /^(status|metadata\.(managedFields|resourceVersion|generation|uid|creationTimestamp|annotations\.kubectl\.kubernetes\.io\/last-applied))\b/;
+
+/** A ConfigMap may hold a proxy's password. */
 const SECRET = /^(data|binaryData|stringData)\./;
 
 /** A line for each field that differs between two whole objects. */
 export function differences(before: object, after: object): string[] {
-  const [old, next] = [fieldsOf(before), fieldsOf(after)];
-  return describe([...new Set([...old.keys(), ...next.keys()])], old, next);
+  return changedFields(before, after).map(describeField);
 }
 
 /** A line for each field of `wanted` that `live` does not have. Blind to fields that are no longer wanted. */
 export function unmet(live: object, wanted: object): string[] {
-  const next = fieldsOf(wanted);
-  return describe([...next.keys()], fieldsOf(live), next);
+  return unmetFields(live, wanted).map(describeField);
 }
 
-function describe(paths: readonly string[], old: Fields, next: Fields): string[] {
+/** With `empties`, `{}` counts as a value. To a NetworkPolicy it is the difference between all and nothing. */
+export function changedFields(before: object, after: object, { empties = false } = {}): FieldChange[] {
+  const [old, next] = [fieldsOf(before, empties), fieldsOf(after, empties)];
+  return differing([...new Set([...old.keys(), ...next.keys()])], old, next);
+}
+
+export function unmetFields(live: object, wanted: object): FieldChange[] {
+  const next = fieldsOf(wanted, false);
+  return differing([...next.keys()], fieldsOf(live, false), next);
+}
+
+function differing(paths: readonly string[], old: Fields, next: Fields): FieldChange[] {
   return paths
     .filter((path) => !UNSHOWN.test(path) && old.get(path) !== next.get(path))
-    .map((path) => {
-      const [from, to] = [old.get(path), next.get(path)];
-      // A ConfigMap may hold a proxy's password.
-      if (SECRET.test(path))
-        return `${path}: ${from === undefined ? "added" : to === undefined ? "removed" : "changed"}`;
-      return transition(path, from, to);
-    });
+    .map((path) => ({ path, from: old.get(path), to: next.get(path) }));
+}
+
+export function describeField(field: FieldChange): string {
+  return SECRET.test(field.path) ? withoutValues(field) : transition(field.path, field.from, field.to);
+}
+
+export function withoutValues({ path, from, to }: FieldChange): string {
+  return `${path}: ${from === undefined ? "added" : to === undefined ? "removed" : "changed"}`;
 }
 
 export function transition(field: string, from: string | undefined, to: string | undefined): string {
@@ -48,11 +70,12 @@ export function transition(field: string, from: string | undefined, to: string |
   return `${field}: ${shown(from)} -> ${shown(to)}`;
 }
 
-function fieldsOf(value: unknown, path = "", fields: Fields = new Map()): Fields {
+function fieldsOf(value: unknown, empties: boolean, path = "", fields: Fields = new Map()): Fields {
   if (Array.isArray(value)) {
-    for (const [index, item] of value.entries()) fieldsOf(item, `${path}[${index}]`, fields);
+    for (const [index, item] of value.entries()) fieldsOf(item, empties, `${path}[${index}]`, fields);
   } else if (typeof value === "object" && value !== null) {
-    for (const [key, item] of Object.entries(value)) fieldsOf(item, path ? `${path}.${key}` : key, fields);
+    if (empties && Object.keys(value).length === 0) fields.set(path, "{}");
+    for (const [key, item] of Object.entries(value)) fieldsOf(item, empties, path ? `${path}.${key}` : key, fields);
   } else if (value !== undefined && value !== null) {
     fields.set(path, String(value));
   }

@@ -1,4 +1,5 @@
 import { type Live, subjectOf } from "../clients/kube/index.ts";
+import type { Install } from "../values/install.ts";
 import type { EnvironmentPatch } from "../values/wanted-state.ts";
 import type { AuthList, Login } from "./aws-auth/rows.ts";
 
@@ -35,14 +36,37 @@ export interface RowClaim extends Login {
   readonly previous?: Login;
 }
 
-export type Claim = ObjectClaim | AnnotationClaim | EnvironmentClaim | RowClaim;
+export type ClaimedObject = Omit<ObjectClaim, "type">;
+
+/** An install that Hawser began: all that its removal needs, once the spec no longer has it. It takes format 2. */
+export interface InstallClaim extends Omit<Install, "source" | "minutes"> {
+  readonly type: "install";
+  /** A chart's Helm release, in `namespace`. */
+  readonly release?: string;
+  /** All of a set of objects. Of a release, which keeps a list of its own, only the workloads. */
+  readonly objects: readonly ClaimedObject[];
+  /** Set where Hawser wrote the objects. */
+  readonly own?: boolean;
+  /** The kinds that its CRDs define. */
+  readonly defines: ReadonlyArray<Pick<ClaimedObject, "apiVersion" | "kind">>;
+  /** Whether it was given a secret, which its objects may still hold. */
+  readonly hasSecrets?: boolean;
+}
+
+export type Claim = ObjectClaim | AnnotationClaim | EnvironmentClaim | RowClaim | InstallClaim;
 export type ClaimOf<Type extends Claim["type"]> = Extract<Claim, { type: Type }>;
 
 /** Equal for two claims on the same thing, whoever makes them. */
 export function keyOf(claim: Claim): string {
   if (claim.type === "aws-auth") return `aws-auth ${claim.list} ${claim.principal.toLowerCase()}`;
+  if (claim.type === "install") return installKey(claim);
   const part = claim.type === "annotation" ? claim.key : claim.type === "environment" ? claim.configMap : "";
   return `${claim.type} ${subjectOf(claim)} ${part}`;
+}
+
+/** A release stays the same install when the spec comes to ask for it under another key. */
+export function installKey({ name, namespace, release }: Pick<InstallClaim, "name" | "namespace" | "release">): string {
+  return release ? `release ${namespace}/${release}` : `objects ${name}`;
 }
 
 export const MANAGER = "hawser";

@@ -34,6 +34,7 @@ export async function releaseDefaultMark(pass: Pass, claim: AnnotationClaim): Pr
     pass.inventory.claims.some(
       (own) =>
         own.type !== "aws-auth" &&
+        own.type !== "install" &&
         own.kind === "StorageClass" &&
         own.name === metadata.name &&
         (own.type !== "annotation" || own.value === "true"),

@@ -10,12 +10,13 @@ import { Inventory } from "./inventory.ts";
 import { withLock } from "./lock.ts";
 import { applyObject, inApplyOrder } from "./objects.ts";
 import { Pass } from "./pass.ts";
+import type { Neighbours } from "./prune.ts";
 import { pruneObjects } from "./prune.ts";
 import { restartForIdentities } from "./restarts.ts";
 
 export type { Change } from "./change.ts";
 
-export interface ApplyOptions {
+export interface ApplyOptions extends Neighbours {
   /** False for an early pass with part of the wanted state: it removes nothing, and forgets nothing. */
   readonly prune: boolean;
   /** Called after each change is made. */
@@ -33,10 +34,14 @@ export interface Applied {
 }
 
 /** What `applyState` would do. Pass no `kube` for a cluster that does not exist yet. */
-export async function planState(kube: Kube | undefined, wanted: WantedState): Promise<Change[]> {
+export async function planState(
+  kube: Kube | undefined,
+  wanted: WantedState,
+  neighbours: Neighbours = {},
+): Promise<Change[]> {
   if (!kube) return planFirstApply(wanted);
   const pass = new Pass(kube, await Inventory.read(kube, wanted.owner), { dryRun: true });
-  return (await reconcile(pass, wanted, { prune: true })).changes;
+  return (await reconcile(pass, wanted, { ...neighbours, prune: true })).changes;
 }
 
 export function applyState(kube: Kube, wanted: WantedState, options: ApplyOptions): Promise<Applied> {
@@ -51,20 +56,25 @@ export function removeState(kube: Kube, owner: string, options: Pick<ApplyOption
   return applyState(kube, { owner, objects: [] }, { ...options, prune: true });
 }
 
-async function reconcile(pass: Pass, wanted: WantedState, { prune }: ApplyOptions): Promise<Applied> {
+async function reconcile(pass: Pass, wanted: WantedState, options: ApplyOptions): Promise<Applied> {
+  const { prune } = options;
   for (const object of inApplyOrder(wanted.objects)) await applyObject(pass, withDefaultMark(object, wanted));
   await markDefaultClass(pass, wanted);
   const skipped = await patchEnvironment(pass, wanted);
-  const left = prune ? await removeUnwanted(pass, wanted) : { needRestart: [], kept: [] };
+  const left = prune ? await removeUnwanted(pass, wanted, options) : { needRestart: [], kept: [] };
   // Rows go last, since one that is removed may be what lets this caller in.
   await reconcileAwsAuth(pass, wanted.awsAuth, { prune });
   return { changes: pass.changes, skipped, ...left };
 }
 
-async function removeUnwanted(pass: Pass, wanted: WantedState): Promise<Pick<Applied, "kept" | "needRestart">> {
+async function removeUnwanted(
+  pass: Pass,
+  wanted: WantedState,
+  neighbours: Neighbours,
+): Promise<Pick<Applied, "kept" | "needRestart">> {
   // A workload must stop naming a ConfigMap before the ConfigMap goes.
   for (const claim of pass.abandoned("environment")) await releaseEnvironment(pass, claim);
-  const kept = await pruneObjects(pass);
+  const kept = await pruneObjects(pass, neighbours);
   for (const claim of pass.abandoned("annotation")) {
     await (claim.kind === "StorageClass" ? releaseDefaultMark : releaseAnnotation)(pass, claim);
   }

@@ -1,8 +1,9 @@
 import type { Kube, Live } from "../clients/kube/index.ts";
 import { HawserError } from "../values/failure.ts";
+import type { InstallClaim } from "./claims.ts";
 import { type Claim, keyOf, MADE_BY_HAWSER, MANAGER } from "./claims.ts";
 
-const VERSION = 1;
+const NEWEST_VERSION = 2;
 const NAMESPACE = "kube-system";
 const OWNER_LABEL = "hawser/inventory";
 const KEY = "inventory.json";
@@ -27,6 +28,7 @@ export class Inventory {
   readonly others: readonly OwnedClaim[];
   readonly #kube: Kube;
   #claims: readonly Claim[];
+  #writing: Promise<unknown> = Promise.resolve();
 
   private constructor(kube: Kube, owner: string, all: readonly OwnedClaim[]) {
     this.owner = owner;
@@ -53,13 +55,24 @@ export class Inventory {
     return this.#claims.find((own): own is C => keyOf(own) === keyOf(claim)) ?? this.sharing(claim)[0]?.claim;
   }
 
-  async add(claims: readonly Claim[]): Promise<void> {
-    await this.#save([...new Map([...this.#claims, ...claims].map((claim) => [keyOf(claim), claim])).values()]);
+  get installs(): InstallClaim[] {
+    return this.#claims.filter((claim) => claim.type === "install");
   }
 
-  async remove(claims: readonly Claim[]): Promise<void> {
+  add(claims: readonly Claim[]): Promise<void> {
+    return this.#edit((old) => [...new Map([...old, ...claims].map((claim) => [keyOf(claim), claim])).values()]);
+  }
+
+  remove(claims: readonly Claim[]): Promise<void> {
     const keys = new Set(claims.map(keyOf));
-    await this.#save(this.#claims.filter((claim) => !keys.has(keyOf(claim))));
+    return this.#edit((old) => old.filter((claim) => !keys.has(keyOf(claim))));
+  }
+
+  /** Installs run side by side, so each edit waits for the one before it. */
+  #edit(change: (claims: readonly Claim[]) => readonly Claim[]): Promise<void> {
+    const written = this.#writing.then(() => this.#save(change(this.#claims)));
+    this.#writing = written.catch(() => {});
+    return written;
   }
 
   async #save(claims: readonly Claim[]): Promise<void> {
@@ -69,7 +82,7 @@ export class Inventory {
       apiVersion: "v1",
       kind: "ConfigMap",
       metadata: { ...place, labels: { ...MADE_BY_HAWSER, [OWNER_LABEL]: this.owner } },
-      data: { [KEY]: JSON.stringify({ version: VERSION, claims }, null, 2) },
+      data: { [KEY]: textOf(claims) },
     };
     if (claims.length === 0) await this.#kube.delete({ kind: "ConfigMap", ...place });
     else await this.#kube.apply(map, { manager: MANAGER, force: true });
@@ -77,13 +90,20 @@ export class Inventory {
   }
 }
 
+/** A record with no install stays open to a release that knows only format 1. One claim to a line keeps it small. */
+function textOf(claims: readonly Claim[]): string {
+  const version = claims.some(({ type }) => type === "install") ? 2 : 1;
+  return `{"version": ${version}, "claims": [\n${claims.map((claim) => JSON.stringify(claim)).join(",\n")}\n]}`;
+}
+
 function claimsIn(map: Live<"ConfigMap">): Claim[] {
   const subject = `ConfigMap ${NAMESPACE}/${map.metadata.name}`;
   const stored = parse(map.data?.[KEY]);
-  if (stored?.version === VERSION && Array.isArray(stored.claims)) return stored.claims as Claim[];
+  if ((stored?.version === 1 || stored?.version === NEWEST_VERSION) && Array.isArray(stored.claims))
+    return stored.claims as Claim[];
   throw new HawserError(
     "operation",
-    Number(stored?.version) > VERSION
+    Number(stored?.version) > NEWEST_VERSION
       ? `${subject} was written by a newer Hawser (format ${stored?.version}). Upgrade Hawser.`
       : `${subject}, the record of what Hawser owns, is damaged. Restore it, or delete it: Hawser then forgets what it would have removed.`,
   );

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { hasCode, type KubeError, type Live, type ObjectRef, refOf, subjectOf } from "../clients/kube/index.ts";
+import { keyOfObject, objectKey } from "../values/api-groups.ts";
 import { HawserError } from "../values/failure.ts";
 import type { KubeObject } from "../values/wanted-state.ts";
 import { annotate } from "./annotations.ts";
@@ -41,7 +42,7 @@ export function creationOf(object: KubeObject): Change {
 }
 
 /** The object, once any deletion that is under way has ended. A namespace takes some seconds. */
-async function settled(pass: Pass, ref: ObjectRef): Promise<Live | undefined> {
+export async function settled(pass: Pick<Pass, "kube" | "dryRun">, ref: ObjectRef): Promise<Live | undefined> {
   for (let waited = 0; waited < DELETION_PATIENCE; waited += 500) {
     const live = await pass.kube.get(ref);
     if (!live?.metadata.deletionTimestamp) return live;
@@ -52,14 +53,23 @@ async function settled(pass: Pass, ref: ObjectRef): Promise<Live | undefined> {
 }
 
 async function useForeign(pass: Pass, live: Live, object: KubeObject): Promise<void> {
-  if (object.kind === "Namespace") return;
-  if (object.kind === "ServiceAccount") return annotate(pass, live, object.metadata.annotations ?? {});
+  if (object.kind === "Namespace" || object.kind === "ServiceAccount") return share(pass, live, object);
   const lacking = unmet(live, { ...object, metadata: { annotations: object.metadata.annotations } });
   if (lacking.length === 0) return;
   throw new HawserError(
     "operation",
     `${subjectOf(refOf(object))} exists, was not made by Hawser, and differs (${lacking[0]}). Delete it, use another name, or hand it over with the label app.kubernetes.io/managed-by=hawser.`,
   );
+}
+
+/** If Hawser made it and a chart has since taken it, the annotations are still Hawser's to take away. */
+async function share(pass: Pass, live: Live, object: KubeObject): Promise<void> {
+  const { annotations = {} } = object.metadata;
+  const made = pass.unclaimed("object").filter((claim) => objectKey(claim) === keyOfObject(live));
+  const marks = Object.entries(made.length > 0 ? annotations : {});
+  await pass.claim(...marks.map(([key, value]) => ({ type: "annotation", ...refOf(live), key, value }) as const));
+  await pass.withdraw(made);
+  await annotate(pass, live, annotations);
 }
 
 /** The server's dry run knows defaults, and which fields an apply would remove. */
@@ -80,8 +90,8 @@ async function compare(pass: Pass, live: Live, object: KubeObject): Promise<Chan
 }
 
 /** If anything else is wrong too, the successor would be refused after the old object had gone. */
-function onlyImmutable({ status }: KubeError): boolean {
+export function onlyImmutable({ status }: KubeError): boolean {
   const causes = status.details?.causes ?? [];
-  const immutable = /immutable|updates to \w+ are forbidden|cannot change/;
+  const immutable = /immutable|updates to .+ are forbidden|cannot change|may not change/;
   return causes.length > 0 && causes.every(({ message = "" }) => immutable.test(message));
 }

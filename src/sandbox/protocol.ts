@@ -28,6 +28,8 @@ export interface ClusterSummary {
   readonly version: string;
   /** Each instance that is not a Ready node, with what its console would show. */
   readonly troubles: readonly string[];
+  /** The workloads whose pods are Ready though nothing stands in for their programs. */
+  readonly unmodelled: readonly string[];
 }
 
 /** Something that a spec names and does not make. `id` is its id, ARN, name or URL. */
@@ -43,6 +45,11 @@ export type StandIn = { readonly id: string } & (
     }
   | { readonly kind: "image"; readonly family?: "al2023" | "bottlerocket"; readonly arch?: "x86_64" | "arm64" }
   | { readonly kind: "role" /** @default person */; readonly use?: "cluster" | "node" | "workload" | "person" }
+  | {
+      readonly kind: "secret" | "parameter" /** The keys of the JSON object that it holds. */;
+      readonly keys?: readonly string[];
+    }
+  | { readonly kind: "hosted-zone" }
   | { readonly kind: "instance-profile" /** Its role's name or ARN. @default its own name */; readonly role?: string }
   | {
       readonly kind: "security-group" | "key-pair" | "kms-key" | "user" | "policy" | "bucket" | "file-system" | "proxy";

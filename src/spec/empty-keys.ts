@@ -52,6 +52,17 @@ export const WIDER_WHEN_LEFT_OUT: Readonly<Record<string, string>> = {
   "identities.*.statements.[].Condition": "let the statement hold with no condition",
   "identities.*.statements.[].Condition.*": "drop this condition",
   "autoscaler.image": "pull from the public registry",
+  ...Object.fromEntries(
+    ["loadBalancer", "externalDns", "certManager", "externalSecrets", "metricsServer"].flatMap((key) => [
+      [`${key}.chart`, "install upstream's chart"],
+      [`${key}.repository`, "fetch the chart from upstream"],
+    ]),
+  ),
+  "certManager.server": "register with Let's Encrypt",
+  "externalSecrets.namespaces": "let every namespace read the secrets",
+  imageMirror: "pull from the public registries",
+  "charts.*.version": "install the newest version",
+  "manifests.*.namespace": "put objects into the namespace default",
   "storage.*.key": "encrypt with the key that AWS manages",
   "storage.*.reclaimPolicy": "delete a volume with its claim",
   "storage.*.fileSystem": "make a new, empty file system",

@@ -1,4 +1,5 @@
 import { isWithin } from "./key-pattern.ts";
+import { isInInstall } from "./output-reference.ts";
 import type { Path, Source } from "./source.ts";
 
 export const VARIABLE_NAME = /^[A-Za-z_]\w*$/;
@@ -25,7 +26,7 @@ const ELSEWHERE = "Hawser prints this value, or makes names and addresses of it"
 /** Why `{ $env }` cannot stand at this path, if it cannot. */
 export function refusalAt(path: Path): string | undefined {
   const exception = Object.entries(EXCEPTIONS).find(([pattern]) => isWithin(path, pattern))?.[1];
-  if (!exception && SECRET_PLACES.some((pattern) => isWithin(path, pattern))) return undefined;
+  if (!exception && (isInInstall(path) || SECRET_PLACES.some((pattern) => isWithin(path, pattern)))) return undefined;
   const cure = "Write the value itself, or compute it in a TypeScript spec.";
   return `$env cannot be kept secret here: ${exception ?? ELSEWHERE}. ${cure}`;
 }

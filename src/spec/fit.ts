@@ -4,7 +4,9 @@ import { hasPlaceholder } from "../values/placeholder.ts";
 import { emptyKeyProblem, needsEntries } from "./empty-keys.ts";
 import { isEnvReference, refusalAt, type VariableUse, variableOf } from "./env-reference.ts";
 import { type Problem, quote } from "./faults.ts";
+import { kubernetesBoolean } from "./kubernetes-scalar.ts";
 import { nearest, nearestKey } from "./nearest.ts";
+import { isInInstall, isOutputReference, readOutput } from "./output-reference.ts";
 import { booleanOf, type Path, plainValue, type ScalarSource, type Source } from "./source.ts";
 
 type Schema = z.core.$ZodType;
@@ -21,9 +23,9 @@ export interface Fitted {
  * Reads a source as its schema means it. Where the schema wants text, a number or a boolean is the text that was typed:
  * `1.30` stays "1.30", and `0700` keeps its zero. A key with no value counts as left out, unless that is the wider choice.
  */
-export function fit(source: Source, schema: Schema): Fitted {
+export function fit(source: Source, schema: Schema, path: Path = []): Fitted {
   const fitter = new Fitter();
-  return { value: fitter.fit(source, schema, []), problems: fitter.problems, uses: fitter.uses };
+  return { value: fitter.fit(source, schema, path), problems: fitter.problems, uses: fitter.uses };
 }
 
 const NO_ENTRIES: ReadonlyMap<string, Source> = new Map();
@@ -79,6 +81,7 @@ class Fitter {
     const widening = isBare && emptyKeyProblem(path);
     if (widening) return this.report(path, widening);
     if (isEnvReference(source)) return this.variable(source, schema, path);
+    if (isOutputReference(source)) return this.output(source, schema, path);
     if (schema instanceof z.ZodOptional) return isEmpty(source) ? undefined : this.fit(source, schema.unwrap(), path);
     if (source.kind === "scalar" && !isData(source.value)) {
       return this.report(
@@ -111,6 +114,12 @@ class Fitter {
     if (!name) return this.report(path, "$env takes a variable's name, and no other key. Write { $env: NAME }.");
     this.uses.push({ name, path, problemOf: (value) => z.safeParse(schema, value).error?.issues[0]?.message });
     return fromEnvironment(name);
+  }
+
+  private output(source: Source, schema: Schema, path: Path): string | undefined {
+    const read = readOutput(source, path);
+    if ("problem" in read) return this.report(path, read.problem);
+    return schema instanceof z.ZodUnknown ? read.value : this.mismatch(source, schema, path);
   }
 
   private mismatch(source: Source, schema: Schema, path: Path): undefined {
@@ -215,7 +224,15 @@ class Fitter {
       const cure = `Write ${source.value} for the number, or put it in quotes for the text.`;
       return this.report(path, `${source.text} could be a number or text. ${cure}`);
     }
-    return this.isCleanText(source.text, path) ? source.value : undefined;
+    if (!this.isCleanText(source.text, path)) return undefined;
+    return isInInstall(path) ? this.forKubernetes(source, path) : source.value;
+  }
+
+  /** A value means the same in the spec as it would in a file for Helm or kubectl. */
+  private forKubernetes({ value, text, isUnquoted }: ScalarSource, path: Path): unknown {
+    if (typeof value === "number" && /^\d{12}$/.test(text) && path[0] !== "manifests")
+      return this.report(path, `Helm would print ${text} with an exponent. If it is an account, put it in quotes.`);
+    return (isUnquoted ? kubernetesBoolean(text) : undefined) ?? value;
   }
 
   private isCleanText(text: string, path: Path): boolean {

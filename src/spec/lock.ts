@@ -21,6 +21,8 @@ const lock = z.object({
       z.object({ version: z.string(), choice: z.enum(["default", "latest"]), kubernetes: z.string() }),
     )
     .optional(),
+  /** By `namespace/release`, what each remote chart stood for. An entry holds while the chart is `asked` for alike. */
+  charts: z.record(z.string(), z.object({ asked: z.string(), version: z.string(), digest: z.string() })).optional(),
   /** Add-ons that are installed, and so stay, though no node can run them now. */
   keptAddons: names.optional(),
   /** The user's own VPC. NO_PROXY follows from it, so a change there would replace the nodes. */
@@ -43,9 +45,14 @@ const lock = z.object({
 
 export type Lock = z.infer<typeof lock>;
 
-export const LOCK_FORMAT = 1;
+export const LOCK_FORMAT = 2;
+
+/** A release that knows only format 1 would drop charts' entries unseen. A file with none stays open to it. */
+export function formatFor(locks: readonly Lock[]): number {
+  return locks.some(({ charts }) => charts) ? 2 : 1;
+}
 
 /** Specs in one folder share the file, each under its own file name without the extension. */
-export const lockFileSchema = z.object({ format: z.literal(LOCK_FORMAT), specs: z.record(z.string(), lock) });
+export const lockFileSchema = z.object({ format: z.literal([1, LOCK_FORMAT]), specs: z.record(z.string(), lock) });
 
 export type LockFile = z.infer<typeof lockFileSchema>;

@@ -1,5 +1,9 @@
+import type { Controller } from "../eks/controllers/controller.ts";
+import { CONTROLLERS } from "../eks/controllers/index.ts";
+import type { ControllerSettings, Installation } from "../eks/controllers/installation.ts";
 import type { ImageFamily } from "../eks/images.ts";
-import type { AutoscalerSpec, ClusterSpec, GroupSpec } from "./schema/cluster.ts";
+import { REACH_KEYS } from "../eks/presets/reach.ts";
+import type { ClusterSpec, GroupSpec } from "./schema/cluster.ts";
 
 // Several settings have a short and a long form. Both the rules and the design read them through these functions.
 
@@ -46,7 +50,25 @@ export function diskOf(
   return { size: 50, type: "gp3", ...group.disk };
 }
 
-export function autoscalerOf(spec: ClusterSpec): (AutoscalerSpec & { readonly namespace: string }) | undefined {
-  if (!spec.autoscaler) return undefined;
-  return { namespace: "kube-system", ...(spec.autoscaler === true ? {} : spec.autoscaler) };
+/** A controller that a key of the spec asks for. */
+export interface WantedController {
+  readonly controller: Controller;
+  readonly installation: Installation;
+  readonly settings: ControllerSettings;
+  readonly namespace: string;
+  /** Its ServiceAccount, written `namespace/name`. */
+  readonly account: string;
+}
+
+export function controllersOf(spec: ClusterSpec): WantedController[] {
+  return CONTROLLERS.flatMap((controller) => {
+    const { install: installation, workload } = controller;
+    const given = installation && spec[installation.key];
+    if (!given) return [];
+    const written: Readonly<Record<string, unknown>> = given === true ? {} : given;
+    const lists = REACH_KEYS.flatMap((key) => (written[key] === undefined ? [] : [[key, [written[key]].flat()]]));
+    const settings: ControllerSettings = { ...written, ...Object.fromEntries(lists) };
+    const namespace = settings.namespace ?? workload.namespace;
+    return { controller, installation, settings, namespace, account: `${namespace}/${workload.name}` };
+  });
 }

@@ -3,10 +3,13 @@ import type { VariableUse } from "./env-reference.ts";
 import { type Problem, SpecError } from "./faults.ts";
 import { fit } from "./fit.ts";
 import { accessProblems } from "./rules/access.ts";
+import { chartProblems } from "./rules/charts.ts";
 import { controlPlaneProblems, stateProblems, tagProblems } from "./rules/cluster.ts";
+import { controllerProblems } from "./rules/controllers.ts";
+import { manifestProblems } from "./rules/manifests.ts";
 import { networkProblems } from "./rules/network.ts";
 import { nodeProblems } from "./rules/nodes.ts";
-import { addonProblems, autoscalerProblems, identityProblems, storageProblems } from "./rules/workloads.ts";
+import { addonProblems, identityProblems, storageProblems } from "./rules/workloads.ts";
 import { type ClusterSpec, clusterSchema } from "./schema/cluster.ts";
 import { formatPath, locate, type Path, type Source } from "./source.ts";
 
@@ -65,7 +68,9 @@ function* problemsAcrossSettings(spec: ClusterSpec): Iterable<Problem> {
   yield* nodeProblems(spec);
   yield* addonProblems(spec);
   yield* identityProblems(spec);
-  yield* autoscalerProblems(spec);
+  yield* controllerProblems(spec);
+  yield* chartProblems(spec);
+  yield* manifestProblems(spec);
   yield* storageProblems(spec);
 }
 

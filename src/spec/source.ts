@@ -12,7 +12,7 @@ export interface Position {
 export type Source = { readonly at?: Position } & (
   | { readonly kind: "map"; readonly entries: ReadonlyMap<string, Source> }
   | { readonly kind: "list"; readonly items: readonly Source[] }
-  | { readonly kind: "scalar"; readonly value: unknown; readonly text: string }
+  | { readonly kind: "scalar"; readonly value: unknown; readonly text: string; readonly isUnquoted?: boolean }
 );
 
 /** Far above real use: a spec with 500 identities has 100 kB, and is 8 levels deep. */
@@ -39,6 +39,10 @@ export function formatPath(path: Path): string {
 function childOf(source: Source, step: string | number): Source | undefined {
   if (source.kind === "map") return source.entries.get(String(step));
   return source.kind === "list" ? source.items[Number(step)] : undefined;
+}
+
+export function holds(source: Source, path: Path): boolean {
+  return path.reduce<Source | undefined>((node, step) => node && childOf(node, step), source) !== undefined;
 }
 
 /** In `proxy: { URL }`, YAML takes the URL for a key. */

@@ -2,6 +2,7 @@ import type { Alias, CST, Document, ParsedNode, YAMLMap } from "yaml";
 import { Composer, isAlias, isMap, isScalar, isSeq, Lexer, LineCounter, Parser } from "yaml";
 import { explainSyntaxError, withPlainLineEnds } from "../values/yaml-syntax.ts";
 import { quote, SpecError, type SpecFault, withoutPassword } from "./faults.ts";
+import { kubernetesScalar } from "./kubernetes-scalar.ts";
 import { LIMITS, type Position, type Source } from "./source.ts";
 
 const EMPTY = { kind: "scalar", value: null, text: "" } as const;
@@ -25,23 +26,50 @@ export function readYaml(text: string, file: string): Source {
   return new Reader(file).read(withPlainLineEnds(text.replace(/^\uFEFF/, "")));
 }
 
+/** A bundle of CRDs has some megabytes. */
+export const KUBERNETES_LIMITS = { bytes: 20_000_000, values: 1_000_000 } as const;
+
+/** The documents of a manifest or a values file that are not blank, with values as kubectl and Helm read them. */
+export function readKubernetesYaml(text: string, file: string): Source[] {
+  return new Reader(file, "kubernetes").readAll(withPlainLineEnds(text));
+}
+
 function isBlank(document: Document.Parsed): boolean {
   return document.contents === null || (isScalar(document.contents) && document.contents.value === null);
 }
 
+type Dialect = "spec" | "kubernetes";
+
 class Reader {
   private readonly lines = new LineCounter();
   private readonly file: string;
+  private readonly dialect: Dialect;
   private readonly faults: SpecFault[] = [];
   private readonly anchors = new Map<string, { source: Source; values: number; height: number }>();
   private values = 0;
   private deepest = 0;
 
-  constructor(file: string) {
+  constructor(file: string, dialect: Dialect = "spec") {
     this.file = file;
+    this.dialect = dialect;
   }
 
   read(text: string): Source {
+    const [first, second] = this.documentsOf(text);
+    if (second) this.stop(second.range[0], "A second document starts here. Keep one cluster to a file.");
+    return this.unlessFaulty(this.convert(first?.contents ?? null, 0));
+  }
+
+  readAll(text: string): Source[] {
+    return this.unlessFaulty(this.documentsOf(text).map(({ contents }) => this.convert(contents, 0)));
+  }
+
+  private unlessFaulty<T>(read: T): T {
+    if (this.faults.length > 0) throw new SpecError(this.faults);
+    return read;
+  }
+
+  private documentsOf(text: string): Document.Parsed[] {
     const documents = [...new Composer(PARSING).compose(this.tokensOf(text))];
     // After a syntax error the parser's further complaints are mostly echoes.
     const tagErrors = documents.flatMap(({ warnings }) => warnings.filter(({ code }) => code === "TAG_RESOLVE_FAILED"));
@@ -51,11 +79,7 @@ class Reader {
       const { line } = this.position(error.pos[0]);
       this.stop(error.pos[0], withoutPassword(explainSyntaxError(error, text, line)));
     }
-    const [first, second] = documents.filter((document) => !isBlank(document));
-    if (second) this.stop(second.range[0], "A second document starts here. Keep one cluster to a file.");
-    const source = this.convert(first?.contents ?? null, 0);
-    if (this.faults.length > 0) throw new SpecError(this.faults);
-    return source;
+    return documents.filter((document) => !isBlank(document));
   }
 
   /** The library would find nesting too deep only after it has parsed all of it, which takes seconds. */
@@ -87,11 +111,9 @@ class Reader {
     this.values += values;
     this.deepest = Math.max(this.deepest, depth);
     if (depth > LIMITS.depth) this.stop(node.range[0], TOO_DEEP);
-    if (this.values > LIMITS.values) {
-      this.stop(
-        node.range[0],
-        `With its aliases expanded the file has over ${LIMITS.values} values, which is the limit.`,
-      );
+    const { values: most } = this.dialect === "spec" ? LIMITS : KUBERNETES_LIMITS;
+    if (this.values > most) {
+      this.stop(node.range[0], `With its aliases expanded the file has over ${most} values, which is the limit.`);
     }
   }
 
@@ -125,7 +147,10 @@ class Reader {
   private contentOf(node: Exclude<ParsedNode, Alias.Parsed>, depth: number): Source {
     if (isMap(node)) return { kind: "map", entries: this.entriesOf(node, depth) };
     if (isSeq(node)) return { kind: "list", items: node.items.map((item) => this.convert(item, depth + 1)) };
-    return { kind: "scalar", value: node.value, text: typeof node.value === "string" ? node.value : node.source };
+    const text = typeof node.value === "string" ? node.value : node.source;
+    const isUnquoted = node.type === "PLAIN" && !node.tag;
+    const scalar = { kind: "scalar", value: node.value, text, isUnquoted } as const;
+    return this.dialect === "kubernetes" && isUnquoted ? { ...scalar, ...kubernetesScalar(text, node.value) } : scalar;
   }
 
   private entriesOf(map: YAMLMap.Parsed, depth: number): Map<string, Source> {

@@ -47,3 +47,6 @@ export function referencesIn(value: unknown): Reference[] {
   const bodies = [...JSON.stringify(value).matchAll(PLACEHOLDER)].map((match) => match[1] ?? "");
   return [...new Set(bodies)].sort().map(referenceIn);
 }
+
+/** Stands in a plan for what only an apply can tell. It is valid wherever a value may stand, so that a dry run accepts it. */
+export const NOT_YET = "known-after-apply";

@@ -40,7 +40,7 @@ export interface WantedIdentity {
   readonly name: string;
   readonly roleArn: string;
   readonly via: "irsa" | "pod-identity";
-  /** Its pods are those of an add-on that the same owner installs, so they may be restarted to get the role. */
+  /** Its pods are those of an add-on or a controller that the same owner installs, so they may be restarted to get the role. */
   readonly mayRestart?: boolean;
 }
 

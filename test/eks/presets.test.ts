@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { callsOf } from "../../src/eks/controller-calls.ts";
 import { managedPolicy } from "../../src/eks/managed-policies.ts";
 import { PRESET_NAMES, presetStatements } from "../../src/eks/presets.ts";
+import { callsOf } from "../../src/eks/role-calls.ts";
 import { evaluate } from "../../src/iam/evaluate.ts";
 import { policyOf } from "../../src/iam/policy.ts";
 

@@ -111,6 +111,7 @@ export function useSandbox(files: Record<string, string> = {}) {
       const credentials = { accessKeyId: OPERATOR.accessKeyId, secretAccessKey: OPERATOR.secret };
       const settings = { region, endpoint: sandbox.endpoint, credentials };
       return {
+        settings,
         autoScaling: new AutoScaling(settings),
         ec2: new EC2(settings),
         efs: new EFS(settings),

@@ -1,6 +1,7 @@
 import { Token } from "aws-cdk-lib";
 import type { IConstruct } from "constructs";
-import { REACH_FORMS, REACH_KEYS, type Reach, type ReachKey, reachProblems } from "../../eks/presets/reach.ts";
+import { REACH_FORMS, REACH_KEYS, type Reach, type ReachKey } from "../../eks/presets/reach.ts";
+import { reachProblems } from "../../eks/presets.ts";
 import { checkText, fail, refuse } from "./validate.ts";
 
 type Entry = string | { readonly hostedZoneId: string };

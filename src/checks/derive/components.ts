@@ -1,4 +1,6 @@
-import { traitsOf } from "../../eks/addons.ts";
+import type { Controller } from "../../eks/controllers/controller.ts";
+import type { ControllerName } from "../../eks/controllers/index.ts";
+import { CONTROLLERS } from "../../eks/controllers/index.ts";
 import { minorOf } from "../../eks/versions.ts";
 import {
   type Addon,
@@ -20,59 +22,9 @@ import { type CheckContext, derived } from "../context.ts";
 import { gapIn, labelOf, lacking, type Subject, subjectOf } from "../rule.ts";
 import { groupBy } from "./subjects.ts";
 
-interface Traits {
-  /** The name of its EKS add-on, and of the workload that the add-on makes. */
-  readonly addon?: string;
-  readonly workload: string;
-  /** Matches the name of its chart, or of its image. */
-  readonly known: RegExp;
-  /** It is a DaemonSet on the host's network. */
-  readonly onEveryNode?: true;
-  /** The AWS services that it calls, as their VPC endpoints are named. */
-  readonly calls: readonly string[];
-}
+export type ComponentKind = ControllerName;
 
-const COMPONENTS = {
-  "vpc-cni": {
-    addon: "vpc-cni",
-    workload: "aws-node",
-    known: /^(aws-vpc-cni|amazon-k8s-cni)$/,
-    onEveryNode: true,
-    calls: ["ec2"],
-  },
-  "kube-proxy": { addon: "kube-proxy", workload: "kube-proxy", known: /^kube-proxy$/, onEveryNode: true, calls: [] },
-  "pod-identity-agent": {
-    addon: "eks-pod-identity-agent",
-    workload: "eks-pod-identity-agent",
-    known: /^eks-pod-identity-agent$/,
-    onEveryNode: true,
-    calls: ["eks-auth"],
-  },
-  "efs-csi": {
-    addon: "aws-efs-csi-driver",
-    workload: "efs-csi-controller",
-    known: /^aws-efs-csi-driver$/,
-    calls: ["elasticfilesystem"],
-  },
-  "ebs-csi": {
-    addon: "aws-ebs-csi-driver",
-    workload: "ebs-csi-controller",
-    known: /^aws-ebs-csi-driver$/,
-    calls: ["ec2"],
-  },
-  "cluster-autoscaler": {
-    workload: "cluster-autoscaler",
-    known: /^cluster-autoscaler(-a..64)?$/,
-    calls: ["autoscaling", "ec2"],
-  },
-  "load-balancer-controller": {
-    workload: "aws-load-balancer-controller",
-    known: /^aws-load-balancer-controller$/,
-    calls: ["elasticloadbalancing", "ec2"],
-  },
-} as const satisfies Record<string, Traits>;
-
-export type ComponentKind = keyof typeof COMPONENTS;
+type Known = Controller<ControllerName>;
 
 /** A system program whose needs are known, whether an add-on, a chart or a manifest installs it. */
 export interface Component {
@@ -89,17 +41,19 @@ export interface Component {
 }
 
 export const componentsOf = derived((context): Component[] =>
-  (Object.keys(COMPONENTS) as ComponentKind[]).flatMap((kind) => {
-    const traits: Traits = COMPONENTS[kind];
+  CONTROLLERS.flatMap((controller) => {
+    const kind = controller.name;
     const { addons, workloads, cluster } = context.facts;
-    const addon = itemsOf(addons).find(({ name }) => name === traits.addon);
-    const found = itemsOf(workloads).filter((workload) => runs(workload, traits));
+    const addon = itemsOf(addons).find(({ name }) => name === controller.addon?.name);
+    const found = itemsOf(workloads).filter((workload) => runs(workload, controller));
     // Another CNI's instructions leave aws-node in place, with a selector that no node meets.
     if (kind === "vpc-cni" && found[0]?.parked && hasOtherCni(context)) return [];
-    if (found.length > 0) return found.map((workload) => componentOf(context, kind, addon, workload));
+    if (found.length > 0) return found.map((workload) => componentOf(context, controller, addon, workload));
     const isDefault = cluster?.defaultAddons === true && cluster.stage === "planned" && !hasOtherCni(context);
-    const isInstalled = addon || (isDefault && (kind === "vpc-cni" || kind === "kube-proxy"));
-    return isInstalled ? [componentOf(context, kind, addon, undefined)] : [];
+    // An add-on that gets no role unasked has a rule of its own until its workload is seen.
+    const isInstalled =
+      (addon && !controller.addon?.needs) || (isDefault && (kind === "vpc-cni" || kind === "kube-proxy"));
+    return isInstalled ? [componentOf(context, controller, addon, undefined)] : [];
   }),
 );
 
@@ -136,27 +90,26 @@ function hasOtherCni(context: CheckContext): boolean {
   return otherCnis(context).length > 0;
 }
 
-function runs(workload: Workload, traits: Traits): boolean {
+function runs(workload: Workload, { workload: { name, program, helpers, onEveryNode } }: Known): boolean {
   // A CSI driver's DaemonSet has the image of its controller, but makes none of its calls.
-  if ((workload.kind === "DaemonSet") !== (traits.onEveryNode === true)) return false;
-  return workload.name === traits.workload || programsOf(workload).some((name) => traits.known.test(name));
+  if ((workload.kind === "DaemonSet") !== (onEveryNode === true) || helpers?.test(workload.name)) return false;
+  return workload.name === name || programsOf(workload).some((one) => program.test(one));
 }
 
 function componentOf(
   context: CheckContext,
-  kind: ComponentKind,
+  { name: kind, workload: usual, addon: traits, services }: Known,
   addon: Addon | undefined,
   workload: Workload | undefined,
 ): Component {
-  const traits: Traits = COMPONENTS[kind];
-  const onEveryNode = traits.onEveryNode === true;
-  const namespace = workload?.namespace ?? "kube-system";
+  const onEveryNode = usual.onEveryNode === true;
+  const namespace = workload?.namespace ?? usual.namespace;
   const named = {
     kind: onEveryNode ? "DaemonSet" : "Deployment",
-    name: `${namespace}/${workload?.name ?? traits.workload}`,
+    name: `${namespace}/${workload?.name ?? usual.name}`,
   };
   const id = labelOf(named);
-  const ofAddon = traitsOf(traits.addon ?? "").serviceAccount?.split("/")[1] ?? traits.workload;
+  const ofAddon = traits?.serviceAccount?.split("/")[1] ?? usual.name;
   const place = workload ?? patchesOf(context).get(id)?.[0] ?? addon ?? {};
   return {
     kind,
@@ -166,7 +119,7 @@ function componentOf(
     namespace,
     serviceAccount: workload ? workload.serviceAccount : ofAddon,
     onEveryNode,
-    calls: traits.calls,
+    calls: services,
     env: environmentOf(context, id, namespace, workload, addon),
   };
 }

@@ -1,8 +1,8 @@
 import { isPending, known, settled } from "../../facts/index.ts";
 import { type Cidr, cidrContains, formatCidr, parseCidr } from "../../values/cidr.ts";
+import { inWords } from "../../values/in-words.ts";
 import type { CheckContext } from "../context.ts";
 import { error, passed, passedIfRead, type Subject, undecided, type Verdict, warning } from "../rule.ts";
-import { inWords } from "./subjects.ts";
 import { clusterVpc, vpcRanges } from "./traffic.ts";
 
 const METADATA = "169.254.169.254";

@@ -31,16 +31,6 @@ export function roleName(arn: string): string {
   return `role ${nameInArn(arn)}`;
 }
 
-const LONGEST_LIST = 6;
-
-/** `a, b and c`, cut short if it is long. */
-export function inWords(items: Iterable<string>): string {
-  const all = [...new Set(items)];
-  const shown =
-    all.length > LONGEST_LIST ? [...all.slice(0, LONGEST_LIST - 1), `${all.length - LONGEST_LIST + 1} more`] : all;
-  return shown.length > 1 ? `${shown.slice(0, -1).join(", ")} and ${shown.at(-1)}` : shown.join("");
-}
-
 export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): Map<string, T[]> {
   const groups = new Map<string, T[]>();
   for (const item of items) {

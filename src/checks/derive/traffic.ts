@@ -14,9 +14,9 @@ import {
   type Vpc,
 } from "../../facts/index.ts";
 import { type Cidr, cidrContains, cidrsOverlap, parseCidr } from "../../values/cidr.ts";
+import { inWords } from "../../values/in-words.ts";
 import { type CheckContext, derived } from "../context.ts";
 import { gapIn, lacking } from "../rule.ts";
-import { inWords } from "./subjects.ts";
 
 /** Network interfaces that talk: a node group, the control plane, a mount target. */
 export interface Party {

@@ -10,11 +10,12 @@ import {
   type Toleration,
   unreadIn,
 } from "../../facts/index.ts";
+import { inWords } from "../../values/in-words.ts";
 import { isJsonObject } from "../../values/json.ts";
 import type { CheckContext } from "../context.ts";
 import { findComponent, programsOf } from "../derive/components.ts";
 import { controllerSettings, podRoom } from "../derive/pod-room.ts";
-import { clusterSubject, groupSubject, inWords } from "../derive/subjects.ts";
+import { clusterSubject, groupSubject } from "../derive/subjects.ts";
 import {
   error,
   gapIn,

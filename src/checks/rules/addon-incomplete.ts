@@ -1,10 +1,10 @@
 import { type AddonNeeds, namespaceOfAddon, needsOfAddon } from "../../eks/addon-needs.ts";
 import { traitsOf } from "../../eks/addons.ts";
 import { type Addon, isComplete, isKnown, itemsOf, known, type Unknown } from "../../facts/index.ts";
+import { inWords } from "../../values/in-words.ts";
 import type { CheckContext } from "../context.ts";
 import { bindingsOf } from "../derive/bindings.ts";
 import { installGap, programsOf } from "../derive/components.ts";
-import { inWords } from "../derive/subjects.ts";
 import {
   error,
   gapIn,
@@ -43,7 +43,9 @@ export const addonIncomplete: Rule = {
 
 function judgePrerequisite(context: CheckContext, addon: Addon, subject: Subject, prerequisite: string): Verdict {
   const { addons, workloads } = context.facts;
-  const programs = [...itemsOf(addons).map(({ name }) => name), ...itemsOf(workloads).flatMap(programsOf)];
+  // A spec's own controllers are installed after every add-on.
+  const earlier = itemsOf(workloads).filter(({ followsAddons }) => !followsAddons);
+  const programs = [...itemsOf(addons).map(({ name }) => name), ...earlier.flatMap(programsOf)];
   if (programs.some((name) => name.includes(prerequisite))) return passed(subject);
   const gap = installGap(context);
   if (gap && addon.stage !== "planned") return undecided(subject, gap);

@@ -1,7 +1,8 @@
 import { type Fact, isKnown, isPending, itemsOf, known, type NodeGroup, type Tags } from "../../facts/index.ts";
+import { inWords } from "../../values/in-words.ts";
 import type { CheckContext } from "../context.ts";
 import { componentsOf, flagValues } from "../derive/components.ts";
-import { groupSubject, inWords } from "../derive/subjects.ts";
+import { groupSubject } from "../derive/subjects.ts";
 import { error, lacking, passed, type Rule, type Subject, undecided, type Verdict, warning } from "../rule.ts";
 
 const TEMPLATE = "k8s.io/cluster-autoscaler/node-template";

@@ -9,6 +9,7 @@ import {
   known,
   type Namespaced,
 } from "../../facts/index.ts";
+import { inWords } from "../../values/in-words.ts";
 import { misspellings } from "../../values/spelling.ts";
 import { type CheckContext, derived } from "../context.ts";
 import {
@@ -21,7 +22,7 @@ import {
   isNodeRow,
   rowsIn,
 } from "../derive/access.ts";
-import { inWords, objectSubject, roleName } from "../derive/subjects.ts";
+import { objectSubject, roleName } from "../derive/subjects.ts";
 import { error, lacking, passedIfRead, type Rule, type Subject, undecided, type Verdict, warning } from "../rule.ts";
 
 export const awsAuthMalformed: Rule = {

@@ -7,6 +7,7 @@ import {
   known,
   type NodeGroup,
 } from "../../facts/index.ts";
+import { inWords } from "../../values/in-words.ts";
 import { type CheckContext, derived } from "../context.ts";
 import {
   ANY_NODE_ROW,
@@ -21,7 +22,7 @@ import {
   rowsFor,
   rowsIn,
 } from "../derive/access.ts";
-import { inWords, roleName } from "../derive/subjects.ts";
+import { roleName } from "../derive/subjects.ts";
 import { error, gapIn, passed, type Rule, undecided, type Verdict, warning } from "../rule.ts";
 
 export const awsAuthOwnership: Rule = {

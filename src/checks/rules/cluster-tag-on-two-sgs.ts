@@ -1,5 +1,6 @@
 import { isKnown, itemsOf, known } from "../../facts/index.ts";
-import { groupSubject, inWords } from "../derive/subjects.ts";
+import { inWords } from "../../values/in-words.ts";
+import { groupSubject } from "../derive/subjects.ts";
 import { error, lacking, passed, type Rule, undecided } from "../rule.ts";
 
 export const clusterTagOnTwoSgs: Rule = {

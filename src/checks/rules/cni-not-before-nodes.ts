@@ -1,7 +1,8 @@
 import { type Cluster, isComplete, itemsOf, type Ordered } from "../../facts/index.ts";
+import { inWords } from "../../values/in-words.ts";
 import type { CheckContext } from "../context.ts";
 import { findComponent, installGap, otherCnis } from "../derive/components.ts";
-import { clusterSubject, inWords } from "../derive/subjects.ts";
+import { clusterSubject } from "../derive/subjects.ts";
 import { error, gapIn, lacking, passed, type Rule, undecided, type Verdict, warning } from "../rule.ts";
 
 export const cniNotBeforeNodes: Rule = {

@@ -1,6 +1,7 @@
 import { isComplete, isKnown, itemsOf, unreadIn, type Webhook } from "../../facts/index.ts";
+import { inWords } from "../../values/in-words.ts";
 import type { CheckContext } from "../context.ts";
-import { groupSubject, inWords, subjectById } from "../derive/subjects.ts";
+import { groupSubject, subjectById } from "../derive/subjects.ts";
 import { controlPlaneOf, isClosed, type Party, passage, tcp, whyClosed } from "../derive/traffic.ts";
 import { error, lacking, passed, passedIfRead, type Rule, undecided, type Verdict, warning } from "../rule.ts";
 

@@ -1,5 +1,5 @@
 import { isComplete, itemsOf, type Removal } from "../../facts/index.ts";
-import { inWords } from "../derive/subjects.ts";
+import { inWords } from "../../values/in-words.ts";
 import { error, passed, type Rule, subjectOf } from "../rule.ts";
 
 const LOSSES: Readonly<Partial<Record<Removal["kind"], string>>> = {

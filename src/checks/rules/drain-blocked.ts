@@ -1,6 +1,7 @@
 import { type DisruptionBudget, isComplete, isKnown, itemsOf, known, type Tags } from "../../facts/index.ts";
+import { inWords } from "../../values/in-words.ts";
 import { type CheckContext, derived } from "../context.ts";
-import { groupBy, inWords, objectSubject } from "../derive/subjects.ts";
+import { groupBy, objectSubject } from "../derive/subjects.ts";
 import { error, lacking, passed, passedIfRead, type Rule, undecided, type Verdict, warning } from "../rule.ts";
 
 export const drainBlocked: Rule = {

@@ -8,9 +8,9 @@ import {
   type MountTarget,
   type NodeGroup,
 } from "../../facts/index.ts";
+import { inWords } from "../../values/in-words.ts";
 import type { CheckContext } from "../context.ts";
 import { findComponent } from "../derive/components.ts";
-import { inWords } from "../derive/subjects.ts";
 import { isClosed, passage, tcp, whyClosed } from "../derive/traffic.ts";
 import {
   error,

@@ -9,9 +9,10 @@ import {
   unreadIn,
   type Workload,
 } from "../../facts/index.ts";
+import { inWords } from "../../values/in-words.ts";
 import { type CheckContext, derived } from "../context.ts";
 import { componentsOf } from "../derive/components.ts";
-import { clusterSubject, groupBy, groupSubject, inWords, objectSubject } from "../derive/subjects.ts";
+import { clusterSubject, groupBy, groupSubject, objectSubject } from "../derive/subjects.ts";
 import {
   error,
   passed,

@@ -1,8 +1,9 @@
 import { isComplete, isKnown, itemsOf, known, Unknown } from "../../facts/index.ts";
+import { inWords } from "../../values/in-words.ts";
 import type { CheckContext } from "../context.ts";
 import { identityOf, identitySubject } from "../derive/bindings.ts";
 import { type Component, componentsOf, flagValues } from "../derive/components.ts";
-import { inWords } from "../derive/subjects.ts";
+import { hasRights } from "../derive/needs.ts";
 import { error, lacking, passed, passedIfRead, type Rule, undecided, type Verdict, warning } from "../rule.ts";
 
 export const imdsHopLimit: Rule = {
@@ -16,7 +17,7 @@ export const imdsHopLimit: Rule = {
   judges: ["addons", "workloads"],
   check: (context) =>
     componentsOf(context)
-      .filter((component) => !component.onEveryNode && component.workload?.hostNetwork !== true)
+      .filter((component) => hasRights(component) && !component.onEveryNode && component.workload?.hostNetwork !== true)
       .map((component) => judge(context, component)),
 };
 

@@ -9,9 +9,10 @@ import {
   type Tags,
 } from "../../facts/index.ts";
 import { cidrSize, cidrsOverlap, formatCidr, parseCidr } from "../../values/cidr.ts";
+import { inWords } from "../../values/in-words.ts";
 import { type CheckContext, derived } from "../context.ts";
 import { findComponent, otherCnis } from "../derive/components.ts";
-import { clusterSubject, groupBy, groupSubject, inWords } from "../derive/subjects.ts";
+import { clusterSubject, groupBy, groupSubject } from "../derive/subjects.ts";
 import { vpcRanges } from "../derive/traffic.ts";
 import { error, lacking, passed, passedIfRead, type Rule, undecided, type Verdict, warning } from "../rule.ts";
 

@@ -2,10 +2,11 @@ import { isKnown, itemsOf, known, type Role } from "../../facts/index.ts";
 import { listOf, type PolicyDocument } from "../../iam/policy.ts";
 import type { Request } from "../../iam/request.ts";
 import { parseArn } from "../../values/arn.ts";
+import { inWords } from "../../values/in-words.ts";
 import type { CheckContext } from "../context.ts";
 import { type Binding, bindingsOf } from "../derive/bindings.ts";
 import { admits, doubtOf, findRole, placeOf, type Ruling } from "../derive/rights.ts";
-import { inWords, roleName } from "../derive/subjects.ts";
+import { roleName } from "../derive/subjects.ts";
 import { error, lacking, passed, passedIfRead, type Rule, undecided, type Verdict, worstOf } from "../rule.ts";
 
 const STS = "sts.amazonaws.com";

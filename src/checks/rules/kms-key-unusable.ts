@@ -15,12 +15,13 @@ import {
 import { type PolicyDocument, policyOf } from "../../iam/policy.ts";
 import type { Caller, Context } from "../../iam/request.ts";
 import { parseArn } from "../../values/arn.ts";
+import { inWords } from "../../values/in-words.ts";
 import { partitionOf } from "../../values/partition.ts";
 import type { CheckContext } from "../context.ts";
 import { identityOf } from "../derive/bindings.ts";
 import { findComponent } from "../derive/components.ts";
 import { admits, doubtOf, findRole, placeOf } from "../derive/rights.ts";
-import { classSubject, clusterSubject, groupSubject, inWords, roleName } from "../derive/subjects.ts";
+import { classSubject, clusterSubject, groupSubject, roleName } from "../derive/subjects.ts";
 import { error, lacking, passed, passedIfRead, type Rule, type Subject, undecided, type Verdict } from "../rule.ts";
 
 export const kmsKeyUnusable: Rule = {

@@ -1,10 +1,11 @@
 import { NODE_SERVICES } from "../../eks/endpoints.ts";
 import { isKnown, itemsOf, known, type NodeGroup, Unknown } from "../../facts/index.ts";
+import { inWords } from "../../values/in-words.ts";
 import { type CheckContext, derived } from "../context.ts";
 import { bindingsOf } from "../derive/bindings.ts";
-import { findComponent, hasProxy } from "../derive/components.ts";
+import { componentsOf, findComponent, hasProxy } from "../derive/components.ts";
 import { endpointFor, exitsOf, isShut } from "../derive/egress.ts";
-import { groupSubject, inWords, objectSubject } from "../derive/subjects.ts";
+import { groupSubject, objectSubject } from "../derive/subjects.ts";
 import { error, lacking, passed, passedIfRead, type Rule, undecided, type Verdict, warning } from "../rule.ts";
 
 export const noEgressPath: Rule = {
@@ -72,10 +73,14 @@ function unpullable(context: CheckContext): Verdict[] {
     const exits = exitsOf(context, group);
     return isKnown(group.userData) && !group.userData?.proxy && exits.length > 0 && exits.every(isShut);
   };
-  const workload = findComponent(context, "cluster-autoscaler")?.workload;
-  const image = known(workload?.images)?.find((one) => PUBLIC_REGISTRY.test(one));
-  if (!workload || !image || groups.length === 0 || !groups.every(isCutOff)) return [];
-  const message = `Its image is in a public registry, ${image.split("/")[0]}, and no node has a way to the internet.`;
-  const fix = "Copy the image to ECR, and name that copy: in a spec, as autoscaler.image.";
-  return [warning(objectSubject(workload.kind, workload), message, fix)];
+  if (groups.length === 0 || !groups.every(isCutOff)) return [];
+  // Of what runs already, only a known controller is judged: others' images may be on the nodes' own disks.
+  const controllers = new Set(componentsOf(context).map(({ workload }) => workload));
+  return itemsOf(context.facts.workloads).flatMap((workload) => {
+    const image = known(workload.images)?.find((one) => PUBLIC_REGISTRY.test(one));
+    if (!image || (workload.stage !== "planned" && !controllers.has(workload))) return [];
+    const message = `Its image is in a public registry, ${image.split("/")[0]}, and no node has a way to the internet.`;
+    const fix = "Copy the image to ECR, and name that copy. For a spec's controllers, set `imageMirror`.";
+    return warning(objectSubject(workload.kind, workload), message, fix);
+  });
 }

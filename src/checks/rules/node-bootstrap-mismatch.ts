@@ -14,8 +14,9 @@ import {
   type UserData,
 } from "../../facts/index.ts";
 import { cidrContains, cidrsOverlap, parseCidr } from "../../values/cidr.ts";
+import { inWords } from "../../values/in-words.ts";
 import type { CheckContext } from "../context.ts";
-import { groupSubject, inWords } from "../derive/subjects.ts";
+import { groupSubject } from "../derive/subjects.ts";
 import { vpcRanges } from "../derive/traffic.ts";
 import { error, lacking, passedIfRead, type Rule, undecided, type Verdict, warning } from "../rule.ts";
 

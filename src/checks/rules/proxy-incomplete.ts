@@ -11,12 +11,14 @@ import {
   Unknown,
   unreadIn,
 } from "../../facts/index.ts";
+import { inWords } from "../../values/in-words.ts";
 import type { CheckContext } from "../context.ts";
 import { identityOf } from "../derive/bindings.ts";
 import { type Component, componentsOf, hasProxy } from "../derive/components.ts";
 import { reachesDirectly } from "../derive/egress.ts";
+import { hasRights } from "../derive/needs.ts";
 import { judgeNoProxy } from "../derive/no-proxy.ts";
-import { groupSubject, inWords, objectSubject } from "../derive/subjects.ts";
+import { groupSubject, objectSubject } from "../derive/subjects.ts";
 import {
   error,
   gapIn,
@@ -56,7 +58,8 @@ export const proxyIncomplete: Rule = {
     for (const component of componentsOf(context)) {
       const { env } = component;
       if (isKnown(env) && hasProxy(env)) yield judgeExemptions(context, component, env.NO_PROXY ?? env.no_proxy ?? "");
-      else if (proxied.length > 0 && !isUnused) yield judgeUnproxied(context, component, proxied);
+      else if (proxied.length > 0 && !isUnused && (component.onEveryNode || hasRights(component)))
+        yield judgeUnproxied(context, component, proxied);
     }
   },
 };

@@ -1,8 +1,8 @@
 import { isKnown, itemsOf, known, type Reference, settled } from "../../facts/index.ts";
 import { parseArn } from "../../values/arn.ts";
+import { inWords } from "../../values/in-words.ts";
 import type { CheckContext } from "../context.ts";
 import { bindingsOf } from "../derive/bindings.ts";
-import { inWords } from "../derive/subjects.ts";
 import {
   error,
   labelOf,

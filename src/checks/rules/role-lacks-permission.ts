@@ -1,12 +1,14 @@
-import type { Call } from "../../eks/controller-calls.ts";
+import type { Call } from "../../eks/controllers/calls.ts";
 import { type Fact, type Id, isKnown, itemsOf, type Role, Unknown } from "../../facts/index.ts";
 import { nameInArn } from "../../values/arn.ts";
+import { inWords } from "../../values/in-words.ts";
 import type { CheckContext } from "../context.ts";
 import { accountName, identityOf } from "../derive/bindings.ts";
+import type { Component } from "../derive/components.ts";
 import { componentsOf } from "../derive/components.ts";
-import { type Caller, hasRights, needsOf, needsOfComponent, nodeRoles } from "../derive/needs.ts";
+import { hasRights, needsOf, needsOfComponent, nodeRoles } from "../derive/needs.ts";
 import { admits, doubtOf, findRole, mayCall } from "../derive/rights.ts";
-import { clusterSubject, inWords } from "../derive/subjects.ts";
+import { clusterSubject } from "../derive/subjects.ts";
 import { error, labelOf, lacking, passed, type Rule, type Subject, undecided, type Verdict, warning } from "../rule.ts";
 
 export const roleLacksPermission: Rule = {
@@ -47,7 +49,7 @@ interface User {
   readonly service?: readonly string[];
 }
 
-function judgeComponent(context: CheckContext, component: Caller): Verdict[] {
+function judgeComponent(context: CheckContext, component: Component): Verdict[] {
   const { namespace, serviceAccount } = component;
   const concerns = isKnown(serviceAccount) ? [accountName(namespace, serviceAccount)] : [];
   const user = {

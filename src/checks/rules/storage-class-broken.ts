@@ -1,7 +1,8 @@
 import { isKnown, itemsOf, known, type StorageClass, type Tags, unreadIn } from "../../facts/index.ts";
+import { inWords } from "../../values/in-words.ts";
 import type { CheckContext } from "../context.ts";
 import { EBS, EFS, findDriver } from "../derive/drivers.ts";
-import { classSubject, inWords } from "../derive/subjects.ts";
+import { classSubject } from "../derive/subjects.ts";
 import {
   error,
   lacking,

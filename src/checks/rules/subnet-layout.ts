@@ -1,7 +1,8 @@
 import { REFUSED_ZONE_IDS } from "../../eks/zones.ts";
 import { type Cluster, isKnown, known, settled } from "../../facts/index.ts";
+import { inWords } from "../../values/in-words.ts";
 import type { CheckContext } from "../context.ts";
-import { clusterSubject, inWords } from "../derive/subjects.ts";
+import { clusterSubject } from "../derive/subjects.ts";
 import { error, lacking, passed, type Rule, undecided, type Verdict } from "../rule.ts";
 
 export const subnetLayout: Rule = {

@@ -1,9 +1,10 @@
 import { KUBE_PROXY } from "../../eks/addons.ts";
 import { LAST_AL2_MINOR, MAX_KUBELET_LAG, minorOf, supportOf, upgradeSteps } from "../../eks/versions.ts";
 import { type Addon, type Cluster, itemsOf, known, type NodeGroup, settled, unreadIn } from "../../facts/index.ts";
+import { inWords } from "../../values/in-words.ts";
 import { type CheckContext, derived } from "../context.ts";
 import { autoscalerMinor, type Component, componentsOf } from "../derive/components.ts";
-import { clusterSubject, groupSubject, inWords } from "../derive/subjects.ts";
+import { clusterSubject, groupSubject } from "../derive/subjects.ts";
 import {
   error,
   lacking,

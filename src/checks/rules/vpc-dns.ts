@@ -1,5 +1,6 @@
 import { isKnown } from "../../facts/index.ts";
-import { clusterSubject, inWords } from "../derive/subjects.ts";
+import { inWords } from "../../values/in-words.ts";
+import { clusterSubject } from "../derive/subjects.ts";
 import { clusterVpc } from "../derive/traffic.ts";
 import { error, labelOf, lacking, passed, type Rule, subjectOf, undecided } from "../rule.ts";
 

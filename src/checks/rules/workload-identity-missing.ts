@@ -11,13 +11,15 @@ import {
 } from "../../facts/index.ts";
 import { listOf } from "../../iam/policy.ts";
 import { parseArn, samePrincipal } from "../../values/arn.ts";
+import { inWords } from "../../values/in-words.ts";
 import { ROLE_ANNOTATION } from "../../values/kubernetes-names.ts";
 import { type CheckContext, derived } from "../context.ts";
 import { accountName, type Binding, bindingOf, bindingsOf, identityOf, identitySubject } from "../derive/bindings.ts";
+import type { Component } from "../derive/components.ts";
 import { componentsOf, findComponent, installGap } from "../derive/components.ts";
-import { type Caller, hasRights, nodeRolesServe } from "../derive/needs.ts";
+import { hasRights, nodeRolesServe } from "../derive/needs.ts";
 import { findRole } from "../derive/rights.ts";
-import { groupBy, inWords, objectSubject, roleName } from "../derive/subjects.ts";
+import { groupBy, objectSubject, roleName } from "../derive/subjects.ts";
 import {
   error,
   gapIn,
@@ -148,7 +150,8 @@ function judgeTrusted(context: CheckContext, account: ServiceAccount, role: Role
   // On the host's network the node's role is always in reach, and it may well be enough.
   const worksAnyway = user?.onEveryNode === true && nodeRolesServe(context, user) === true;
   // Of any other, the role may be left over, or be assumed with a token that another program asks for.
-  const isNeeded = user !== undefined && !worksAnyway && identityOf(context, user) !== "unneeded";
+  const isNeeded =
+    account.isMeantForRole || (user !== undefined && !worksAnyway && identityOf(context, user) !== "unneeded");
   return (isNeeded ? error : warning)(
     subject,
     `The ${roleName(role.id)} trusts this ServiceAccount, but it has no ${ROLE_ANNOTATION} annotation, so its pods get the node's role.`,
@@ -156,7 +159,7 @@ function judgeTrusted(context: CheckContext, account: ServiceAccount, role: Role
   );
 }
 
-function judgeComponent(context: CheckContext, component: Caller): Verdict[] {
+function judgeComponent(context: CheckContext, component: Component): Verdict[] {
   const subject = identitySubject(component);
   const identity = identityOf(context, component);
   if (identity instanceof Unknown) return [undecided(subject, identity)];
@@ -180,7 +183,7 @@ function judgeComponent(context: CheckContext, component: Caller): Verdict[] {
 }
 
 /** A class may yet be applied to a new cluster by other means. */
-function judgeIdle({ workload, addon }: Caller, subject: Subject): Verdict {
+function judgeIdle({ workload, addon }: Component, subject: Subject): Verdict {
   if ((workload ?? addon)?.stage !== "planned") return passed(subject);
   const message = "It has no role of its own, which it will need once a StorageClass has it make volumes.";
   return warning(subject, message, "Give it a role, unless every volume is made by hand.");

@@ -12,10 +12,11 @@ import {
 } from "../../facts/index.ts";
 import type { PolicyDocument } from "../../iam/policy.ts";
 import { nameInArn } from "../../values/arn.ts";
+import { inWords } from "../../values/in-words.ts";
 import { partitionOf } from "../../values/partition.ts";
 import type { CheckContext } from "../context.ts";
 import { awsAuthSubject, finalRows } from "../derive/access.ts";
-import { groupSubject, inWords, mentionSubject, objectSubject, roleName, subjectById } from "../derive/subjects.ts";
+import { groupSubject, mentionSubject, objectSubject, roleName, subjectById } from "../derive/subjects.ts";
 import { error, lacking, passedIfRead, type Rule, type Subject, subjectOf, undecided } from "../rule.ts";
 
 export const wrongPartition: Rule = {

@@ -61,12 +61,23 @@ export async function runApply(file: string | undefined, flags: DeployFlags): Pr
   if (!result.applied) throw declined();
   const next =
     flags.only === "aws" ? [command("apply --only kubernetes", file, flags)] : await nextCommands(target, file, flags);
-  const notes = result.notes.map((text) => paragraphs(text, process.stdout));
+  const notes = [...result.notes, ...(await unmodelledNotes(target))].map((text) => paragraphs(text, process.stdout));
   print(
     ["", formatResult(result, flags, Date.now() - started), ...notes, ["Next:", ...next].join("\n  ")]
       .join("\n\n")
       .slice(1),
   );
+}
+
+/** In the sandbox any pod is Ready once its image and its volumes are there, which shows little of the program in it. */
+async function unmodelledNotes({ sandbox, project: { spec } }: Target): Promise<string[]> {
+  if (!sandbox) return [];
+  const status = await (await import("../../sandbox/index.ts")).sandboxStatus(sandbox.directory);
+  const clusters = status.state === "running" ? status.clusters : [];
+  const { unmodelled = [] } = clusters.find(({ name, region }) => name === spec.name && region === spec.region) ?? {};
+  return unmodelled.length > 0
+    ? [`The sandbox runs no containers, and has no stand-in for these: ${unmodelled.join(", ")}.`]
+    : [];
 }
 
 function formatResult({ plan, proof }: ApplyResult, { only }: DeployFlags, elapsed: number): string {
@@ -80,6 +91,9 @@ function formatResult({ plan, proof }: ApplyResult, { only }: DeployFlags, elaps
   const facts = [
     ...(proof?.groups ?? []).map(({ name, readyNodes }) => `Node group ${name}: ${readyNodes} Ready`),
     ...(proof?.addons ?? []).map(({ name, version }) => `Add-on ${name} ${version}: ACTIVE`),
+    ...(proof?.installs ?? [])
+      .filter(({ isHealthy }) => isHealthy)
+      .map(({ name, version }) => `${[name, version].filter(Boolean).join(" ")}: healthy`),
     ...(proof?.identities ?? []).map(
       ({ serviceAccount, roleArn }) => `${serviceAccount} has the role ${roleArn.replace(/.*\//, "")}`,
     ),
@@ -87,6 +101,9 @@ function formatResult({ plan, proof }: ApplyResult, { only }: DeployFlags, elaps
   return [
     bold(`${head} (${formatDuration(elapsed)}).`),
     ...facts.map((fact) => `  ${green("✔")} ${fact}`),
+    ...(proof?.installs ?? [])
+      .filter(({ isHealthy }) => !isHealthy)
+      .map(({ name }) => `  ${yellow("-")} ${name} is applied, and was not awaited.`),
     ...unproved,
   ].join("\n");
 }

@@ -19,6 +19,8 @@ export interface Credentials {
 /** Who signs, and for which region. With keys and a region in the environment, finding it loads none of the SDK. */
 export interface AwsIdentity {
   readonly region: string;
+  /** The profile that was asked for, which beats any keys in `env`. */
+  readonly profile?: string;
   /** Decides the route of every request: the endpoint, the proxy and the authorities to trust. */
   readonly env: Environment;
   /** Renewed as they near their end, where their source allows. */
@@ -40,7 +42,7 @@ export async function findIdentity(settings: AwsSettings): Promise<AwsIdentity> 
       throw credentialsFailure(error, profile ?? env.AWS_PROFILE);
     }
   };
-  return { region, env, credentials };
+  return { region, profile, env, credentials };
 }
 
 /** The SDK would warn on every run that its future releases drop Node 20, which a user can do nothing about. */

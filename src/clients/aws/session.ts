@@ -6,6 +6,7 @@ import type { ElasticLoadBalancing } from "@aws-sdk/client-elastic-load-balancin
 import type { ElasticLoadBalancingV2 } from "@aws-sdk/client-elastic-load-balancing-v2";
 import type { IAM } from "@aws-sdk/client-iam";
 import type { KMS } from "@aws-sdk/client-kms";
+import type { Route53 } from "@aws-sdk/client-route-53";
 import type { SSM } from "@aws-sdk/client-ssm";
 import type { STS } from "@aws-sdk/client-sts";
 import { parseArn } from "../../values/arn.ts";
@@ -35,6 +36,7 @@ export interface Aws extends AwsIdentity {
   elbv2(): Promise<ElasticLoadBalancingV2>;
   iam(): Promise<IAM>;
   kms(): Promise<KMS>;
+  route53(): Promise<Route53>;
   ssm(): Promise<SSM>;
   sts(): Promise<STS>;
 }
@@ -70,6 +72,7 @@ export async function openAws(settings: AwsSettings = {}): Promise<Aws> {
     elbv2: client(async () => (await import("@aws-sdk/client-elastic-load-balancing-v2")).ElasticLoadBalancingV2),
     iam: client(async () => (await import("@aws-sdk/client-iam")).IAM),
     kms: client(async () => (await import("@aws-sdk/client-kms")).KMS),
+    route53: client(async () => (await import("@aws-sdk/client-route-53")).Route53),
     ssm: client(async () => (await import("@aws-sdk/client-ssm")).SSM),
   };
 }

@@ -49,7 +49,7 @@ export class Connection {
       // A machine that slept between signing and sending has sent a stale token.
       const stale = response.status === 401 && attempt === 1;
       if (stale) this.#token = undefined;
-      const passing = PASSING.includes(response.status) && !call.once && attempt < ATTEMPTS;
+      const passing = PASSING.includes(response.status) && !isMalformed(status) && !call.once && attempt < ATTEMPTS;
       if (!stale && !passing) throw refusal(this.#cluster.name, response.status, status);
       const asked = Number(response.headers["retry-after"]) * 1000;
       await sleep(Math.min(asked || 100 * 2 ** attempt, 10_000), undefined, { signal });
@@ -79,6 +79,11 @@ export class Connection {
     }
     return this.#token.token;
   }
+}
+
+/** To an apply with an unknown field or a value of the wrong type, the server answers 500. */
+export function isMalformed({ message = "" }: Status): boolean {
+  return message.includes("failed to create typed patch object");
 }
 
 function statusOf({ headers, body }: HttpResponse): Status {

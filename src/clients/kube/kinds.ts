@@ -57,7 +57,7 @@ export interface Collection<Kind extends string = string> {
   readonly kind: Kind;
   /** Needed only for a kind that is not among `Kinds`. */
   readonly apiVersion?: string;
-  /** Needed only for a custom kind whose plural is irregular. */
+  /** Spares a discovery call for a custom kind. */
   readonly plural?: string;
   readonly namespace?: string;
 }

@@ -1,5 +1,7 @@
+import { isBuiltIn } from "../../values/api-groups.ts";
 import type { AwsIdentity } from "../aws/identity.ts";
 import { type Call, type ClusterAddress, Connection } from "./connection.ts";
+import { Discovery } from "./discovery.ts";
 import { hasCode } from "./errors.ts";
 import {
   apiVersionOf,
@@ -23,6 +25,8 @@ export interface ApplyOptions {
   /** Takes over fields that another manager has set to another value. */
   readonly force?: boolean;
   readonly dryRun?: boolean;
+  /** Gives up at the first busy or failed answer. */
+  readonly once?: boolean;
 }
 
 interface Page<Item> {
@@ -39,6 +43,7 @@ export function connectKube(aws: AwsIdentity, cluster: ClusterAddress): Kube {
 
 /** A cluster's API. Calls throw `KubeUnreachable` if there is no answer, and a `KubeError` if it is a refusal. */
 export class Kube {
+  readonly discovery = new Discovery((path) => unlessAbsent(this.request({ method: "GET", path })));
   readonly #connection: Connection;
   readonly #signal: AbortSignal | undefined;
 
@@ -53,21 +58,20 @@ export class Kube {
   }
 
   /** Undefined if it does not exist. */
-  get<Kind extends string>(ref: ObjectRef<Kind>): Promise<Live<Kind> | undefined> {
-    return unlessAbsent(this.request({ method: "GET", path: objectPath(ref) }));
+  async get<Kind extends string>(ref: ObjectRef<Kind>): Promise<Live<Kind> | undefined> {
+    return unlessAbsent(this.request({ method: "GET", path: objectPath(await this.#named(ref)) }));
   }
 
   /** Every page. Empty if the cluster does not know the kind. */
   async list<Kind extends string>(listing: Listing<Kind>): Promise<Live<Kind>[]> {
     const { kind, labelSelector, fieldSelector } = listing;
     const apiVersion = apiVersionOf(listing);
+    const path = collectionPath(await this.#named(listing));
     const items: Live<Kind>[] = [];
     let next: string | undefined;
     do {
       const query = { labelSelector, fieldSelector, limit: PAGE_SIZE, continue: next };
-      const page = await unlessAbsent(
-        this.request<Page<Live<Kind>>>({ method: "GET", path: collectionPath(listing), query }),
-      );
+      const page = await unlessAbsent(this.request<Page<Live<Kind>>>({ method: "GET", path, query }));
       // The server leaves these two off the items of a list.
       for (const item of page?.items ?? []) items.push({ ...item, apiVersion, kind });
       next = page?.metadata?.continue;
@@ -76,26 +80,28 @@ export class Kube {
   }
 
   /** Fails with 409 if it exists. */
-  create<M extends Manifest>(object: M): Promise<Live<M["kind"]>> {
-    return this.request({ method: "POST", path: collectionPath(refOf(object)), body: object });
+  async create<M extends Manifest>(object: M): Promise<Live<M["kind"]>> {
+    return this.request({ method: "POST", path: collectionPath(await this.#named(refOf(object))), body: object });
   }
 
   /** Fails with 409 if the object's `resourceVersion` is no longer current. */
-  replace<M extends Manifest>(object: M): Promise<Live<M["kind"]>> {
-    return this.request({ method: "PUT", path: objectPath(refOf(object)), body: object });
+  async replace<M extends Manifest>(object: M): Promise<Live<M["kind"]>> {
+    return this.request({ method: "PUT", path: objectPath(await this.#named(refOf(object))), body: object });
   }
 
   /** A JSON merge patch: null removes a key, and a list is replaced whole. Undefined if the object does not exist. */
-  patch<Kind extends string>(ref: ObjectRef<Kind>, patch: object): Promise<Live<Kind> | undefined> {
+  async patch<Kind extends string>(ref: ObjectRef<Kind>, patch: object): Promise<Live<Kind> | undefined> {
     const contentType = "application/merge-patch+json";
-    return unlessAbsent(this.request({ method: "PATCH", path: objectPath(ref), body: patch, contentType }));
+    return unlessAbsent(
+      this.request({ method: "PATCH", path: objectPath(await this.#named(ref)), body: patch, contentType }),
+    );
   }
 
   /** Server-side apply. */
-  apply<M extends Manifest>(object: M, options: ApplyOptions): Promise<Live<M["kind"]>> {
+  async apply<M extends Manifest>(object: M, options: ApplyOptions): Promise<Live<M["kind"]>> {
     return this.request({
       method: "PATCH",
-      path: objectPath(refOf(object)),
+      path: objectPath(await this.#named(refOf(object))),
       query: {
         fieldManager: options.manager,
         fieldValidation: "Strict",
@@ -104,13 +110,17 @@ export class Kube {
       },
       body: object,
       contentType: "application/apply-patch+yaml",
+      once: options.once,
     });
   }
 
   /** False if it was already gone. With preconditions, fails with 409 if the object is no longer the one that was read. */
   async delete(ref: ObjectRef, preconditions?: { uid?: string; resourceVersion?: string }): Promise<boolean> {
     const body = { propagationPolicy: "Background", preconditions };
-    return (await unlessAbsent(this.request({ method: "DELETE", path: objectPath(ref), body }))) !== undefined;
+    return (
+      (await unlessAbsent(this.request({ method: "DELETE", path: objectPath(await this.#named(ref)), body }))) !==
+      undefined
+    );
   }
 
   /** Fails at once with 429 if a disruption budget forbids it. A pod that is already gone is no failure. */
@@ -124,6 +134,13 @@ export class Kube {
   /** Any other call, such as discovery. */
   request<T>(call: Call): Promise<T> {
     return this.#connection.call(call, this.#signal);
+  }
+
+  /** Kubernetes' own kinds follow a convention. Only the cluster knows the plural of any other. */
+  async #named<C extends Collection>(collection: C): Promise<C> {
+    const { kind, apiVersion, plural } = collection;
+    if (plural || !apiVersion || isBuiltIn(apiVersion)) return collection;
+    return { ...collection, plural: (await this.discovery.served({ apiVersion, kind }))?.plural };
   }
 }
 

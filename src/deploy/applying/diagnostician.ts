@@ -45,12 +45,14 @@ export class Diagnostician {
   }
 
   /**
-   * `late` names the groups and add-ons that are awaited. Each error is told once, at once. This throws only when two
+   * `late` names the groups, add-ons and installs that are awaited. Each error is told once, at once. This throws only when two
    * looks in a row find the same cause, since a cluster that is half built can look broken for a moment.
    */
   async consider(late: readonly string[]): Promise<void> {
     this.nextLook = late.length === 0 ? undefined : (this.nextLook ?? Date.now() + FIRST_LOOK_MS);
     if (this.nextLook === undefined || Date.now() < this.nextLook) return;
+    // Installs are awaited side by side, and one look is enough for all that ask meanwhile.
+    this.nextLook = Number.POSITIVE_INFINITY;
     const { results, unseen } = await this.examine();
     const isOurs = this.concerning(late);
     const ours = results.filter(({ verdict }) => isOurs(verdict.subject));
@@ -103,7 +105,7 @@ export class Diagnostician {
       .filter((group) => late.includes(group.name))
       .flatMap((group) => [group.name, group.awsName, nameInArn(group.role.arn)]);
     const ofControllers = identities
-      .filter((identity) => identity.addon || late.includes(identity.name))
+      .filter((identity) => identity.addon || late.some((name) => name === identity.install))
       .flatMap((identity) => [`${identity.namespace}/${identity.name}`, nameInArn(identity.role.arn)]);
     const names = new Set([
       name,

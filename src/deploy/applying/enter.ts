@@ -1,31 +1,32 @@
 import type { Kube } from "../../clients/kube/index.ts";
-import { planState } from "../../reconcile/index.ts";
+import type { InstallsPlan } from "../../installs/plan-installs.ts";
 import { inStep } from "../../values/events.ts";
 import { HawserError } from "../../values/failure.ts";
 import { awaitAccess } from "../gate.ts";
+import type { Half } from "../installs.ts";
 import { judgeLosses } from "../losses/index.ts";
 import { requireClusterRights } from "../planning/cluster-rights.ts";
-import { type Observed, previewed } from "../planning/observed.ts";
+import { readKubernetesPlan } from "../planning/kubernetes-half.ts";
 import type { Prepared } from "../planning/prepare.ts";
-import type { Run } from "../run.ts";
 
 const SO_FAR = "Only the way into the cluster was changed.";
 
 /** Once the way in has changed. If the plan could not read the cluster, what it left unjudged is judged now. */
-export function enterCluster(run: Run, prepared: Prepared, now: Observed, kube: Kube): Promise<void> {
+export function enterCluster(half: Half, prepared: Prepared, kube: Kube): Promise<InstallsPlan> {
   const { design, observed, changes, consent } = prepared;
-  return inStep(run.emit, "Enter the cluster", async () => {
-    await awaitAccess(kube, run.signal).catch((error: unknown) => {
+  return inStep(half.emit, "Enter the cluster", async () => {
+    await awaitAccess(kube, half.signal).catch((error: unknown) => {
       if (!(error instanceof HawserError)) throw error;
       const undo = "To undo that, put the spec back and apply it.";
       throw new HawserError("operation", `${error.message} ${SO_FAR} ${undo}`, { cause: error });
     });
-    if (!changes.unread) return;
-    const kubernetes = await planState(kube, await previewed(design.kubernetes, run, design, now));
+    if (!changes.unread) return changes.installs;
+    const { kubernetes, installs } = await readKubernetesPlan({ ...half, kube });
     const proposal = { ...changes, design, state: observed.state, kubernetes };
     await requireClusterRights(kube, proposal, SO_FAR);
-    const { findings } = await judgeLosses(run, kube, proposal, consent);
-    for (const finding of findings) run.emit({ type: "finding", finding });
+    const findings = [...installs.findings, ...(await judgeLosses(half, kube, proposal, consent)).findings];
+    for (const finding of findings) half.emit({ type: "finding", finding });
     if (findings.length > 0) throw new HawserError("operation", `Stopped by what runs in the cluster. ${SO_FAR}`);
+    return installs;
   });
 }

@@ -6,22 +6,25 @@ import { State } from "../../clients/engine/state.ts";
 import { addressOf, connectKube, type Kube } from "../../clients/kube/index.ts";
 import { waitFor } from "../../clients/wait.ts";
 import { notesOn } from "../../design/notes.ts";
+import type { InstallsPlan } from "../../installs/plan-installs.ts";
 import { connectAccount } from "../../project/account.ts";
 import { designProject } from "../../project/design-project.ts";
 import { readLock } from "../../project/lock-file.ts";
 import type { Project } from "../../project/project.ts";
-import { planState } from "../../reconcile/index.ts";
 import { stopOnError } from "../../values/check-error.ts";
 import { type Emit, inStep } from "../../values/events.ts";
 import { HawserError } from "../../values/failure.ts";
-import type { WantedState } from "../../values/wanted-state.ts";
+import { NOT_YET } from "../../values/placeholder.ts";
 import type { ApplyOptions, ApplyResult } from "../apply.ts";
 import { awaitAccess, passGate } from "../gate.ts";
+import type { Half } from "../installs.ts";
+import { besideInstalls, install, uninstall } from "../installs.ts";
 import { type Consent, consentOf, judgeLosses } from "../losses/index.ts";
-import type { Proposal } from "../losses/proposal.ts";
-import { NOT_YET, ownerInState, previewValues, resolveValues } from "../placeholders.ts";
+import { isReady } from "../nodes/instances.ts";
+import { ownerInState, previewValues, resolveValues } from "../placeholders.ts";
 import { requireClusterRights } from "../planning/cluster-rights.ts";
-import { describeKubernetesChanges } from "../planning/kubernetes-half.ts";
+import type { KubernetesPlan } from "../planning/kubernetes-half.ts";
+import { describeKubernetesChanges, readKubernetesPlan } from "../planning/kubernetes-half.ts";
 import { lockOutFindings } from "../planning/lock-out.ts";
 import { NO_NODE_WORK } from "../planning/node-work.ts";
 import { gravestFirst, type Plan } from "../planning/plan-model.ts";
@@ -29,6 +32,7 @@ import { openState } from "../planning/prepare.ts";
 import { recover } from "../recovery/recover.ts";
 import { asInterruptible, withRun } from "../run.ts";
 import { describeStep } from "../steps/step.ts";
+import { kubernetesSteps, removalSteps } from "../steps/steps-of.ts";
 import { applyKubernetes } from "./kubernetes-pass.ts";
 
 /** Long enough for a run elsewhere to make the network and the control plane. */
@@ -43,50 +47,77 @@ export function applyOnlyKubernetes(project: Project, options: ApplyOptions): Pr
     const state = existing ? await stateWithOwner(project, options) : undefined;
     const cluster = await activeCluster(aws, name, emit, signal);
     const design = designProject(project, { ...readLock(project), kubernetes: cluster.version });
-    const sources = { aws, design, cluster, state, project };
-    const fill = <T>(value: T): Promise<T> => resolveValues(value, sources);
-    const preview = (): Promise<WantedState> => previewValues(design.kubernetes, sources);
     const kube = connectKube(aws, addressOf(cluster)).until(signal);
     await awaitAccess(kube, signal, cluster);
-    const kubernetes = await planState(kube, await preview());
-    const proposal = {
+    const consent = consentOf(project, options);
+    const half = {
+      project,
+      aws,
+      emit,
+      signal,
       design,
-      state: state ?? new State(),
-      aws: [],
-      details: new Map(),
-      nodeWork: NO_NODE_WORK,
-      kubernetes,
+      cluster,
+      state,
+      kube,
+      deleteData: options.deleteData,
+      losses: consent.losses,
     };
-    const plan = await planOf({ project, aws }, kube, proposal, consentOf(project, options));
+    const planned = await readKubernetesPlan(half);
+    const plan = await planOf(half, kube, planned, consent);
     if (!(await options.approve(plan))) return { plan, applied: false, notes: [] };
-    const gate = design.gate && (await fill(design.gate));
-    if (gate) await inStep(emit, "What nodes need in Kubernetes", () => passGate(kube, gate, MINUTES_FOR_AWS, signal));
-    const complete = async () => preview().then((wanted) => !JSON.stringify(wanted).includes(NOT_YET) && wanted);
-    const wanted = await waitFor(complete, MINUTES_FOR_AWS, signal);
-    if (!wanted)
-      throw new HawserError("operation", "A file system that a class needs does not exist. Apply the AWS half first.");
-    // Add-ons that come after the nodes need their patches too.
-    if (wanted.patches?.length)
-      await inStep(emit, "Proxy settings of add-ons", () => passGate(kube, wanted, MINUTES_FOR_AWS, signal));
-    const left = await applyKubernetes(kube, wanted, emit);
-    return { plan, applied: true, notes: [...(await fill(notesOn(design))), ...left] };
+    return { plan, applied: true, notes: await takeSteps(half, kube, planned.installs) };
   });
 }
 
+async function takeSteps(half: Half, kube: Kube, installs: InstallsPlan): Promise<string[]> {
+  const { design, emit, signal } = half;
+  const removed = installs.removals.length > 0 ? await uninstall(half, installs.removals, installs) : [];
+  const gate = design.gate && (await resolveValues(design.gate, half));
+  if (gate) await inStep(emit, "What nodes need in Kubernetes", () => passGate(kube, gate, MINUTES_FOR_AWS, signal));
+  const isComplete = async (): Promise<boolean> =>
+    !JSON.stringify(await previewValues([design.kubernetes, design.installs], half)).includes(NOT_YET);
+  if (!(await waitFor(isComplete, MINUTES_FOR_AWS, signal)))
+    throw new HawserError("operation", "A file system that this half needs does not exist. Apply the AWS half first.");
+  const wanted = await resolveValues(design.kubernetes, half);
+  // Add-ons that come after the nodes need their patches too.
+  if (wanted.patches?.length)
+    await inStep(emit, "Proxy settings of add-ons", () => passGate(kube, wanted, MINUTES_FOR_AWS, signal));
+  const left = await applyKubernetes(kube, wanted, emit, besideInstalls(design, installs));
+  if (design.installs.some(({ minutes }) => minutes > 0)) await awaitNode(half, kube);
+  const installed = design.installs.length > 0 ? (await install(half, installs, async () => {})).notes : [];
+  return [...(await resolveValues(notesOn(design), half)), ...removed, ...left, ...installed];
+}
+
+/** The run that applies the AWS half may not have come to the nodes yet. */
+async function awaitNode({ design, emit, signal }: Half, kube: Kube): Promise<void> {
+  const hasNode = async (): Promise<boolean> => (await kube.list({ kind: "Node" })).some(isReady);
+  if (design.hasGeneralNodes && design.groups.length > 0 && !(await hasNode()))
+    await inStep(emit, "Wait for a node", () => waitFor(hasNode, MINUTES_FOR_AWS, signal));
+}
+
 async function planOf(
-  account: { readonly project: Project; readonly aws: Aws },
+  half: Half,
   kube: Kube,
-  proposal: Proposal,
+  { kubernetes, installs }: KubernetesPlan,
   consent: Consent,
 ): Promise<Plan> {
-  const { design, state, kubernetes } = proposal;
-  const lockOut = await lockOutFindings(account, design.access, { state, kube });
-  const { findings, notes } = await judgeLosses(account, kube, proposal, consent);
-  stopOnError([...lockOut.filter((finding) => !isWaived(finding, consent.waivers)), ...findings]);
+  const { design, state = new State() } = half;
+  const proposal = { design, state, aws: [], details: new Map(), nodeWork: NO_NODE_WORK, kubernetes };
+  const lockOut = await lockOutFindings(half, design.access, { state, kube });
+  const { findings, notes } = await judgeLosses(half, kube, proposal, consent);
+  stopOnError([...lockOut.filter((finding) => !isWaived(finding, consent.waivers)), ...installs.findings, ...findings]);
   await requireClusterRights(kube, proposal);
   const changes = gravestFirst(describeKubernetesChanges(kubernetes));
-  const steps = [describeStep({ kind: "kubernetes" })];
-  return { name: design.name, region: design.region, changes, steps, charges: [], findings, notes };
+  const steps = [...removalSteps({ installs }), ...kubernetesSteps(design, { installs })].map(describeStep);
+  return {
+    name: design.name,
+    region: design.region,
+    changes,
+    steps,
+    charges: [],
+    findings,
+    notes: [...installs.notes, ...notes],
+  };
 }
 
 async function stateWithOwner(project: Project, options: ApplyOptions): Promise<State> {

@@ -1,13 +1,20 @@
 import type { Kube } from "../../clients/kube/index.ts";
 import { applyState } from "../../reconcile/index.ts";
+import type { Neighbours } from "../../reconcile/prune.ts";
 import { type Emit, inStep } from "../../values/events.ts";
 import type { WantedState } from "../../values/wanted-state.ts";
 import { KUBERNETES_STEP } from "../planning/step-names.ts";
 
 /** Brings the cluster to the wanted state, and returns what is left for the user to know. */
-export function applyKubernetes(kube: Kube, wanted: WantedState, emit: Emit): Promise<string[]> {
+export function applyKubernetes(
+  kube: Kube,
+  wanted: WantedState,
+  emit: Emit,
+  neighbours: Neighbours = {},
+): Promise<string[]> {
   return inStep(emit, KUBERNETES_STEP, async (progress) => {
     const { needRestart, skipped, kept } = await applyState(kube, wanted, {
+      ...neighbours,
       prune: true,
       onChange: ({ subject }) => progress(subject),
     });

@@ -1,7 +1,7 @@
 import type { Kube } from "../../clients/kube/index.ts";
 import { waitFor } from "../../clients/wait.ts";
 import type { Design } from "../../design/design.ts";
-import { AUTOSCALER_SERVICE_ACCOUNT } from "../../design/identities.ts";
+import type { InstallProof } from "../../installs/install-all.ts";
 import { inStep } from "../../values/events.ts";
 import { HawserError } from "../../values/failure.ts";
 import { filled, type Observed } from "../planning/observed.ts";
@@ -15,12 +15,14 @@ export interface Proof extends IdentityProof {
   readonly groups: ReadonlyArray<{ readonly name: string; readonly readyNodes: number }>;
   /** Each of these is ACTIVE. */
   readonly addons: ReadonlyArray<{ readonly name: string; readonly version: string }>;
+  /** Its controllers, charts and manifests. */
+  readonly installs: readonly InstallProof[];
 }
 
 /** As long as EKS gives a managed group's nodes to join. */
 const MINUTES_TO_WAIT = 15;
 
-interface Look extends Omit<Proof, keyof IdentityProof> {
+interface Look extends Pick<Proof, "groups" | "addons"> {
   /** What is not healthy yet, each with how it stands. */
   readonly late: ReadonlyMap<string, string>;
 }
@@ -31,7 +33,7 @@ export function prove(
   observed: Observed,
   kube: Kube,
   diagnostician: Diagnostician,
-): Promise<Proof> {
+): Promise<Omit<Proof, "installs">> {
   return inStep(run.emit, "Proof", async (progress) => {
     let standing = "";
     const healthy = await waitFor(
@@ -61,14 +63,13 @@ export function prove(
 }
 
 async function look({ aws }: Run, design: Design, { state }: Observed, kube: Kube): Promise<Look> {
-  const [groups, addons, autoscaler] = await Promise.all([
+  const [groups, addons] = await Promise.all([
     lateGroups(aws, kube, design.groups, state),
     addonHealth(
       aws,
       design.name,
       design.addons.map(({ name }) => name),
     ),
-    isAutoscalerLate(design, kube),
   ]);
   // With no node to run them, add-ons that were kept are degraded, and that is as the spec says.
   const canRun = design.hasGeneralNodes;
@@ -77,19 +78,10 @@ async function look({ aws }: Run, design: Design, { state }: Observed, kube: Kub
     ...addons
       .filter(({ status }) => status !== "ACTIVE" && (canRun || status !== "DEGRADED"))
       .map(({ name, status, issues }) => [name, [status, ...issues].join(", ")] as const),
-    ...(autoscaler && canRun ? [[AUTOSCALER_SERVICE_ACCOUNT, "not available"] as const] : []),
   ]);
   return {
     late,
     groups: groups.ready.map(({ name, nodes }) => ({ name, readyNodes: nodes })),
     addons: addons.filter(({ status }) => status === "ACTIVE").map(({ name, version }) => ({ name, version })),
   };
-}
-
-async function isAutoscalerLate({ autoscaler }: Design, kube: Kube): Promise<boolean> {
-  if (!autoscaler?.install) return false;
-  const { metadata, status, spec } =
-    (await kube.get({ kind: "Deployment", namespace: autoscaler.namespace, name: AUTOSCALER_SERVICE_ACCOUNT })) ?? {};
-  const counts = [status?.replicas, status?.updatedReplicas, status?.availableReplicas];
-  return status?.observedGeneration !== metadata?.generation || counts.some((count = 0) => count !== spec?.replicas);
 }

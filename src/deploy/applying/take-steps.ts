@@ -1,8 +1,12 @@
 import { addressOf, connectKube, type Kube } from "../../clients/kube/index.ts";
 import { notesOn } from "../../design/notes.ts";
+import type { InstallProof } from "../../installs/install-all.ts";
+import type { InstallsPlan } from "../../installs/plan-installs.ts";
 import { lockRunningReleases } from "../../lookups/releases.ts";
 import { applyState } from "../../reconcile/index.ts";
 import { awaitAccess } from "../gate.ts";
+import type { Half } from "../installs.ts";
+import { besideInstalls, install, uninstall } from "../installs.ts";
 import { filled, type Observed, observe } from "../planning/observed.ts";
 import type { Prepared } from "../planning/prepare.ts";
 import type { Run } from "../run.ts";
@@ -30,12 +34,16 @@ export class StepTaker {
   private observed: Observed | undefined;
   private readonly notes: string[] = [];
   private proof: Proof | undefined;
+  /** Planned anew on entering a cluster that the plan could not read. */
+  private installs: InstallsPlan;
+  private installed: readonly InstallProof[] = [];
 
   constructor(run: Run, prepared: Prepared, diagnostician: Diagnostician) {
     this.run = run;
     this.prepared = prepared;
     this.diagnostician = diagnostician;
     this.observed = prepared.observed;
+    this.installs = prepared.changes.installs;
   }
 
   async takeAll(): Promise<Outcome> {
@@ -60,7 +68,12 @@ export class StepTaker {
         this.observed = undefined;
         return applyPart(run, prepared, step, diagnostician);
       case "enter":
-        return enterCluster(run, prepared, await this.now(), await this.kube());
+        this.installs = await enterCluster(await this.half(), prepared, await this.kube());
+        return undefined;
+      case "uninstall":
+        return this.notes.push(...(await uninstall(await this.half(), this.installs.removals, this.installs)));
+      case "install":
+        return this.install();
       case "gate":
         return design.gate && applyState(await this.kube(), await this.fill(design.gate), { prune: false });
       case "resize":
@@ -80,7 +93,10 @@ export class StepTaker {
       case "kubernetes":
         return this.applyKubernetes();
       case "prove":
-        this.proof = await prove(run, design, await this.now(), await this.kube(), diagnostician);
+        this.proof = {
+          ...(await prove(run, design, await this.now(), await this.kube(), diagnostician)),
+          installs: this.installed,
+        };
         return undefined;
     }
   }
@@ -89,7 +105,23 @@ export class StepTaker {
     const { run, prepared } = this;
     const kube = await this.kube();
     await awaitAccess(kube, run.signal, (await this.now()).cluster);
-    this.notes.push(...(await applyKubernetes(kube, await this.fill(prepared.design.kubernetes), run.emit)));
+    const neighbours = besideInstalls(prepared.design, this.installs);
+    this.notes.push(
+      ...(await applyKubernetes(kube, await this.fill(prepared.design.kubernetes), run.emit, neighbours)),
+    );
+  }
+
+  private async install(): Promise<void> {
+    const { proofs, notes } = await install(await this.half(), this.installs, (name) =>
+      this.diagnostician.consider([name]),
+    );
+    this.installed = proofs;
+    this.notes.push(...notes);
+  }
+
+  private async half(): Promise<Half> {
+    const { design, request, consent } = this.prepared;
+    return { ...this.run, ...(await this.now()), design, deleteData: request.deleteData, losses: consent.losses };
   }
 
   private async now(): Promise<Observed> {

@@ -42,10 +42,13 @@ function isMadeBy(clusterName: string, { GroupName = "", Tags }: SecurityGroup):
   );
 }
 
-export async function leftSecurityGroups(ec2: EC2, { clusterName, vpcId, spared }: Scope): Promise<Leftover[]> {
+export async function leftSecurityGroups(
+  ec2: EC2,
+  { clusterName, vpcId, spared, only = () => true }: Scope,
+): Promise<Leftover[]> {
   const all = await securityGroupsIn(ec2, vpcId);
   return all
-    .filter((group) => isMadeBy(clusterName, group) && !spared.includes(group.GroupId ?? ""))
+    .filter((group) => isMadeBy(clusterName, group) && only(group.Tags) && !spared.includes(group.GroupId ?? ""))
     .map(({ GroupId = "" }) => ({
       subject: `security group ${GroupId}`,
       remove: () => deleteSecurityGroup(ec2, GroupId, all),

@@ -9,6 +9,8 @@ export interface Scope {
   readonly vpcId: string;
   /** Security groups that are the engine's or the user's, whatever their tags say. */
   readonly spared: readonly string[];
+  /** Narrows it to some of what the cluster made. */
+  only?(tags: Tags | undefined): boolean;
 }
 
 export type Tags = ReadonlyArray<{ readonly Key?: string | undefined; readonly Value?: string | undefined }>;

@@ -2,36 +2,34 @@ import { unlessNotFound } from "../../clients/aws/errors.ts";
 import { allPages, batchesOf } from "../../clients/aws/pages.ts";
 import type { Aws } from "../../clients/aws/session.ts";
 import { type Kube, type ObjectRef, refOf } from "../../clients/kube/index.ts";
-import { waitFor } from "../../clients/wait.ts";
+import { instancesOf } from "../../installs/placing.ts";
 import { isTaggedFor, type Leftover, type Scope } from "./leftover.ts";
 
 const MOST_PER_TAG_CALL = 20;
-
-/** After this the controller is taken to be broken, and what it left is deleted in AWS. */
-const MINUTES_FOR_CONTROLLER = 3;
 
 /** A load balancer, or a target group. */
 interface LeftBalancer extends Leftover {
   readonly name: string | undefined;
 }
 
-/** The Services and Ingresses that stand for a load balancer. */
-export async function balancedObjects(kube: Kube): Promise<ObjectRef[]> {
-  const [services, ingresses] = await Promise.all([
-    kube.list({ kind: "Service" }),
-    kube.list({ apiVersion: "networking.k8s.io/v1", kind: "Ingress" }),
-  ]);
-  return [...ingresses, ...services.filter(({ spec }) => spec?.type === "LoadBalancer")].map(refOf);
-}
+const GATEWAY = { apiVersion: "gateway.networking.k8s.io/v1", kind: "Gateway" };
+const BINDING = { apiVersion: "elbv2.k8s.aws/v1beta1", kind: "TargetGroupBinding" };
 
-/** Their finalizers hold them until the controller has removed all that it made, which it knows best. */
-export async function deleteBalancedObjects(
-  kube: Kube,
-  objects: readonly ObjectRef[],
-  signal: AbortSignal | undefined,
-): Promise<void> {
-  await Promise.all(objects.map((object) => kube.delete(object)));
-  await waitFor(async () => (await balancedObjects(kube)).length === 0, MINUTES_FOR_CONTROLLER, signal);
+/** The objects that stand for a load balancer, or for a place in one. */
+export async function balancedObjects(kube: Kube): Promise<ObjectRef[]> {
+  const [services, ingresses, gateways, bindings] = await Promise.all([
+    kube.list({ kind: "Service" }),
+    kube.list({ kind: "Ingress" }),
+    instancesOf(kube, GATEWAY),
+    instancesOf(kube, BINDING),
+  ]);
+  // The controller deletes those that it made for the others.
+  const byHand = bindings.filter(
+    ({ metadata }) => !Object.keys(metadata.labels ?? {}).some((key) => key.includes("/stack")),
+  );
+  return [...ingresses, ...gateways, ...services.filter(({ spec }) => spec?.type === "LoadBalancer"), ...byHand].map(
+    refOf,
+  );
 }
 
 export async function leftLoadBalancers(aws: Aws, scope: Scope): Promise<LeftBalancer[]> {
@@ -39,7 +37,7 @@ export async function leftLoadBalancers(aws: Aws, scope: Scope): Promise<LeftBal
 }
 
 /** Load balancers come first, since a target group cannot go while one uses it. */
-async function modern(aws: Aws, { clusterName, vpcId }: Scope): Promise<LeftBalancer[]> {
+async function modern(aws: Aws, { clusterName, vpcId, only = () => true }: Scope): Promise<LeftBalancer[]> {
   const elb = await aws.elbv2();
   const [balancers, groups] = await Promise.all([
     allPages(
@@ -60,7 +58,7 @@ async function modern(aws: Aws, { clusterName, vpcId }: Scope): Promise<LeftBala
   );
   const ours = pages
     .flatMap(({ TagDescriptions = [] }) => TagDescriptions)
-    .filter(({ Tags }) => isTaggedFor(clusterName, Tags));
+    .filter(({ Tags }) => isTaggedFor(clusterName, Tags) && only(Tags));
   return arns
     .filter((arn) => ours.some(({ ResourceArn }) => ResourceArn === arn))
     .map((arn) =>
@@ -78,7 +76,7 @@ async function modern(aws: Aws, { clusterName, vpcId }: Scope): Promise<LeftBala
     );
 }
 
-async function classic(aws: Aws, { clusterName, vpcId }: Scope): Promise<LeftBalancer[]> {
+async function classic(aws: Aws, { clusterName, vpcId, only = () => true }: Scope): Promise<LeftBalancer[]> {
   const elb = await aws.elb();
   const balancers = await allPages(
     (Marker) => elb.describeLoadBalancers({ Marker }),
@@ -92,7 +90,7 @@ async function classic(aws: Aws, { clusterName, vpcId }: Scope): Promise<LeftBal
   );
   return pages
     .flatMap(({ TagDescriptions = [] }) => TagDescriptions)
-    .filter(({ Tags }) => isTaggedFor(clusterName, Tags))
+    .filter(({ Tags }) => isTaggedFor(clusterName, Tags) && only(Tags))
     .map(({ LoadBalancerName }) => ({
       name: LoadBalancerName,
       subject: `load balancer ${LoadBalancerName}`,

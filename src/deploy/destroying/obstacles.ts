@@ -1,5 +1,4 @@
 import type { NetworkInterface } from "@aws-sdk/client-ec2";
-import { inWords } from "../../checks/derive/subjects.ts";
 import { isAccessDenied } from "../../clients/aws/errors.ts";
 import { allPages } from "../../clients/aws/pages.ts";
 import type { Aws } from "../../clients/aws/session.ts";
@@ -9,6 +8,7 @@ import { CLUSTER, VPC } from "../../render/addresses.ts";
 import type { ParsedSpec } from "../../spec/parse.ts";
 import { messageOf } from "../../values/failure.ts";
 import type { Finding } from "../../values/finding.ts";
+import { inWords } from "../../values/in-words.ts";
 import type { Judgement } from "../losses/index.ts";
 import type { Observed } from "../planning/observed.ts";
 import { foreignSecurityGroups, interfacesIn, isTaggedInterface } from "./ec2-leftovers.ts";

@@ -1,8 +1,8 @@
-import { inWords } from "../../checks/derive/subjects.ts";
 import { allowsNoEviction, type Live, refOf, subjectOf } from "../../clients/kube/index.ts";
 import { groupsInState } from "../../lookups/live-groups.ts";
 import type { ParsedSpec } from "../../spec/parse.ts";
 import type { Finding } from "../../values/finding.ts";
+import { inWords } from "../../values/in-words.ts";
 import { podsOn } from "./nodes.ts";
 import { alters, destroys, type Proposal } from "./proposal.ts";
 import { exactly, selects } from "./scheduling.ts";

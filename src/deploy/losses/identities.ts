@@ -31,7 +31,7 @@ function podsWhere(proposal: Proposal, workloads: Workloads, test: (pod: Pod) =>
 function deletedAccounts(proposal: Proposal): Threat[] {
   const wanted = new Set(proposal.design.kubernetes.objects.map((object) => subjectOf(refOf(object))));
   return proposal.kubernetes
-    .filter(({ object, subject }) => object.kind === "ServiceAccount" && !wanted.has(subject))
+    .filter(({ object, subject, install }) => object.kind === "ServiceAccount" && !install && !wanted.has(subject))
     .map(({ action, subject, object: { namespace, name } }) => ({
       path: ["identities", `${namespace}/${name}`],
       action: action === "delete" ? `delete the ${subject}` : `take the role from the ${subject}`,

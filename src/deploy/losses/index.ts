@@ -1,4 +1,3 @@
-import { inWords } from "../../checks/derive/subjects.ts";
 import { isWaived } from "../../checks/index.ts";
 import type { Aws } from "../../clients/aws/session.ts";
 import type { Kube } from "../../clients/kube/index.ts";
@@ -6,6 +5,7 @@ import { waiversOf } from "../../project/waivers.ts";
 import type { ParsedSpec } from "../../spec/parse.ts";
 import { formatPath } from "../../spec/source.ts";
 import type { Finding } from "../../values/finding.ts";
+import { inWords } from "../../values/in-words.ts";
 import { isShutOut } from "../planning/kubernetes-half.ts";
 import { budgetFindings, drainedGroups } from "./budgets.ts";
 import { identityThreats } from "./identities.ts";

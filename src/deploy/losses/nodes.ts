@@ -64,7 +64,7 @@ function placesAfter(proposal: Proposal, workloads: Workloads): Place[] {
 }
 
 function willHaveNodes({ design, state, nodeWork }: Proposal, { nodes }: Workloads, group: NodeGroup): boolean {
-  if (design.autoscaler) return group.size.max > 0;
+  if (design.controllers.some(({ name }) => name === "cluster-autoscaler")) return group.size.max > 0;
   const sized = [...nodeWork.resizes, ...nodeWork.successors].find((one) => one.group.name === group.name);
   if (sized) return sized.to > 0;
   if (!state.get(groupAddress(group))) return group.size.desired > 0;

@@ -20,7 +20,9 @@ export interface Workloads {
   readonly zones: ReadonlyMap<string, string>;
 }
 
-export async function readWorkloads(aws: Aws, kube: Kube, { design }: Proposal): Promise<Workloads> {
+export async function readWorkloads(aws: Aws, kube: Kube, { design, kubernetes }: Proposal): Promise<Workloads> {
+  const deleted = new Set(kubernetes.flatMap(({ action, subject }) => (action === "delete" ? subject : [])));
+  const stays = (live: Pick<Live, "apiVersion" | "kind" | "metadata">): boolean => !deleted.has(subjectOf(refOf(live)));
   const subnets = design.groups.flatMap((group) => (typeof group.subnets === "string" ? [] : group.subnets));
   const [pods, cronJobs, claims, volumes, budgets, nodes, zones] = await Promise.all([
     kube.list({ kind: "Pod" }),
@@ -33,10 +35,10 @@ export async function readWorkloads(aws: Aws, kube: Kube, { design }: Proposal):
   ]);
   return {
     pods: pods.filter((pod) => !hasEnded(pod) && !pod.metadata.deletionTimestamp),
-    cronJobs: cronJobs.filter(({ spec }) => !spec?.suspend),
-    claims,
+    cronJobs: cronJobs.filter((job) => !job.spec?.suspend && stays(job)),
+    claims: claims.filter(stays),
     volumes: byName(volumes),
-    budgets,
+    budgets: budgets.filter(stays),
     nodes: byName(nodes),
     zones,
   };
@@ -52,7 +54,10 @@ const SYSTEM_ACCOUNTS = /^kube-system\/(coredns|kube-proxy|e[bf]s-csi-node-sa|me
 /** The pods that are the user's. Hawser and EKS restart, move and remove their own as the plan requires. */
 export function usersPods({ design, state, kubernetes }: Proposal, { pods }: Workloads): Pod[] {
   const addons = [...design.addons.map(({ name }) => name), ...state.texts("aws_eks_addon", "addon_name")];
-  const accounts = new Set(addons.flatMap((name) => traitsOf(name).serviceAccount ?? []));
+  const accounts = new Set([
+    ...addons.flatMap((name) => traitsOf(name).serviceAccount ?? []),
+    ...design.identities.flatMap(({ install, namespace, name }) => (install ? `${namespace}/${name}` : [])),
+  ]);
   const own = new Set([
     ...design.kubernetes.objects.map((object) => subjectOf(refOf(object))),
     ...kubernetes.filter(({ action }) => action === "delete").map(({ subject }) => subject),

@@ -5,10 +5,11 @@ import { principalOfCaller } from "../../values/arn.ts";
 import type { Run } from "../run.ts";
 import { type Changes, replacesCluster } from "../steps/changes.ts";
 import { type AwsPlan, type AwsPlanRequest, planAws, visible } from "./aws-half.ts";
-import { type KubernetesPlan, planKubernetes } from "./kubernetes-half.ts";
+import { type KubernetesPlan, NOTHING_IN_KUBERNETES, planKubernetes } from "./kubernetes-half.ts";
 import { type Rebuild, rebuildOf } from "./new-cluster.ts";
 import { NO_NODE_WORK, planNodeWork } from "./node-work.ts";
 import type { Observed } from "./observed.ts";
+import type { PlanOptions } from "./prepare.ts";
 
 export interface Planned {
   /** How the engine was asked for `aws`. */
@@ -22,12 +23,11 @@ export async function planBothHalves(
   run: Run,
   design: Design,
   observed: Observed,
-  { deleteData, only }: { readonly deleteData?: boolean; readonly only?: "aws" },
+  { deleteData, only, allowReplace: losses = [] }: Pick<PlanOptions, "deleteData" | "only" | "allowReplace">,
 ): Promise<Planned> {
+  const half = { ...run, ...observed, design, deleteData, losses };
   // Settled one by one, so that no failure leaves the engine running.
-  const reading: Promise<KubernetesPlan> = only
-    ? Promise.resolve({ kubernetes: [] })
-    : planKubernetes(run, design, observed);
+  const reading: Promise<KubernetesPlan> = only ? Promise.resolve(NOTHING_IN_KUBERNETES) : planKubernetes(half);
   reading.catch(() => {});
   const first = await planAws(run, design, observed, { deleteData });
   const rebuild = await rebuildOf(run.aws, design, observed, first.changes);
@@ -37,7 +37,7 @@ export async function planBothHalves(
   const [nodeWork, details, kubernetes, { arn }] = await Promise.all([
     isReplaced ? NO_NODE_WORK : planNodeWork(run.aws, design, observed.state, aws.changes),
     detailsOf(run, aws),
-    isReplaced && !only ? planKubernetes(run, design, { ...observed, kube: undefined }) : reading,
+    isReplaced && !only ? planKubernetes({ ...half, kube: undefined }) : reading,
     run.aws.caller(),
   ]);
   // Even with no change, an apply is what records in the state how adopted resources depend on each other.

@@ -1,9 +1,9 @@
 import type { ResourceAttributes, SelfSubjectAccessReview } from "kubernetes-types/authorization/v1.d.ts";
-import { inWords } from "../../checks/derive/subjects.ts";
 import type { Collection, Kube } from "../../clients/kube/index.ts";
 import { apiVersionOf, pluralOf } from "../../clients/kube/kinds.ts";
 import type { Change } from "../../reconcile/index.ts";
 import { HawserError } from "../../values/failure.ts";
+import { inWords } from "../../values/in-words.ts";
 import type { Changes } from "../steps/changes.ts";
 
 type Work = Pick<Changes, "kubernetes" | "nodeWork" | "only">;

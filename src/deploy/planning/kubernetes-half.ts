@@ -1,9 +1,11 @@
 import { hasCode, isNewCluster, type KubeError, KubeUnreachable } from "../../clients/kube/index.ts";
-import type { Design } from "../../design/design.ts";
+import type { InstallsPlan } from "../../installs/plan-installs.ts";
+import { NO_INSTALLS } from "../../installs/plan-installs.ts";
 import { type Change, planState } from "../../reconcile/index.ts";
 import { awaitAnswer } from "../gate.ts";
-import type { Run } from "../run.ts";
-import { type Observed, previewed } from "./observed.ts";
+import type { Half } from "../installs.ts";
+import { besideInstalls, planInstallsOf } from "../installs.ts";
+import { previewValues } from "../placeholders.ts";
 import type { PlanChange } from "./plan-model.ts";
 import { KUBERNETES_STEP } from "./step-names.ts";
 
@@ -13,14 +15,16 @@ export interface Unread {
 }
 
 export interface KubernetesPlan {
+  /** Those of the installs too. */
   readonly kubernetes: readonly Change[];
+  readonly installs: InstallsPlan;
   readonly unread?: Unread;
 }
 
 export function describeKubernetesChanges(changes: readonly Change[]): PlanChange[] {
-  return changes.map(({ action, subject, details }) => ({
+  return changes.map(({ action, subject, details, install }) => ({
     half: "kubernetes",
-    step: KUBERNETES_STEP,
+    step: install ?? KUBERNETES_STEP,
     action,
     subject,
     details,
@@ -32,15 +36,23 @@ export function isShutOut(error: unknown): error is KubeUnreachable | KubeError 
 }
 
 /** A cluster that does not let the caller in must not stop the plan of the AWS half, which may be what lets the caller in. */
-export async function planKubernetes(run: Run, design: Design, observed: Observed): Promise<KubernetesPlan> {
-  const { kube, cluster } = observed;
-  const wanted = await previewed(design.kubernetes, run, design, observed);
+export async function planKubernetes(half: Half): Promise<KubernetesPlan> {
+  const { kube, cluster, signal } = half;
   try {
-    if (kube && cluster && isNewCluster(cluster)) await awaitAnswer(kube, cluster, run.signal);
-    return { kubernetes: await planState(kube, wanted) };
+    if (kube && cluster && isNewCluster(cluster)) await awaitAnswer(kube, cluster, signal);
+    return await readKubernetesPlan(half);
   } catch (error) {
     if (!isShutOut(error)) throw error;
     const cause = error instanceof KubeUnreachable ? "unreachable" : "refused";
-    return { kubernetes: [], unread: { cause, message: error.message } };
+    return { ...NOTHING_IN_KUBERNETES, unread: { cause, message: error.message } };
   }
+}
+
+export const NOTHING_IN_KUBERNETES: KubernetesPlan = { kubernetes: [], installs: NO_INSTALLS };
+
+export async function readKubernetesPlan(half: Half): Promise<KubernetesPlan> {
+  const { design, kube } = half;
+  const [wanted, installs] = await Promise.all([previewValues(design.kubernetes, half), planInstallsOf(half)]);
+  const own = await planState(kube, wanted, besideInstalls(design, installs));
+  return { kubernetes: [...own, ...installs.changes], installs };
 }

@@ -5,7 +5,7 @@ import { addressOf, connectKube, type Kube } from "../../clients/kube/index.ts";
 import { waitFor } from "../../clients/wait.ts";
 import type { Design } from "../../design/design.ts";
 import { inStep } from "../../values/events.ts";
-import { previewValues, resolveValues } from "../placeholders.ts";
+import { resolveValues } from "../placeholders.ts";
 import type { Run } from "../run.ts";
 
 /** What is there at one moment of a run. */
@@ -47,14 +47,4 @@ async function settledCluster({ aws, emit, signal }: Run, name: string): Promise
 /** A part of the design with its placeholders filled from what is there now. */
 export function filled<T>(value: T, { aws, project }: Run, design: Design, { state, cluster }: Observed): Promise<T> {
   return resolveValues(value, { aws, design, cluster, state, project });
-}
-
-/** The same for a plan, which has a stand-in for what the apply will make. */
-export function previewed<T>(
-  value: T,
-  { aws, project }: Run,
-  design: Design,
-  { state, cluster }: Observed,
-): Promise<T> {
-  return previewValues(value, { aws, design, cluster, state, project });
 }

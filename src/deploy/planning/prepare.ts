@@ -1,3 +1,4 @@
+import { lockCharts } from "../../charts/lock.ts";
 import { isWaived } from "../../checks/index.ts";
 import type { Design } from "../../design/design.ts";
 import { checkInProject } from "../../doctor/check-spec.ts";
@@ -5,7 +6,7 @@ import { refuseWhatEksLacks } from "../../lookups/offers.ts";
 import { refreshLock } from "../../lookups/refresh-lock.ts";
 import { notesOnReleases } from "../../lookups/releases.ts";
 import { designProject } from "../../project/design-project.ts";
-import { completeLock, writeLock } from "../../project/lock-file.ts";
+import { completeLock, readLock, writeLock } from "../../project/lock-file.ts";
 import { waiversOf } from "../../project/waivers.ts";
 import type { Lock } from "../../spec/lock.ts";
 import { stopOnError } from "../../values/check-error.ts";
@@ -34,7 +35,7 @@ export interface PlanOptions extends RunOptions {
   readonly upgrade?: boolean;
   /** The losses that are accepted, each by the name that its refusal gives. */
   readonly allowReplace?: readonly string[];
-  /** Delete the file system of a class that leaves the spec. @default false: it is kept */
+  /** Delete the file system of a class, and the claims and CRDs of an install, that leave the spec. @default false */
   readonly deleteData?: boolean;
   /** Findings to waive, besides the spec's own, as `RULE` or `RULE:SUBJECT`. */
   readonly ignore?: readonly string[];
@@ -113,12 +114,12 @@ async function check(run: Run, options: PlanOptions): Promise<Checked> {
   refuseUndeclared(asLocked, opened.state, run.workspace.engine.command, options.allowReplace);
   const { observed, amendments } = await draftForApply(run, opened);
   refuseWrongCluster(run, observed);
-  const lock = await refreshLock(run, observed.state, observed.cluster, options.upgrade ?? false);
+  const lock = await wholeLock(run, observed, options);
   const design = designProject(project, lock);
   refuseMovedRoles(project, design, observed.state);
   const [transitions, report] = await Promise.all([
     transitionFindings(run, design, observed),
-    checkInProject(project, design, { ignore: options.ignore, aws: run.aws }),
+    checkInProject(project, design, { ignore: options.ignore, aws: run.aws, render: !options.only }),
     refuseWhatEksLacks(run.aws, project, design),
   ]);
   const waived = waiversOf(project, options.ignore);
@@ -129,6 +130,17 @@ async function check(run: Run, options: PlanOptions): Promise<Checked> {
   stopOnError(findings);
   completeLock(project, lock);
   return { design, lock, observed, amendments, findings };
+}
+
+async function wholeLock(
+  run: Run,
+  { state, cluster, kube }: Observed,
+  { upgrade = false, only }: PlanOptions,
+): Promise<Lock> {
+  const { project, signal } = run;
+  const [lock, { charts }] = [await refreshLock(run, state, cluster, upgrade), readLock(project)];
+  if (only) return { ...lock, charts };
+  return upgrade ? lockCharts(project, lock, { signal }) : lockCharts(project, { ...lock, charts }, { kube, signal });
 }
 
 function notesBefore(design: Design, { cluster }: Observed, { details, only }: Changes): string[] {

@@ -1,8 +1,8 @@
-import { inWords } from "../../checks/derive/subjects.ts";
 import type { Design } from "../../design/design.ts";
 import { VPC } from "../../render/addresses.ts";
 import type { ParsedSpec } from "../../spec/parse.ts";
 import type { Finding } from "../../values/finding.ts";
+import { inWords } from "../../values/in-words.ts";
 import { judgeObstacles } from "../destroying/obstacles.ts";
 import { Sweeper } from "../destroying/sweep.ts";
 import { type Consent, type Judgement, judgeLosses, NO_LOSSES } from "../losses/index.ts";
@@ -29,9 +29,10 @@ export async function judgePlan(
     findings: [
       ...groundFindings(project, groundTaken(design, observed, changes.aws)),
       ...destructiveFindings(project, changes, rebuild, consent.losses),
+      ...changes.installs.findings,
       ...findings,
     ],
-    notes,
+    notes: [...changes.installs.notes, ...notes],
   };
 }
 

@@ -1,4 +1,3 @@
-import { inWords } from "../../checks/derive/subjects.ts";
 import type { State, StateResource } from "../../clients/engine/state.ts";
 import { CLUSTER_TAG, type Design } from "../../design/design.ts";
 import { regionalName } from "../../design/names.ts";
@@ -7,6 +6,7 @@ import { DECLARED, identityOfLabel, label as labelOf, nameOfLabel, VPC } from ".
 import { isResourceType, RESOURCE_TYPES, type ResourceType } from "../../render/resource-types.ts";
 import { declaredAddresses } from "../../render/root.ts";
 import { HawserError } from "../../values/failure.ts";
+import { inWords } from "../../values/in-words.ts";
 
 /** Someone who applies a built root with files of their own puts those into the state. Hawser's root would delete them. */
 export function refuseUndeclared(design: Design, state: State, engine: string, allowed: readonly string[] = []): void {

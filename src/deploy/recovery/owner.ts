@@ -1,7 +1,10 @@
 import { subjectOf } from "../../clients/kube/index.ts";
+import { titleOf } from "../../installs/installer.ts";
 import type { Claim } from "../../reconcile/claims.ts";
 import type { OwnedClaim } from "../../reconcile/inventory.ts";
 import { withoutRolePath } from "../../values/arn.ts";
+import type { Install } from "../../values/install.ts";
+import { objectsOf } from "../../values/install.ts";
 import type { WantedState } from "../../values/wanted-state.ts";
 import { CLUSTER_OWNER, type Found } from "./found.ts";
 import { type Claimant, listed, type Neighbour } from "./ownership.ts";
@@ -15,6 +18,7 @@ export interface Traces {
   /** Whether the lock shows that this spec has been planned for this cluster before. */
   readonly isLocked: boolean;
   readonly wanted: WantedState;
+  readonly installs?: readonly Install[];
   readonly found: readonly Found[];
   /** Absent if the cluster could not be read. */
   readonly claims: readonly OwnedClaim[] | undefined;
@@ -72,8 +76,8 @@ function choose(candidates: readonly Holdings[]): Identified {
 
 /** No tag names the owner, so only an ownership record in the cluster can. */
 function ofFirstRelease(traces: Traces, untagged: readonly Found[], holdings: readonly Holdings[]): Identified {
-  const { spec, found, claims, wanted, isLocked, neighbours } = traces;
-  if (!claims && subjectsOf(wanted).size > 0)
+  const { spec, found, claims, isLocked, neighbours } = traces;
+  if (!claims && subjectsOf(traces).size > 0)
     return { doubt: "Only the cluster can tell which of its objects are this spec's, and it cannot be read." };
   const recorded = holdings.filter(({ owner, wanted }) => wanted > 0 && !found.some((one) => one.owner === owner));
   const whole = recorded.filter(({ unwanted }) => unwanted.length === 0);
@@ -88,8 +92,9 @@ function ofFirstRelease(traces: Traces, untagged: readonly Found[], holdings: re
   };
 }
 
-function holdingsOf({ spec, found, claims = [], wanted, neighbours }: Traces): Holdings[] {
-  const subjects = subjectsOf(wanted);
+function holdingsOf(traces: Traces): Holdings[] {
+  const { spec, found, claims = [], neighbours } = traces;
+  const subjects = subjectsOf(traces);
   const owners = new Set([...found.flatMap(({ owner }) => owner ?? []), ...claims.map(({ owner }) => owner)]);
   return [...owners]
     .filter((owner) => owner !== CLUSTER_OWNER && SPEC_OWNER.test(owner))
@@ -110,10 +115,13 @@ function rowOf(principal: string): string {
   return `the aws-auth row of ${withoutRolePath(principal).toLowerCase()}`;
 }
 
-function subjectsOf({ objects, awsAuth }: WantedState): Set<string> {
+function subjectsOf({ wanted: { objects: base, awsAuth }, installs = [] }: Traces): Set<string> {
+  // The first release recorded the autoscaler object by object.
+  const objects = [...base, ...installs.filter(({ controller }) => controller).flatMap(objectsOf)];
   const rows = [...(awsAuth?.roles ?? []), ...(awsAuth?.users ?? [])].map(({ arn }) => arn);
   return new Set([
     ...objects.filter(({ kind }) => kind !== "Namespace").map(({ kind, metadata }) => subjectOf({ kind, ...metadata })),
+    ...installs.map(titleOf),
     ...[...rows, ...(awsAuth?.accounts ?? [])].map(rowOf),
   ]);
 }
@@ -121,6 +129,7 @@ function subjectsOf({ objects, awsAuth }: WantedState): Set<string> {
 /** Namespaces, patches and the mark of the default class only follow from other things, and many specs claim them. */
 function tellingSubject(claim: Claim): string | undefined {
   if (claim.type === "aws-auth") return rowOf(claim.principal);
+  if (claim.type === "install") return titleOf(claim);
   const isFollowing = claim.type === "environment" || (claim.type === "annotation" && claim.kind === "StorageClass");
   return isFollowing || claim.kind === "Namespace" ? undefined : subjectOf(claim);
 }

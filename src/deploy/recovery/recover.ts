@@ -90,7 +90,7 @@ async function ownerOf(
     kube ? claimsIn(kube) : [],
     previewValues(design.kubernetes, { aws: run.aws, design, cluster, state, project: run.project }),
   ]);
-  return identify({ ...traces, claims, wanted, hasOwnResources });
+  return identify({ ...traces, claims, wanted, installs: design.installs, hasOwnResources });
 }
 
 function claimsIn(kube: Kube): Promise<OwnedClaim[] | undefined> {

@@ -1,4 +1,5 @@
 import type { PlannedChange } from "../../clients/engine/engine.ts";
+import type { InstallsPlan } from "../../installs/plan-installs.ts";
 import { CLUSTER } from "../../render/addresses.ts";
 import { destroys, type Proposal } from "../losses/proposal.ts";
 import type { Unread } from "../planning/kubernetes-half.ts";
@@ -7,6 +8,7 @@ import type { Unread } from "../planning/kubernetes-half.ts";
 export interface Changes extends Pick<Proposal, "aws" | "details" | "nodeWork" | "kubernetes"> {
   /** True also where only the state's own records change. */
   readonly needsApply: boolean;
+  readonly installs: InstallsPlan;
   /** Set if the cluster could not be read, so that `kubernetes` says nothing. */
   readonly unread?: Unread;
   readonly only?: "aws";

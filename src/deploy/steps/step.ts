@@ -1,5 +1,7 @@
-import { inWords } from "../../checks/derive/subjects.ts";
 import type { Lingering } from "../../render/terraform/transient.ts";
+import { inWords } from "../../values/in-words.ts";
+import type { Ordered } from "../../values/install.ts";
+import { inWaves } from "../../values/install.ts";
 
 /** Applies changes of the AWS half. */
 export interface EngineStep {
@@ -19,17 +21,25 @@ export interface GroupStep {
   readonly groups: readonly string[];
 }
 
+export interface InstallStep {
+  readonly kind: "install" | "uninstall";
+  /** Those of one wave need nothing of each other. Empty where the cluster could not be read. */
+  readonly waves: ReadonlyArray<readonly string[]>;
+}
+
 export type Step =
   | EngineStep
   | GroupStep
+  | InstallStep
   | { readonly kind: "remove-cluster"; readonly targets: readonly string[] }
   | { readonly kind: "remove-entries"; readonly principals: readonly string[] }
   | { readonly kind: "enter" | "gate" | "kubernetes" | "prove" };
 
 export type TeardownStep =
   | Extract<Step, { kind: "remove-entries" }>
+  | (InstallStep & { readonly kind: "uninstall" })
   | { readonly kind: "drain"; readonly groups: readonly string[] }
-  | { readonly kind: "load-balancers" | "uninstall" | "destroy" | "volumes" };
+  | { readonly kind: "load-balancers" | "remove-objects" | "destroy" | "dns-records" | "volumes" };
 
 export function describeStep(step: Step | TeardownStep): string {
   switch (step.kind) {
@@ -57,11 +67,21 @@ export function describeStep(step: Step | TeardownStep): string {
       return "Prove that nodes, add-ons and identities work";
     case "load-balancers":
       return "Delete the Services and Ingresses that have load balancers";
+    case "install":
+      return `Install and await ${step.waves.map((wave) => inWords(wave)).join("; then ")}`;
     case "uninstall":
+      return `Remove ${step.waves.map((wave) => inWords(wave)).join("; then ") || "the installs that have left the spec"}`;
+    case "dns-records":
+      return "Delete the DNS records that external-dns left";
+    case "remove-objects":
       return "Remove the Kubernetes half";
     case "destroy":
       return "Delete the AWS half";
     case "volumes":
       return "Delete the volumes of claims";
   }
+}
+
+export function wavesOf(items: readonly Ordered[]): string[][] {
+  return inWaves(items).map((wave) => wave.map(({ name }) => name));
 }

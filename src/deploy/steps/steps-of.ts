@@ -3,11 +3,13 @@ import type { Design } from "../../design/design.ts";
 import { accessModeOf } from "../../eks/access.ts";
 import { CLUSTER, GATE, groupAddress, NODE_ENTRIES } from "../../render/addresses.ts";
 import type { Lingering } from "../../render/terraform/transient.ts";
+import { reversed } from "../../values/install.ts";
 import { destroyed, destroys } from "../losses/proposal.ts";
 import type { Observed } from "../planning/observed.ts";
 import { type Changes, replacesCluster } from "./changes.ts";
 import { staleEntries } from "./stale-entries.ts";
 import type { EngineStep, GroupStep, Step } from "./step.ts";
+import { wavesOf } from "./step.ts";
 import { callersGrants, endpointChanges } from "./way-in.ts";
 
 type Running = Pick<Observed, "state" | "cluster">;
@@ -30,8 +32,21 @@ export function stepsOf(design: Design, observed: Running, changes: Changes): St
     ...before,
     ...(changes.needsApply ? [rest] : []),
     ...staleEntries(observed, changes.aws),
-    ...(changes.only ? [] : ([{ kind: "kubernetes" }, { kind: "prove" }] as const)),
+    ...(changes.only ? [] : [...kubernetesSteps(design, changes), { kind: "prove" } as const]),
   ];
+}
+
+/** Installs need the namespaces, ServiceAccounts and classes that come before them. */
+export function kubernetesSteps(design: Design, { installs, unread }: Pick<Changes, "installs" | "unread">): Step[] {
+  const waves = wavesOf(unread ? design.installs : installs.order);
+  return [{ kind: "kubernetes" }, ...(waves.length > 0 ? [{ kind: "install", waves } as const] : [])];
+}
+
+/** A controller needs its nodes, its role and its routes until its last finalizer has gone, so this precedes the engine. */
+export function removalSteps({ installs, unread }: Pick<Changes, "installs" | "unread">): Step[] {
+  return installs.removals.length > 0 || unread
+    ? [{ kind: "uninstall", waves: wavesOf(reversed(installs.removals)) }]
+    : [];
 }
 
 function stepsBeforeRest(design: Design, observed: Running, changes: Changes): Step[] {
@@ -44,6 +59,7 @@ function stepsBeforeRest(design: Design, observed: Running, changes: Changes): S
   const { resizes, rolls, drains } = changes.nodeWork;
   return [
     ...wayIn(design, observed, changes),
+    ...removalSteps(changes),
     ...gate(design, changes),
     ...onGroups(
       "resize",

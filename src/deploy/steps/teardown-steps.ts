@@ -2,15 +2,19 @@ import type { PlannedChange } from "../../clients/engine/engine.ts";
 import type { ObjectRef } from "../../clients/kube/index.ts";
 import type { Design } from "../../design/design.ts";
 import { groupsInState } from "../../lookups/live-groups.ts";
+import type { InstallClaim } from "../../reconcile/claims.ts";
+import { reversed } from "../../values/install.ts";
 import { ownerInState } from "../placeholders.ts";
 import type { Observed } from "../planning/observed.ts";
 import { staleEntries } from "./stale-entries.ts";
 import type { TeardownStep } from "./step.ts";
+import { wavesOf } from "./step.ts";
 
 export interface Removals {
   readonly aws: readonly PlannedChange[];
   /** The Services and Ingresses that have a load balancer. */
   readonly balanced: readonly ObjectRef[];
+  readonly installs: readonly InstallClaim[];
   /** The volumes of claims that are to be deleted. */
   readonly volumes: readonly string[];
 }
@@ -22,10 +26,20 @@ export function teardownSteps(
   removals: Removals,
 ): TeardownStep[] {
   const when = (isNeeded: boolean, step: TeardownStep): TeardownStep[] => (isNeeded ? [step] : []);
+  const uninstall = (claims: readonly InstallClaim[]): TeardownStep[] =>
+    when(claims.length > 0, { kind: "uninstall", waves: wavesOf(reversed(claims)) });
   if (design.controlPlane) {
+    const isUsers = ({ origin }: InstallClaim): boolean => origin[0] === "charts" || origin[0] === "manifests";
+    // The user's go first, since one of them may put back what is deleted after it.
     return [
+      ...uninstall(removals.installs.filter(isUsers)),
       ...when(removals.balanced.length > 0, { kind: "load-balancers" }),
+      ...uninstall(removals.installs.filter((claim) => !isUsers(claim))),
       { kind: "destroy" },
+      ...when(
+        [...design.installs, ...removals.installs].some(({ dns }) => dns),
+        { kind: "dns-records" },
+      ),
       ...when(removals.volumes.length > 0, { kind: "volumes" }),
     ];
   }
@@ -33,8 +47,9 @@ export function teardownSteps(
   const groups = groupsInState(state).flatMap(({ name, eksName }) => (eksName ? [] : name));
   // Kubernetes goes first, since only the state knows which objects are this spec's.
   return [
+    ...uninstall(removals.installs),
     ...when(cluster !== undefined && groups.length > 0, { kind: "drain", groups }),
-    ...when(cluster !== undefined && ownerInState(state) !== undefined, { kind: "uninstall" }),
+    ...when(cluster !== undefined && ownerInState(state) !== undefined, { kind: "remove-objects" }),
     { kind: "destroy" },
     ...staleEntries(observed, removals.aws),
   ];

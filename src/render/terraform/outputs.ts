@@ -1,5 +1,5 @@
 import type { Design } from "../../design/design.ts";
-import { later } from "../../design/later.ts";
+import { isSecret, later } from "../../design/later.ts";
 import { placeholder, referencesIn } from "../../values/placeholder.ts";
 import * as at from "../addresses.ts";
 import { type Block, type Expression, labelled, unlessEmpty } from "../hcl/tree.ts";
@@ -36,8 +36,8 @@ export function outputBlocks(design: Design): Block[] {
   const podRoles = identities.map(
     (one) => [`${one.namespace}/${one.name}`, roleArn(at.identityLabel(one), one.role)] as const,
   );
-  const manifestValues = referencesIn(design.kubernetes.objects)
-    .filter(({ kind }) => kind !== "proxy_url")
+  const manifestValues = referencesIn([design.kubernetes.objects, design.installs])
+    .filter((reference) => !isSecret(reference))
     .map((reference) => [variableName(reference), placeholder(reference)] as const);
   const record: StateRecord = {
     format: STATE_FORMAT,

@@ -1,6 +1,6 @@
 import type { Design } from "../../design/design.ts";
 import type { LaterKind } from "../../design/later.ts";
-import type { Subnets } from "../../design/network.ts";
+import type { Subnets, Tier } from "../../design/network.ts";
 import { nameInArn } from "../../values/arn.ts";
 import { placeholder, type Reference } from "../../values/placeholder.ts";
 import * as at from "../addresses.ts";
@@ -22,6 +22,11 @@ export function vpcId(design: Design): Expression {
 export function subnetIds(design: Design, subnets: Subnets): Expression {
   if (subnets === "cluster") return cluster(design, "vpc_config[0].subnet_ids");
   return typeof subnets === "string" ? code`values(${ref(`aws_subnet.${subnets}`)})[*].id` : subnets;
+}
+
+function subnetAt(design: Design, tier: Tier, index: string): Expression {
+  const subnets = design.network.brought ? call("sort", subnetIds(design, "cluster")) : subnetIds(design, tier);
+  return call("element", subnets, Number(index));
 }
 
 /** The name under which a template file or a manifest holds a reference. */
@@ -51,6 +56,8 @@ export function resolveReference(design: Design, { kind, name }: Reference): Exp
     oidc_provider: ref(design.oidcProvider === "create" ? at.OIDC_PROVIDER : `data.${at.OIDC_PROVIDER}`, "arn"),
     secrets_key: ref(at.SECRETS_KEY, "arn"),
     vpc_id: vpcId(design),
+    private_subnet: subnetAt(design, "private", name),
+    public_subnet: subnetAt(design, "public", name),
     vpc_cidrs: call("join", ",", vpcCidrs),
     vpc_cidrs_toml: call("join", '", "', vpcCidrs),
     profile_role: code`${ref("data.aws_iam_instance_profile.brought")}[${nameInArn(name)}].role_arn`,

@@ -36,3 +36,18 @@ export async function createKeys(programs: string, folder: string): Promise<Keys
     adminToken,
   };
 }
+
+export interface Certificate {
+  readonly cert: string;
+  readonly key: string;
+}
+
+/** One that is its own authority, as a webhook or an issuer makes for these names. */
+export async function selfSigned(programs: string, names: readonly string[]): Promise<Certificate> {
+  const args = ["req", "-x509", "-days", "90", "-subj", "/CN=sandbox", "-noenc", "-keyout", "-"];
+  const key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256"];
+  const subjects = ["-addext", `subjectAltName=${names.map((name) => `DNS:${name.replace(/[^\w.*-]/g, "")}`)}`];
+  const { stdout } = await execa(join(programs, "openssl"), [...args, ...key, ...subjects]);
+  const start = stdout.indexOf("-----BEGIN CERTIFICATE");
+  return { key: stdout.slice(0, start), cert: `${stdout.slice(start)}\n` };
+}

@@ -12,6 +12,7 @@ import type {
   Pod,
   Service,
 } from "kubernetes-types/core/v1.d.ts";
+import type { Ingress } from "kubernetes-types/networking/v1.d.ts";
 import {
   apiServerFlags,
   CONTROLLER_FLAGS,
@@ -54,6 +55,7 @@ export class ControlPlane {
   readonly claims = new Watched<PersistentVolumeClaim>();
   readonly volumes = new Watched<PersistentVolume>();
   readonly services = new Watched<Service>();
+  readonly ingresses = new Watched<Ingress>();
   /** Those of kube-system. */
   readonly configMaps = new Watched<ConfigMap>();
   /** Set once one of its programs has ended by itself. */
@@ -105,6 +107,7 @@ export class ControlPlane {
       "/apis/apps/v1/daemonsets": this.daemonSets,
       "/apis/apps/v1/deployments": this.deployments,
       "/api/v1/services": this.services,
+      "/apis/networking.k8s.io/v1/ingresses": this.ingresses,
       "/api/v1/namespaces/kube-system/configmaps": this.configMaps,
     };
     for (const [path, watched] of Object.entries(watches))

@@ -7,6 +7,7 @@ import { connects } from "../account/network.ts";
 import { regionIn } from "../account/view.ts";
 import type { Cluster } from "../model/cluster.ts";
 import { machinesOf, type World } from "../model/world.ts";
+import { serveService } from "../pods/services.ts";
 import { authenticate } from "./authenticator.ts";
 import { authorize } from "./authorizer.ts";
 import { relay } from "./front-door.ts";
@@ -61,9 +62,12 @@ async function verdictOn(world: World, cluster: Cluster, { kind, spec, request }
   return { response: { uid: request.uid, allowed: true, ...(value && { patchType: "JSONPatch", patch }) } };
 }
 
-/** The API server reaches a kubelet only where the security groups let it. Nothing else in the cluster listens. */
+/** The API server reaches a kubelet only where the security groups let it. Any other address is a Service's. */
 async function tunnel(world: World, cluster: Cluster, target: string, socket: Duplex): Promise<void> {
-  const network = regionIn(await world.moto.view(), cluster.region);
+  const view = await world.moto.view();
+  const network = regionIn(view, cluster.region);
+  const service = cluster.plane.services.all().find(({ spec }) => target.startsWith(`${spec?.clusterIP}:`));
+  if (service) return serveService({ world, view, network, cluster }, service, target, socket);
   const instance = machinesOf(world, cluster).find(
     (machine) => target === `${machine.instance.address}:10250`,
   )?.instance;

@@ -8,7 +8,7 @@ import { as } from "../machines/boot.ts";
 import { parseTaint, wellKnownLabels } from "../machines/node-object.ts";
 import { awsOf, kubeOf } from "../pods/calls.ts";
 import { recordEvent } from "../pods/events.ts";
-import { isDue, type Process, type Program } from "../pods/process.ts";
+import { flagsOf, isDue, type Process, type Program } from "../pods/process.ts";
 import { fits, type NodeTemplate } from "./fit.ts";
 
 const IMAGE = /cluster-autoscaler/;
@@ -30,13 +30,6 @@ interface Group {
   readonly Tags?: { readonly member?: readonly { Key: string; Value: string }[] };
 }
 
-function flagsOf({ spec }: Pod, name: string): string[] {
-  const { command = [], args = [] } = spec?.containers.find(({ image = "" }) => IMAGE.test(image)) ?? {};
-  return [...command, ...args]
-    .filter((word) => word.startsWith(`--${name}=`))
-    .map((word) => word.slice(name.length + 3));
-}
-
 function tagsOf({ Tags }: Group): Record<string, string> {
   return Object.fromEntries((Tags?.member ?? []).map(({ Key, Value }) => [Key, Value]));
 }
@@ -48,13 +41,13 @@ async function discover(process: Process): Promise<Group[]> {
     action: "DescribeAutoScalingGroups",
     input: { MaxRecords: 100 },
   });
-  const wanted = flagsOf(process.pod, "node-group-auto-discovery").map((flag) =>
+  const wanted = flagsOf(process, "node-group-auto-discovery").map((flag) =>
     flag
       .replace("asg:tag=", "")
       .split(",")
       .map((tag) => tag.split("=")),
   );
-  const named = flagsOf(process.pod, "nodes").map((flag) => flag.split(":")[2]);
+  const named = flagsOf(process, "nodes").map((flag) => flag.split(":")[2]);
   const carries = (group: Group, [key = "", value]: string[]): boolean =>
     key in tagsOf(group) && (!value || tagsOf(group)[key] === value);
   return (AutoScalingGroups.member ?? []).filter(
@@ -71,7 +64,7 @@ async function put(kube: KubeCaller, collection: string, name: string, content: 
 
 async function start(process: Process): Promise<void> {
   const kube = await kubeOf(process);
-  const namespace = flagsOf(process.pod, "namespace").at(-1) ?? "kube-system";
+  const namespace = flagsOf(process, "namespace").at(-1) ?? "kube-system";
   const lease = { spec: { holderIdentity: process.pod.metadata?.name } };
   await as("error retrieving resource lock", () =>
     put(kube, `/apis/coordination.k8s.io/v1/namespaces/${namespace}/leases`, "cluster-autoscaler", lease),

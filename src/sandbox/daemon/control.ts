@@ -2,6 +2,7 @@
 
 import { releasedImages } from "../account/images.ts";
 import { PATIENCE_MS, type World } from "../model/world.ts";
+import { unmodelledIn } from "../pods/programs.ts";
 import type { ClusterSummary, Conditions, RegionConditions, WantedStandIns } from "../protocol.ts";
 
 function status({ clusters, machines }: World): ClusterSummary[] {
@@ -10,6 +11,7 @@ function status({ clusters, machines }: World): ClusterSummary[] {
     region,
     status: description.status ?? "",
     version: description.version,
+    unmodelled: unmodelledIn(plane.pods.all()),
     troubles: [
       ...(plane.failure ? [plane.failure] : []),
       ...[...machines.values()]

@@ -187,8 +187,50 @@ function kms(asked: Asked): AwsAction[] {
   ];
 }
 
+async function elasticloadbalancing(asked: Asked): Promise<AwsAction[]> {
+  const { action, field, arn } = asked;
+  if (action.startsWith("Describe")) return [on(asked, "*")];
+  const made = { CreateLoadBalancer: "loadbalancer/app/*/*", CreateTargetGroup: "targetgroup/*/*" }[action];
+  if (made) return withTagging(asked, on(asked, arn(made)), "AddTags");
+  const id = field("ListenerArn") || field("LoadBalancerArn") || field("TargetGroupArn");
+  return [
+    id ? on(asked, id, await tagContext(asked, id)) : on(asked, arn(`loadbalancer/${field("LoadBalancerName")}`)),
+  ];
+}
+
+interface RecordChange {
+  readonly Action: string;
+  readonly ResourceRecordSet: { readonly Name: string; readonly Type: string };
+}
+
+function route53(asked: Asked): AwsAction[] {
+  const { action, field, input, region } = asked;
+  const kind = action === "GetChange" ? "change" : "hostedzone";
+  const resource = field("Id") ? `arn:${partitionOf(region).name}:route53:::${kind}/${field("Id")}` : "*";
+  const changes = (input.ChangeBatch as { Changes?: { Change?: RecordChange[] } } | undefined)?.Changes?.Change;
+  if (!changes) return [on(asked, resource)];
+  const names = changes.map(({ ResourceRecordSet: { Name } }) =>
+    Name.toLowerCase().replace(/\.$/, "").replace("*", "\\052"),
+  );
+  return [
+    on(asked, resource, {
+      "route53:ChangeResourceRecordSetsNormalizedRecordNames": names,
+      "route53:ChangeResourceRecordSetsRecordTypes": changes.map(({ ResourceRecordSet }) => ResourceRecordSet.Type),
+      "route53:ChangeResourceRecordSetsActions": changes.map(({ Action }) => Action),
+    }),
+  ];
+}
+
+async function secretsmanager(asked: Asked): Promise<AwsAction[]> {
+  const { world, region, field, arn } = asked;
+  const id = field("SecretId");
+  const known = id && (await world.moto.ask<string | null>("secret_arn", { region, id }));
+  return [on(asked, known || (id ? arn(`secret:${id}`) : "*"))];
+}
+
 const BY_SERVICE: Table<(asked: Asked) => AwsAction[] | Promise<AwsAction[]>> = {
   ...{ iam, eks, ec2, autoscaling, elasticfilesystem, s3, ssm, logs, kms },
+  ...{ elasticloadbalancing, route53, secretsmanager },
   // Who may assume a role is for its trust policy to say, and anyone may ask who they are.
   sts: () => [],
   "eks-auth": (asked) => [on(asked, asked.arn(`cluster/${asked.field("clusterName")}`, "eks"))],

@@ -1,3 +1,4 @@
+import { XMLParser } from "fast-xml-parser";
 import type { HttpRequest } from "../account/moto.ts";
 import type { Identity } from "../account/sessions.ts";
 import { EKS_ROUTES } from "../eks/routes.ts";
@@ -53,6 +54,13 @@ export const ROUTES: Readonly<Record<string, Routes>> = {
   eks: EKS_ROUTES,
   "eks-auth": { AssumeRoleForPodIdentity: "POST /clusters/:clusterName/assume-role-for-pod-identity" },
   elasticfilesystem: EFS_ROUTES,
+  route53: {
+    ListHostedZones: "GET /2013-04-01/hostedzone",
+    ListHostedZonesByName: "GET /2013-04-01/hostedzonesbyname",
+    ListResourceRecordSets: "GET /2013-04-01/hostedzone/:Id/rrset",
+    ChangeResourceRecordSets: "POST /2013-04-01/hostedzone/:Id/rrset/?",
+    GetChange: "GET /2013-04-01/change/:Id",
+  },
 };
 
 const LIST_PARAMETERS = ["tagKeys", "clusterVersions", "include"];
@@ -85,7 +93,10 @@ function operationOf(service: string, http: HttpRequest, url: URL): Pick<ParsedC
     const match = new RegExp(`^${route.replace(/:(\w+)/g, "(?<$1>[^/]+)")}$`).exec(`${http.method} ${url.pathname}`);
     if (!match) continue;
     const inPath = Object.entries(match.groups ?? {}).map(([key, value]) => [key, decodeURIComponent(value)]);
-    return { action, input: { ...jsonIn(http), ...query, ...Object.fromEntries(inPath) } };
+    return {
+      action,
+      input: { ...(service === "route53" ? xmlIn(http) : jsonIn(http)), ...query, ...Object.fromEntries(inPath) },
+    };
   }
   return { action: `${http.method} ${url.pathname}`, input: {} };
 }
@@ -96,6 +107,12 @@ function jsonIn({ body }: HttpRequest): Record<string, unknown> {
   } catch {
     throw new AwsError(400, "SerializationException", "The request's body is not JSON.");
   }
+}
+
+const XML = new XMLParser({ parseTagValue: false, ignoreDeclaration: true, isArray: (name) => name === "Change" });
+
+function xmlIn({ body }: HttpRequest): Record<string, unknown> {
+  return { ...(Object.values(XML.parse(String(body)))[0] as object) };
 }
 
 export function onlyReads({ service, action }: ParsedCall): boolean {

@@ -34,7 +34,7 @@ export function notModelled(what: string): AwsError {
   return new AwsError(400, "NotModelledBySandbox", `The sandbox does not model ${what}.`);
 }
 
-const QUERY_SERVICES = ["iam", "sts", "autoscaling", "elasticloadbalancing"];
+const QUERY_SERVICES = ["iam", "sts", "autoscaling", "elasticloadbalancing", "route53"];
 
 export function xmlAnswer(document: object, status = 200): HttpAnswer {
   return { status, headers: { "content-type": "text/xml" }, body: new XMLBuilder().build(document) };

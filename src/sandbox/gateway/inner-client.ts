@@ -1,6 +1,6 @@
 /** Lets the sandbox's own pods call the gateway, in the same wire formats that an SDK would use. */
 
-import { XMLParser } from "fast-xml-parser";
+import { XMLBuilder, XMLParser } from "fast-xml-parser";
 import type { HttpRequest } from "../account/moto.ts";
 import type { Credentials } from "../account/sessions.ts";
 import type { World } from "../model/world.ts";
@@ -13,7 +13,12 @@ export interface AwsRequest {
   readonly input: Readonly<Record<string, unknown>>;
 }
 
-const XML = new XMLParser({ parseTagValue: false, ignoreDeclaration: true, isArray: (name) => name === "member" });
+const LISTS = /^(member|item|HostedZone|ResourceRecordSet|ResourceRecord)$/;
+
+/** The services that take a JSON body, each with the start of its target. */
+const TARGETS: Readonly<Record<string, string>> = { secretsmanager: "secretsmanager", ssm: "AmazonSSM" };
+
+const XML = new XMLParser({ parseTagValue: false, ignoreDeclaration: true, isArray: (name) => LISTS.test(name) });
 
 /** Nested input as a query protocol spells it, such as `Tag.1.Key`. */
 function flatten(name: string, value: unknown): [string, string][] {
@@ -25,12 +30,18 @@ function flatten(name: string, value: unknown): [string, string][] {
 }
 
 function encode({ service, action, input }: AwsRequest): Omit<HttpRequest, "headers"> & { type: string } {
+  if (TARGETS[service])
+    return { method: "POST", url: "/", type: "application/x-amz-json-1.1", body: JSON.stringify(input) };
   const [method, route] = ROUTES[service]?.[action]?.split(" ") ?? [];
   if (!method || !route) {
     const body = String(new URLSearchParams(flatten("", { Action: action, ...input })));
     return { method: "POST", url: "/", type: "application/x-www-form-urlencoded", body };
   }
   const url = route.replace(/:(\w+)/g, (_, name) => encodeURIComponent(String(input[name])));
+  if (service === "route53" && method === "POST") {
+    const body = new XMLBuilder().build({ [`${action}Request`]: { ChangeBatch: input.ChangeBatch } });
+    return { method, url: url.replace(/\?$/, ""), type: "application/xml", body };
+  }
   const type = "application/json";
   return method === "POST"
     ? { method, url, type, body: JSON.stringify(input) }
@@ -45,10 +56,11 @@ export async function callAws<T>(
   request: AwsRequest,
 ): Promise<T> {
   const { type, ...http } = encode(request);
+  const target = TARGETS[request.service];
   const authorization = `AWS4-HMAC-SHA256 Credential=${accessKeyId}/20260101/${region}/${request.service}/aws4_request, SignedHeaders=host, Signature=0`;
   const { status, headers, body } = await answerPod(world, {
     ...http,
-    headers: { authorization, "content-type": type },
+    headers: { authorization, "content-type": type, ...(target && { "x-amz-target": `${target}.${request.action}` }) },
   });
   const text = String(body);
   const document = text.startsWith("<") ? Object.values(XML.parse(text))[0] : JSON.parse(text || "{}");

@@ -38,6 +38,14 @@ const CORE: Bundle = {
   exposed: ["tofu", "kubectl"],
 };
 
+const HELM: Bundle = {
+  name: "helm",
+  notice: "Installing Helm from conda-forge. This happens once.",
+  packages: ["kubernetes-helm=4.2.0"],
+  internal: [],
+  exposed: ["helm"],
+};
+
 const EXTRA: Bundle = {
   name: "extra",
   notice: "Installing the AWS CLI and more Terraform providers from conda-forge. This happens once.",
@@ -97,11 +105,17 @@ function isInstalled(bundle: Bundle): boolean {
 
 /** Whether a sandbox can start here: its programs are installed, or a conda is on PATH. */
 export function canInstallPrograms(): boolean {
-  return isInstalled(CORE) || findInstaller() !== undefined;
+  return [CORE, HELM].every(isInstalled) || findInstaller() !== undefined;
 }
 
 export async function installPrograms(onProgress?: OnProgress): Promise<Programs> {
   await install(CORE, onProgress);
+  return installHelm(onProgress);
+}
+
+/** It has a prefix of its own, so that a new Helm does not cost a new install of the rest. */
+export async function installHelm(onProgress?: OnProgress): Promise<Programs> {
+  await install(HELM, onProgress);
   return programs();
 }
 
@@ -150,7 +164,7 @@ async function createPrefix(installer: string, prefix: string, packages: readonl
 async function expose(bundle: Bundle, prefix: string): Promise<void> {
   for (const name of bundle.exposed) await link(join(prefix, "bin", name), join(programs().bin, name));
   const plugins = join(prefix, "plugins", "registry.terraform.io", "hashicorp");
-  for (const provider of await readdir(plugins)) {
+  for (const provider of existsSync(plugins) ? await readdir(plugins) : []) {
     for (const version of await readdir(join(plugins, provider))) {
       // The engine follows a link only at the level of the platform's folder.
       for (const platform of await readdir(join(plugins, provider, version))) {

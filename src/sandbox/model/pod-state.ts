@@ -3,7 +3,12 @@ import type { Table } from "../account/view.ts";
 
 /** Why a pod's containers are not running, as the kubelet names it. */
 export class Waiting extends Error {
-  readonly reason: "ContainerCreating" | "CreateContainerConfigError" | "ImagePullBackOff" | "CrashLoopBackOff";
+  readonly reason:
+    | "ContainerCreating"
+    | "CreateContainerConfigError"
+    | "InvalidImageName"
+    | "ImagePullBackOff"
+    | "CrashLoopBackOff";
   /** The reason of the event that goes with it. */
   readonly event: string | undefined;
 
@@ -26,6 +31,8 @@ export interface PodState {
   credentials?: Credentials;
   /** What the API server was last told. */
   reported?: string;
+  /** What its program last brought AWS in line with. */
+  synced?: string;
   /** When its program may next try each piece of work. */
   readonly backOff: Map<string, number>;
 }

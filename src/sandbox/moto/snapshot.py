@@ -4,7 +4,9 @@ import json
 
 from moto.ec2.models.instance_types import INSTANCE_TYPES
 from moto.efs.models import efs_backends
+from moto.elbv2.models import elbv2_backends
 from moto.kms.models import kms_backends
+from moto.secretsmanager.models import secretsmanager_backends
 
 from backends import ACCOUNT, ec2_in, iam_in, regions, scaling_in
 from scaling import capacity_of
@@ -230,7 +232,9 @@ def take():
 
 
 def tags_of(region, id):
-    """Of an Auto Scaling group by its name, or of anything in EC2 or EFS by its id."""
+    """Of an Auto Scaling group by its name, of a load balancer's part by its ARN, or of anything in EC2 or EFS by its id."""
+    if ":elasticloadbalancing:" in id:
+        return elbv2_backends[ACCOUNT][region].tagging_service.get_tag_dict_for_resource(id)
     group = scaling_in(region).autoscaling_groups.get(id)
     if group:
         return {tag["Key"]: tag["Value"] for tag in group.tags}
@@ -239,4 +243,10 @@ def tags_of(region, id):
     return dict(ec2_in(region).tags.get(id, {}))
 
 
-OPERATIONS = {"snapshot": take, "tags_of": tags_of}
+def secret_arn(region, id):
+    """IAM judges a secret by its whole ARN, which ends in random characters."""
+    secrets = secretsmanager_backends[ACCOUNT][region].secrets
+    return secrets[id].arn if id in secrets else None
+
+
+OPERATIONS = {"snapshot": take, "tags_of": tags_of, "secret_arn": secret_arn}

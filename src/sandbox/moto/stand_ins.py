@@ -6,7 +6,10 @@ from unittest.mock import patch
 
 from moto.efs.models import efs_backends
 from moto.kms.models import kms_backends
+from moto.route53.models import route53_backends
 from moto.s3.models import s3_backends
+from moto.secretsmanager.models import secretsmanager_backends
+from moto.ssm.models import ssm_backends
 
 from backends import ACCOUNT, ec2_in, iam_in
 from managed import add_image, add_role, trust
@@ -187,9 +190,33 @@ class Makers:
         with next_id("efs.models.mock_random.get_random_hex", id.removeprefix("fs-")):
             return efs.create_file_system(id, "generalPurpose", True, None, "elastic", None, None, False, [])
 
+    def hosted_zone(self, id):
+        """By its domain. One that lies in a zone of the account has its zone already."""
+        route53, name = route53_backends[ACCOUNT][self.iam.partition], f"{id.rstrip('.')}."
+        if any(f".{name}".endswith(f".{zone.name}") for zone in route53.zones.values()):
+            return False
+        return route53.create_hosted_zone(name, False)
+
+    def secret(self, id, keys=()):
+        secrets = secretsmanager_backends[ACCOUNT][self.region]
+        if id in secrets.secrets:
+            return False
+        return secrets.create_secret(id, text_with(keys), None, None, None, None, None, [], False)
+
+    def parameter(self, id, keys=()):
+        ssm = ssm_backends[ACCOUNT][self.region]
+        if ssm.get_parameter(id):
+            return False
+        return ssm.put_parameter(id, "", text_with(keys), "String", None, None, False, [], "text", None, None)
+
+
+def text_with(keys):
+    return json.dumps({key: "stand-in" for key in keys or ["value"]})
+
 
 # What others depend on comes first.
 KINDS = "vpc subnet security-group image key-pair kms-key policy role user instance-profile bucket file-system".split()
+KINDS += ["hosted-zone", "secret", "parameter"]
 
 
 def make_stand_ins(region, things):

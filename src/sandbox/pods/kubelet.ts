@@ -3,18 +3,14 @@
 import type { ContainerStatus, Pod, PodStatus } from "kubernetes-types/core/v1.d.ts";
 import { messageOf } from "../../values/failure.ts";
 import { tolerate } from "../control-plane/kube-client.ts";
-import { AUTOSCALER } from "../controllers/autoscaler.ts";
-import { EBS_DRIVER } from "../controllers/ebs.ts";
-import { EFS_DRIVER } from "../controllers/efs.ts";
-import { CNI_IMAGE, SYSTEM_PROGRAMS } from "../controllers/system.ts";
+import { CNI_IMAGE } from "../controllers/system.ts";
 import { type PodState, Waiting } from "../model/pod-state.ts";
 import type { Round } from "../model/round.ts";
 import { machinesOf } from "../model/world.ts";
 import { recordEvent } from "./events.ts";
 import { environmentOf, mountVolumes, pullImages } from "./preparation.ts";
-import { type Process, type Program, running } from "./process.ts";
-
-const PROGRAMS: readonly Program[] = [...SYSTEM_PROGRAMS, EFS_DRIVER, EBS_DRIVER, AUTOSCALER];
+import { isOf, type Process, running } from "./process.ts";
+import { PROGRAMS, programOf } from "./programs.ts";
 
 /** A real kubelet backs off for up to five minutes. A rehearsal should not wait that long for a cure to show. */
 const BACK_OFF_MS = 2000;
@@ -31,8 +27,9 @@ export async function tendPods(round: Round): Promise<void> {
       await tendPod({ ...round, pod, machine, state: stateOf(round, pod) }).catch(tolerate(401, 403, 404, 409));
   }
   for (const { machine } of running(round, machines, CNI_IMAGE)) machine.networkedAt = Date.now();
-  for (const { image, work, leads = () => true } of PROGRAMS) {
-    const leader = work && running(round, machines, image).find(({ pod }) => leads(pod));
+  for (const program of PROGRAMS) {
+    const { image, work, leads = () => true } = program;
+    const leader = work && running(round, machines, image).find(({ pod }) => leads(pod) && programOf(pod) === program);
     if (leader) await work(leader).catch((error) => note(leader.state, messageOf(error)));
   }
 }
@@ -109,7 +106,7 @@ async function start(process: Process): Promise<void> {
   pullImages(process);
   for (const container of pod.spec?.containers ?? []) {
     const env = await environmentOf(process, container);
-    const program = PROGRAMS.find(({ image }) => image.test(container.image ?? ""));
+    const program = PROGRAMS.find((one) => isOf(one, container));
     if (!program) continue;
     Object.assign(state, { env, credentials: undefined });
     await program.start?.(process);
@@ -128,6 +125,8 @@ function statusOf({ pod, machine, state }: Process): PodStatus {
   return {
     phase: isDone ? "Succeeded" : state.isRunning || state.restarts > 0 ? "Running" : "Pending",
     hostIP: machine.instance.address,
+    // No traffic flows between pods, but a Service has endpoints only for those with an address.
+    podIP: machine.instance.address,
     startTime: pod.status?.startTime ?? now,
     conditions: Object.entries({ PodScheduled: true, Initialized: true, ContainersReady: ready, Ready: ready }).map(
       ([type, holds]) => ({

@@ -5,6 +5,7 @@ import { messageOf } from "../../values/failure.ts";
 import { partitionOf } from "../../values/partition.ts";
 import { connects, dial, dialAws } from "../account/network.ts";
 import { denialOf } from "../account/rights.ts";
+import type { Certificate } from "../control-plane/keys.ts";
 import { tolerate } from "../control-plane/kube-client.ts";
 import { attachVolume } from "../controllers/ebs.ts";
 import { Waiting } from "../model/pod-state.ts";
@@ -12,6 +13,18 @@ import { type Process, running } from "./process.ts";
 
 export async function mountVolumes(process: Process): Promise<void> {
   const { claims, volumes } = process.cluster.plane;
+  for (const { name, secret, configMap } of process.pod.spec?.volumes ?? []) {
+    await Promise.all([
+      dataOf(process, "configmap", configMap),
+      dataOf(process, "secret", secret && { ...secret, name: secret.secretName }),
+    ]).catch((error: unknown) => {
+      throw new Waiting(
+        "ContainerCreating",
+        `MountVolume.SetUp failed for volume "${name}" : ${messageOf(error)}`,
+        "FailedMount",
+      );
+    });
+  }
   for (const { persistentVolumeClaim } of process.pod.spec?.volumes ?? []) {
     const claim = persistentVolumeClaim && claims.get(persistentVolumeClaim.claimName, process.pod.metadata?.namespace);
     const volume = volumes.get(claim?.spec?.volumeName ?? "");
@@ -48,6 +61,12 @@ async function mount(process: Process, { spec }: PersistentVolume): Promise<void
 
 export function pullImages(process: Process): void {
   for (const { image = "" } of process.pod.spec?.containers ?? []) {
+    if (/[A-Z ]/.test(image.replace(/[:@][^/]*$/, "").replace(/^[^/]*[.:][^/]*\//, "")))
+      throw new Waiting(
+        "InvalidImageName",
+        `Failed to apply default image tag "${image}": invalid reference format`,
+        "Failed",
+      );
     try {
       pull(process, image);
     } catch (error) {
@@ -87,22 +106,51 @@ export async function environmentOf(
   { env = [], envFrom = [] }: Container,
 ): Promise<Record<string, string>> {
   const variables: Record<string, string> = {};
-  for (const { configMapRef } of envFrom) Object.assign(variables, await dataOf(process, configMapRef));
-  for (const { name, value = "", valueFrom } of env) {
-    const reference = valueFrom?.configMapKeyRef;
-    variables[name] = reference ? ((await dataOf(process, reference))[reference.key] ?? "") : value;
+  for (const { configMapRef, secretRef } of envFrom)
+    Object.assign(
+      variables,
+      await dataOf(process, "configmap", configMapRef),
+      await dataOf(process, "secret", secretRef),
+    );
+  for (const { name, value = "", valueFrom: { configMapKeyRef, secretKeyRef, fieldRef } = {} } of env) {
+    const reference = configMapKeyRef ?? secretKeyRef;
+    const data = await dataOf(process, secretKeyRef ? "secret" : "configmap", reference);
+    if (reference && !reference.optional && !(reference.key in data))
+      throw new Waiting(
+        "CreateContainerConfigError",
+        `couldn't find key ${reference.key} in ${reference.name}`,
+        "Failed",
+      );
+    const own = fieldRef?.fieldPath === "metadata.namespace" ? process.pod.metadata?.namespace : undefined;
+    variables[name] = reference ? (data[reference.key] ?? "") : (own ?? value);
   }
   return variables;
 }
 
-async function dataOf(
+/** What a ConfigMap or a Secret in the pod's namespace holds, as text. */
+export async function dataOf(
   { cluster, pod }: Process,
+  kind: "configmap" | "secret",
   reference?: { name?: string; optional?: boolean },
 ): Promise<Record<string, string>> {
   if (!reference) return {};
-  const path = `/api/v1/namespaces/${pod.metadata?.namespace}/configmaps/${reference.name}`;
-  const map = await cluster.plane.admin.request<ConfigMap>("GET", path).catch(tolerate(404));
-  if (!map && !reference.optional)
-    throw new Waiting("CreateContainerConfigError", `configmap "${reference.name}" not found`, "Failed");
-  return map?.data ?? {};
+  const path = `/api/v1/namespaces/${pod.metadata?.namespace}/${kind}s/${reference.name}`;
+  const found = await cluster.plane.admin.request<ConfigMap>("GET", path).catch(tolerate(404));
+  if (!found && !reference.optional)
+    throw new Waiting("CreateContainerConfigError", `${kind} "${reference.name}" not found`, "Failed");
+  const decoded = (text: string): string => (kind === "secret" ? Buffer.from(text, "base64").toString() : text);
+  return Object.fromEntries(Object.entries(found?.data ?? {}).map(([key, text]) => [key, decoded(text)]));
+}
+
+/** The certificate in one of the Secrets that the pod mounts. */
+export async function mountedCertificate(process: Process): Promise<Certificate | undefined> {
+  for (const { secret } of process.pod.spec?.volumes ?? []) {
+    const { "tls.crt": cert, "tls.key": key } = await dataOf(
+      process,
+      "secret",
+      secret && { name: secret.secretName, optional: true },
+    );
+    if (cert && key) return { cert, key };
+  }
+  return undefined;
 }

@@ -1,4 +1,5 @@
-import type { Pod } from "kubernetes-types/core/v1.d.ts";
+import type { Container, Pod } from "kubernetes-types/core/v1.d.ts";
+import type { Certificate } from "../control-plane/keys.ts";
 import type { Machine } from "../model/machine.ts";
 import type { PodState } from "../model/pod-state.ts";
 import type { Round } from "../model/round.ts";
@@ -19,6 +20,31 @@ export interface Program {
   work?(process: Process): Promise<void>;
   /** @default any pod */
   leads?(pod: Pod): boolean;
+  /** Tells it from others of its image. @default any container */
+  runsIn?(container: Container): boolean;
+  /** What it serves TLS with. @default the certificate in a Secret that its pod mounts */
+  certificate?(process: Process): Promise<Certificate | undefined>;
+  /** The JSON patch with which its webhook at this path admits an object. */
+  mutate?(path: string, object: object): readonly object[] | undefined;
+}
+
+export function isOf({ image, runsIn = () => true }: Program, container: Container): boolean {
+  return image.test(container.image ?? "") && runsIn(container);
+}
+
+/** The values of a flag of the pod's first container, with its variables expanded as the kubelet does. */
+export function flagsOf({ pod, state }: Pick<Process, "pod" | "state">, name: string): string[] {
+  const { command = [], args = [] } = pod.spec?.containers[0] ?? {};
+  return [...command, ...args]
+    .filter((word) => word === `--${name}` || word.startsWith(`--${name}=`))
+    .map((word) =>
+      word.slice(name.length + 3).replace(/\$\((\w+)\)/g, (whole, variable) => state.env[variable] ?? whole),
+    );
+}
+
+/** The sandbox's add-ons have the images of some controllers, with none of their arguments or rights. */
+export function hasArguments({ args = [] }: Container): boolean {
+  return args.length > 0;
 }
 
 /** The pods of an image that are running. */

@@ -1,7 +1,7 @@
 import { CNI, CORE_ADDONS, KUBE_PROXY, traitsOf } from "../../eks/addons.ts";
-import { REACH_KEYS, reachProblems } from "../../eks/presets/reach.ts";
+import { REACH_KEYS } from "../../eks/presets/reach.ts";
+import { reachProblems } from "../../eks/presets.ts";
 import { quote } from "../faults.ts";
-import { autoscalerOf } from "../long-forms.ts";
 import type { ClusterSpec, IdentitySpec } from "../schema/cluster.ts";
 import type { Path } from "../source.ts";
 import { type Problems, unused } from "./problems.ts";
@@ -61,13 +61,6 @@ function* statementProblems(identity: IdentitySpec, path: Path): Problems {
     if (/[^ -\u00ff]/.test(JSON.stringify(statement))) {
       yield { path: at, message: "IAM takes no character beyond Latin-1 in a policy. Use a wildcard in its place." };
     }
-  }
-}
-
-export function* autoscalerProblems(spec: ClusterSpec): Problems {
-  const autoscaler = autoscalerOf(spec);
-  if (autoscaler?.install === false) {
-    yield* unused(autoscaler, ["autoscaler"], ["flags"], "Helm installs the autoscaler. Use the chart's `extraArgs`.");
   }
 }
 

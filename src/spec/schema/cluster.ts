@@ -1,6 +1,9 @@
 import * as z from "zod";
 import { access } from "./access.ts";
+import { chart, releaseName } from "./charts.ts";
 import { controlPlane } from "./control-plane.ts";
+import { controllerFields } from "./controllers.ts";
+import { manifests } from "./manifests.ts";
 import { network } from "./network.ts";
 import { groupName, nodeGroup } from "./nodes.ts";
 import { accountId, dnsLabel, freeForm, line, matching, policyArn, tags } from "./scalars.ts";
@@ -66,6 +69,9 @@ export const clusterSchema = z.strictObject({
     .record(dnsLabel, storageClass)
     .optional()
     .describe("StorageClasses by name, with all that stands behind them."),
+  ...controllerFields,
+  charts: z.record(releaseName, chart).optional().describe("Helm releases, by `namespace/release`."),
+  manifests: z.record(dnsLabel, manifests).optional().describe("Sets of Kubernetes objects, each under a name."),
   ignore: z.array(line).optional().describe("Findings to waive, as `RULE` or `RULE:SUBJECT`."),
 });
 
@@ -76,4 +82,4 @@ export type GroupSpec = z.infer<typeof nodeGroup>;
 export type IdentitySpec = z.infer<typeof identity>;
 export type StorageSpec = z.infer<typeof storageClass>;
 export type AddonSpec = Exclude<z.infer<typeof addon>, boolean>;
-export type AutoscalerSpec = Exclude<z.infer<typeof autoscaler>, boolean>;
+export type ManifestsSpec = z.infer<typeof manifests>;

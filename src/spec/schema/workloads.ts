@@ -47,7 +47,7 @@ export const identityName = matching(
   "Write namespace/name in lower case, such as shop/checkout.",
 );
 
-function reach(key: ReachKey): ReturnType<typeof oneOrMany<z.ZodString>> {
+export function reach(key: ReachKey): ReturnType<typeof oneOrMany<z.ZodString>> {
   const { pattern, what, cure } = REACH_FORMS[key];
   return oneOrMany(matching(pattern, what, cure));
 }

@@ -1,22 +1,6 @@
 import type { Condition, Statement } from "../../iam/policy.ts";
 import { EVERYTHING } from "./reach.ts";
-import { actions, allow, arns, type PresetScope } from "./scope.ts";
-
-export function externalDns(scope: PresetScope): Statement[] {
-  const reads = actions("route53", "ListResourceRecordSets", "ListTagsForResources");
-  return [allow("route53:ListHostedZones"), ...onZones(scope, reads)];
-}
-
-/** A DNS-01 challenge is a TXT record, so it may change no other. */
-export function certManager(scope: PresetScope): Statement[] {
-  return [
-    allow("route53:ListHostedZonesByName"),
-    allow("route53:GetChange", route53(scope, "change/*")),
-    ...onZones(scope, ["route53:ListResourceRecordSets"], {
-      "ForAllValues:StringEquals": { "route53:ChangeResourceRecordSetsRecordTypes": "TXT" },
-    }),
-  ];
-}
+import { allow, arns, type PresetScope } from "./scope.ts";
 
 /** Anything else is an id: in the CDK it may be a token. */
 export function isDomain(zone: string): boolean {
@@ -27,7 +11,7 @@ export function isDomain(zone: string): boolean {
  * An ARN holds only a zone's id, so a domain limits the names of the records that change instead. Reading has no such
  * condition, and the domain may lie in any zone.
  */
-function onZones(scope: PresetScope, reads: readonly string[], condition?: Condition): Statement[] {
+export function onZones(scope: PresetScope, reads: readonly string[], condition?: Condition): Statement[] {
   const given = scope.zones ?? [];
   const zones = given.includes(EVERYTHING) ? [EVERYTHING] : [...new Set(given)];
   const all = route53(scope, "hostedzone/*");
@@ -43,6 +27,12 @@ function onZones(scope: PresetScope, reads: readonly string[], condition?: Condi
   ];
 }
 
-function route53(scope: PresetScope, resource: string): string[] {
+export function route53(scope: PresetScope, resource: string): string[] {
   return arns({ ...scope, region: "", account: "" }, "route53", resource);
+}
+
+/** Whether a name is the domain, or lies under it. Either may end in a dot. */
+export function isUnder(name: string, domain: string): boolean {
+  const dotted = (text: string): string => `.${text.toLowerCase().replace(/\.$/, "")}`;
+  return dotted(name).endsWith(dotted(domain));
 }

@@ -1,0 +1,85 @@
+import type { Kube } from "../clients/kube/index.ts";
+import { addressOf, connectKube } from "../clients/kube/index.ts";
+import type { Design } from "../design/design.ts";
+import type { Installed } from "../installs/install-all.ts";
+import { installAll } from "../installs/install-all.ts";
+import type { LiveSite, Site } from "../installs/installer.ts";
+import type { InstallsPlan } from "../installs/plan-installs.ts";
+import { planInstalls } from "../installs/plan-installs.ts";
+import { uninstallAll } from "../installs/removals.ts";
+import type { InstallClaim } from "../reconcile/claims.ts";
+import { Inventory } from "../reconcile/inventory.ts";
+import { withLock } from "../reconcile/lock.ts";
+import type { Neighbours } from "../reconcile/prune.ts";
+import { addonAddress } from "../render/addresses.ts";
+import { keyOfObject } from "../values/api-groups.ts";
+import { objectsOf } from "../values/install.ts";
+import { cleanUpAfter } from "./destroying/controller-leftovers.ts";
+import type { Sources } from "./placeholders.ts";
+import { previewValues, resolveValues } from "./placeholders.ts";
+import type { Run } from "./run.ts";
+
+/** What the Kubernetes half is planned and applied with. */
+export interface Half
+  extends Pick<Run, "project" | "aws" | "emit" | "signal">,
+    Pick<Sources, "design" | "cluster" | "state"> {
+  /** Absent while the cluster has no API server. */
+  readonly kube: Kube | undefined;
+  readonly deleteData?: boolean;
+  readonly losses: readonly string[];
+}
+
+export async function siteOf(half: Half): Promise<Site> {
+  const { project, aws, design, cluster, kube, deleteData = false, losses, signal } = half;
+  const owner = await previewValues(design.kubernetes.owner, half);
+  const running = kube &&
+    cluster && { kube, cluster: addressOf(cluster), inventory: await Inventory.read(kube, owner) };
+  return { project, aws, design, owner, running, deleteData, losses, signal };
+}
+
+export async function planInstallsOf(half: Half): Promise<InstallsPlan> {
+  const { design, state } = half;
+  const [site, installs] = await Promise.all([siteOf(half), previewValues(design.installs, half)]);
+  const mayGainKinds = design.addons.some(({ name }) => !state?.get(addonAddress(name)));
+  return planInstalls(site, { installs, mayGainKinds });
+}
+
+/** What the pass over Hawser's own objects must know of the installs. */
+export function besideInstalls({ installs }: Design, { peers }: InstallsPlan): Neighbours {
+  const own = installs.filter(({ source }) => source.kind === "objects" && source.own);
+  return { handedOver: new Set(own.flatMap(objectsOf).map(keyOfObject)), leaving: peers.leaving };
+}
+
+/** The record of what Hawser owns is read anew under the lock. */
+export async function atSite<T>(half: Half, work: (site: LiveSite) => Promise<T>): Promise<T> {
+  const { kube, cluster = {}, design } = half;
+  const connected = kube ?? connectKube(half.aws, addressOf(cluster));
+  return withLock(connected, await resolveValues(design.kubernetes.owner, half), async () =>
+    work((await siteOf({ ...half, kube: connected })) as LiveSite),
+  );
+}
+
+export async function install(
+  half: Half,
+  plan: InstallsPlan,
+  onLate: (name: string) => Promise<void>,
+): Promise<Installed> {
+  const installs = await resolveValues(half.design.installs, half);
+  return atSite(half, (site) => installAll(site, { installs, plan, emit: half.emit, onLate }));
+}
+
+/** Returns notes. `isLast` says that the cluster goes too, and with it all that is left in its VPC. */
+export function uninstall(
+  half: Half,
+  claims: readonly InstallClaim[],
+  { peers }: InstallsPlan,
+  isLast = false,
+): Promise<string[]> {
+  const { emit, cluster = {} } = half;
+  return atSite(half, (site) => {
+    const cleanUp = isLast
+      ? async (): Promise<string[]> => []
+      : cleanUpAfter({ ...half, cluster, kube: site.running.kube });
+    return uninstallAll(site, claims, { wanted: peers.wanted, emit, cleanUp, isLast });
+  });
+}

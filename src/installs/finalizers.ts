@@ -1,0 +1,84 @@
+import type { Kube, Live, ObjectRef } from "../clients/kube/index.ts";
+import { refOf, subjectOf } from "../clients/kube/index.ts";
+import { waitFor } from "../clients/wait.ts";
+import { controllerNamed } from "../eks/controllers/index.ts";
+import type { InstallClaim } from "../reconcile/claims.ts";
+import { retryingConflicts } from "../reconcile/conflicts.ts";
+import { isOfKind } from "../values/api-groups.ts";
+import { inWords } from "../values/in-words.ts";
+import { throughWebhooks } from "./health/webhooks.ts";
+import { inParallel } from "./in-parallel.ts";
+import type { LiveSite } from "./installer.ts";
+import { instancesOf, isWorkload } from "./placing.ts";
+
+/** After this a controller is taken to be broken, though its pods run. */
+const MINUTES_TO_FINALIZE = 3;
+
+/** Kubernetes' own, which it removes by itself. */
+const BUILT_IN = /^(foregroundDeletion|orphan|(\w+\.)?kubernetes\.io\/.*)$/;
+
+/** The finalizers on an object that this install is the one to remove. */
+export function finalizersOf(claim: InstallClaim, live: Live): string[] {
+  const pattern = controllerNamed(claim.controller)?.install?.finalizers;
+  const isOwnKind = !pattern && claim.defines.some((kind) => isOfKind(live, kind)) && claim.objects.some(isWorkload);
+  return (live.metadata.finalizers ?? []).filter((one) => (isOwnKind ? !BUILT_IN.test(one) : pattern?.test(one)));
+}
+
+/** Whether one of its Deployments has no pod that could do its work. */
+async function isDown(kube: Kube, { objects }: InstallClaim): Promise<boolean> {
+  const deployments = objects.flatMap((ref) =>
+    ref.kind === "Deployment" ? { ...ref, kind: "Deployment" as const } : [],
+  );
+  return (await inParallel(deployments, (ref) => kube.get(ref))).some((live) => !live?.status?.availableReplicas);
+}
+
+/** Waits until deleted objects are gone, but not for a controller that is down. Returns a note on those that stay. */
+export async function awaitGone(
+  { running: { kube, inventory }, signal }: LiveSite,
+  refs: readonly ObjectRef[],
+): Promise<string[]> {
+  let left = refs;
+  let held: Live[] = [];
+  const isHopeless = async (live: Live): Promise<boolean> => {
+    const holder = inventory.installs.find((claim) => finalizersOf(claim, live).length > 0);
+    return holder !== undefined && isDown(kube, holder);
+  };
+  const isOver = async (): Promise<boolean> => {
+    const found = await inParallel(left, (ref) => kube.get(ref));
+    held = found.filter((live) => live !== undefined).filter(({ metadata }) => metadata.deletionTimestamp);
+    left = held.map(refOf);
+    return (await inParallel(held, isHopeless)).every(Boolean);
+  };
+  await waitFor(isOver, MINUTES_TO_FINALIZE, signal);
+  // One of the spec's own installs finalizes the others once it is mended, and its removal does in any case.
+  const isLeftForLater = (live: Live): boolean =>
+    inventory.installs.some((claim) => finalizersOf(claim, live).length > 0);
+  return held
+    .filter((live) => !isLeftForLater(live))
+    .map(
+      (live) =>
+        `${subjectOf(refOf(live))} is still being deleted: it waits for ${inWords(live.metadata.finalizers ?? ["its pods"])}.`,
+    );
+}
+
+/** Every object that the install holds a finalizer on. */
+export async function finalizedBy(kube: Kube, claim: InstallClaim): Promise<Live[]> {
+  const { serves = [], finalizers } = controllerNamed(claim.controller)?.install ?? {};
+  const lists = await inParallel([...claim.defines, ...(finalizers ? serves : [])], (kind) => instancesOf(kube, kind));
+  return lists.flat().filter((live) => finalizersOf(claim, live).length > 0);
+}
+
+/** Only once the install is gone: while its webhooks are registered and down, they refuse even this. */
+export async function dropFinalizers(
+  { running: { kube }, signal }: LiveSite,
+  claim: InstallClaim,
+  objects: readonly Live[],
+): Promise<void> {
+  const drop = async (ref: ObjectRef): Promise<void> => {
+    const live = await kube.get(ref);
+    const { resourceVersion, finalizers = [] } = live?.metadata ?? {};
+    const others = finalizers.filter((one) => live && !finalizersOf(claim, live).includes(one));
+    if (live) await kube.patch(ref, { metadata: { resourceVersion, finalizers: others } });
+  };
+  await inParallel(objects, (live) => throughWebhooks(() => retryingConflicts(() => drop(refOf(live))), signal));
+}
