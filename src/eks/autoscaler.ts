@@ -42,7 +42,7 @@ export function isTagged(image: string): boolean {
 }
 
 /** The autoscaler simulates the scheduler, so its minor must be the cluster's. The user's own tag is kept. */
-export function autoscalerImage(minor: string, repository = AUTOSCALER_REPOSITORY): string {
+export function autoscalerImage(minor: string, repository: string = AUTOSCALER_REPOSITORY): string {
   return isTagged(repository) ? repository : `${repository}:v${minor}.${PATCHES[minor] ?? 0}`;
 }
 

@@ -13,7 +13,7 @@ import { eventually, type KubeTools } from "../../support/sandbox.ts";
 import { box } from "./box.ts";
 import { chartsAndManifests, cutShort } from "./installs.ts";
 
-const region = "eu-west-3";
+const region = "eu-south-1";
 const FILE = "platform.yaml";
 const EXAMPLE = new URL("../../../examples/platform", import.meta.url).pathname;
 
