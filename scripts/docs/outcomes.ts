@@ -153,6 +153,45 @@ export const EFFECTS: readonly Effect[] = [
     "in place",
     "The class is made anew. Volumes that exist are not touched.",
   ),
+
+  effect(
+    "{loadBalancer,externalDns,certManager,externalSecrets,metricsServer}",
+    ["in place", "refused", "rolls"],
+    "One that objects depend on does not go. With no NAT gateway it may add endpoints, which behind a proxy rolls the nodes.",
+  ),
+  effect("loadBalancer.{chart,repository,version,values}", "in place", "Helm upgrades its release."),
+  effect("metricsServer.{chart,repository,version,values}", "in place", "The same."),
+  effect("externalDns.{chart,repository,version,values,zones}", "in place", "The same."),
+  effect(
+    "certManager.{chart,repository,version,values,zones,email,server}",
+    ["in place", "refused"],
+    "The same. The ClusterIssuer does not go while an object names it.",
+  ),
+  effect(
+    "externalSecrets.{chart,repository,version,values,namespaces}",
+    "in place",
+    "Helm upgrades its release, and its stores are updated.",
+  ),
+  effect(
+    "externalSecrets.{secrets,parameters}",
+    ["in place", "refused", "rolls"],
+    "A store does not go while an object names it. Each may add an endpoint, as above.",
+  ),
+  effect("imageMirror", "in place", "The controllers restart with the other images."),
+
+  effect(
+    "{charts,manifests}",
+    ["in place", "refused"],
+    "One that others' objects depend on does not go. CRDs and claims stay, unless you pass `--delete-data`.",
+  ),
+  effect("charts.*.{chart,repository,version,values,valuesFiles}", "in place", "Helm upgrades the release."),
+  effect("charts.*.{after,wait}", "in place", "Only the order and the waiting change."),
+  effect(
+    "manifests.*.{files,objects,namespace,force}",
+    ["in place", "refused"],
+    "An object that has left is deleted. A field that cannot change, or that another has set, takes `force`.",
+  ),
+  effect("manifests.*.{after,wait}", "in place", "Only the order and the waiting change."),
 ];
 
 export function keysOf({ keys }: Effect): string[] {
