@@ -5,11 +5,11 @@ import { installKey } from "../reconcile/claims.ts";
 import type { Problem } from "../spec/faults.ts";
 import { refuse } from "../spec/parse.ts";
 import { formatPath } from "../spec/source.ts";
-import { defines, definitionIn, isBuiltIn, keyOfObject, objectKey } from "../values/api-groups.ts";
+import { defines, definitionIn, groupOf, isBuiltIn, keyOfObject, objectKey } from "../values/api-groups.ts";
 import type { Finding } from "../values/finding.ts";
 import { inWords } from "../values/in-words.ts";
 import type { Install, ObjectsSource, Ordered } from "../values/install.ts";
-import { chainBetween, isChart } from "../values/install.ts";
+import { chainBetween, inWaves, isChart } from "../values/install.ts";
 import { NOT_YET } from "../values/placeholder.ts";
 import type { KubeObject } from "../values/wanted-state.ts";
 import { dependentsOf, referrersOf } from "./dependents.ts";
@@ -61,7 +61,9 @@ export async function planInstalls(site: Site, { installs, mayGainKinds }: PlanR
   const wanted = new Set([...held, ...base].map(keyOfObject));
   const removals = await planRemovals(site, installs, wanted);
   const peers = { wanted, leaving: new Set(removals.flatMap(({ leaving }) => leaving)) };
-  const plans = await inParallel(installers, async (installer) => ({ ...(await installer.plan(peers)), installer }));
+  const order = inWaves(withImpliedOrder(installers)).flat();
+  const sorted = order.flatMap(({ name }) => installers.filter(({ install }) => install.name === name));
+  const plans = await inParallel(sorted, async (installer) => ({ ...(await installer.plan(peers)), installer }));
   const parts = [
     ...removals.map((removal) => ({ ...removal, of: removal.claim, refusals: [] })),
     ...plans.map((plan) => ({ ...plan, of: plan.installer.install })),
@@ -80,7 +82,7 @@ export async function planInstalls(site: Site, { installs, mayGainKinds }: PlanR
   const accepted = threats.filter(({ of }) => isConsented(site, of));
   const refused = [...parts, ...threats.filter((threat) => !accepted.includes(threat))];
   return {
-    order: withImpliedOrder(installers),
+    order,
     removals: removals.map(({ claim }) => claim),
     changes,
     findings: refused.flatMap(({ of, refusals }) => refusals.map((refusal) => findingOf(site, of, refusal))),
@@ -162,7 +164,10 @@ function problemsOf(
   const mayArrive =
     mayGainKinds ||
     plans.some((plan) => plan.changes.some(({ object }) => isWorkload(object) || object.kind === "Secret"));
-  const unknown = strangers.filter((object) => !crdOf(object) && (isBuiltIn(object.apiVersion) || !mayArrive));
+  const groups = held.flatMap(definitionIn).map(({ group }) => group);
+  const isSettled = ({ apiVersion }: KubeObject): boolean =>
+    !mayArrive || isBuiltIn(apiVersion) || groups.includes(groupOf(apiVersion));
+  const unknown = strangers.filter((object) => !crdOf(object) && isSettled(object));
   return [
     ...faults
       .filter(({ object }) => !isOpen(object))

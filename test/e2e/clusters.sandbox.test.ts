@@ -4,12 +4,14 @@ import { interruptions, outages } from "./suites/bad-days.ts";
 import { authMigration, lifeOfCluster } from "./suites/day-two.ts";
 import { bareRoot, firstApplies, nothingLeft } from "./suites/first-apply.ts";
 import { upgradeAndLoss } from "./suites/lost-state.ts";
+import { platform } from "./suites/platform.ts";
 import { refusals } from "./suites/refusals.ts";
 import { roughRegion } from "./suites/rough-region.ts";
 import { secrets } from "./suites/secrets.ts";
 import { attaching, scalingAndIdentities, storageClasses } from "./suites/workloads.ts";
 
 describe.concurrent("a cluster's life", lifeOfCluster);
+describe.concurrent("the README's platform", platform);
 describe.concurrent("bad days", interruptions);
 describe.concurrent("the first release's cluster, and a lost state", upgradeAndLoss);
 describe.concurrent("refusals", refusals);

@@ -1,4 +1,5 @@
 import type { Design } from "../../design/design.ts";
+import { atRunningReleases } from "../../lookups/releases.ts";
 import { DECLARED, VPC } from "../../render/addresses.ts";
 import { inStep } from "../../values/events.ts";
 import { HawserError } from "../../values/failure.ts";
@@ -27,9 +28,11 @@ export async function applyPart(
   } = prepared;
   if (!replan) return applyWatched(run, design, aws.changes, diagnostician);
   const request = { targets: targets && [...targets, DECLARED], linger, deleteData };
-  const plan = await inStep(run.emit, targets ? "Plan the next part" : "Plan the rest", async () =>
-    planAws(run, withSuccessorsSizes(prepared), await observe(run), request),
-  );
+  const plan = await inStep(run.emit, targets ? "Plan the next part" : "Plan the rest", async () => {
+    const observed = await observe(run);
+    const wanted = await atRunningReleases(run.aws, withSuccessorsSizes(prepared), observed.state);
+    return planAws(run, wanted, observed, request);
+  });
   const approved = new Set(aws.changes.filter(destroys).map(({ address }) => address));
   const surprise = visible(plan.changes).find((change) => destroys(change) && !approved.has(change.address));
   if (surprise) {

@@ -8,6 +8,7 @@ import { judgeLosses } from "../losses/index.ts";
 import { requireClusterRights } from "../planning/cluster-rights.ts";
 import { readKubernetesPlan } from "../planning/kubernetes-half.ts";
 import type { Prepared } from "../planning/prepare.ts";
+import { endpointChanges } from "../steps/way-in.ts";
 
 const SO_FAR = "Only the way into the cluster was changed.";
 
@@ -15,11 +16,13 @@ const SO_FAR = "Only the way into the cluster was changed.";
 export function enterCluster(half: Half, prepared: Prepared, kube: Kube): Promise<InstallsPlan> {
   const { design, observed, changes, consent } = prepared;
   return inStep(half.emit, "Enter the cluster", async () => {
-    await awaitAccess(kube, half.signal).catch((error: unknown) => {
-      if (!(error instanceof HawserError)) throw error;
-      const undo = "To undo that, put the spec back and apply it.";
-      throw new HawserError("operation", `${error.message} ${SO_FAR} ${undo}`, { cause: error });
-    });
+    await awaitAccess(kube, half.signal, half.cluster, { justChanged: endpointChanges(changes).length > 0 }).catch(
+      (error: unknown) => {
+        if (!(error instanceof HawserError)) throw error;
+        const undo = "To undo that, put the spec back and apply it.";
+        throw new HawserError("operation", `${error.message} ${SO_FAR} ${undo}`, { cause: error });
+      },
+    );
     if (!changes.unread) return changes.installs;
     const { kubernetes, installs } = await readKubernetesPlan({ ...half, kube });
     const proposal = { ...changes, design, state: observed.state, kubernetes };

@@ -1,5 +1,5 @@
 import type { NetworkInterface } from "@aws-sdk/client-ec2";
-import { isAccessDenied } from "../../clients/aws/errors.ts";
+import { isAccessDenied, unlessNotFound } from "../../clients/aws/errors.ts";
 import { allPages } from "../../clients/aws/pages.ts";
 import type { Aws } from "../../clients/aws/session.ts";
 import type { State } from "../../clients/engine/state.ts";
@@ -114,15 +114,28 @@ async function foreignParts(aws: Aws, state: State, { vpcId }: Scope): Promise<s
   ];
 }
 
+/** EKS is asked, since the state does not know what stands behind a managed group whose creation was cut short. */
+async function scalingGroupNames(aws: Aws, state: State, { clusterName }: Scope): Promise<string[]> {
+  const eks = await aws.eks();
+  const described = await Promise.all(
+    state
+      .texts("aws_eks_node_group", "id")
+      .map((id) => unlessNotFound(eks.describeNodegroup({ clusterName, nodegroupName: id.replace(/.*:/, "") }))),
+  );
+  const managed = described.flatMap((one) => one?.nodegroup?.resources?.autoScalingGroups ?? []);
+  const selfManaged = groupsInState(state).filter(({ eksName }) => !eksName);
+  return [
+    ...managed.flatMap(({ name }) => name ?? []),
+    ...selfManaged.map(({ autoScalingName }) => autoScalingName),
+  ].filter(Boolean);
+}
+
 /** Whatever runs in a VPC, a database or a function too, has an interface there. */
 async function foreignInterfaces(aws: Aws, state: State, scope: Scope): Promise<string[]> {
   const [interfaces, balancers, groups] = await Promise.all([
     interfacesIn(await aws.ec2(), scope.vpcId),
     leftLoadBalancers(aws, scope),
-    describeGroups(
-      aws,
-      groupsInState(state).map(({ autoScalingName }) => autoScalingName),
-    ),
+    scalingGroupNames(aws, state, scope).then((names) => describeGroups(aws, names)),
   ]);
   const own: Own = {
     clusterName: scope.clusterName,

@@ -43,12 +43,26 @@ async function setRegionConditions(
   return {};
 }
 
+/** An idle control plane takes a tenth of a core, so a long run of tests gives up each region that it is done with. */
+async function closeRegion(world: World, { region }: { readonly region: string }): Promise<object> {
+  await world.inTurn(async () => {
+    for (const cluster of world.clusters.filter((one) => one.region === region)) {
+      cluster.serving = false;
+      await cluster.plane.stop();
+    }
+    world.clusters = world.clusters.filter((one) => one.region !== region);
+    await world.moto.change("close_region", { region });
+  });
+  return {};
+}
+
 export const CONTROL_CALLS: ReadonlyMap<string, (world: World, input: never) => unknown> = new Map(
   Object.entries({
     status,
     "stand-ins": makeStandIns,
     conditions: setConditions,
     "region-conditions": setRegionConditions,
+    "close-region": closeRegion,
     calls: ({ calls }: World): object => Object.fromEntries(calls),
   }),
 );

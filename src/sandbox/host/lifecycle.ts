@@ -35,6 +35,8 @@ export interface Sandbox {
   makeStandIns(wanted: WantedStandIns): Promise<string[]>;
   setConditions(conditions: Conditions): Promise<void>;
   setRegionConditions(region: string, conditions: RegionConditions): Promise<void>;
+  /** Stops its clusters and its machines for good. */
+  closeRegion(region: string): Promise<void>;
   /** How often each `service:Action` was called so far. */
   countCalls(): Promise<Record<string, number>>;
 }
@@ -72,6 +74,7 @@ export async function startSandbox(options: { directory: string; onProgress?: On
     makeStandIns: (wanted) => callDaemon(daemon, "stand-ins", wanted),
     setConditions: (conditions) => callDaemon(daemon, "conditions", conditions),
     setRegionConditions: (region, conditions) => callDaemon(daemon, "region-conditions", { region, ...conditions }),
+    closeRegion: (region) => callDaemon(daemon, "close-region", { region }),
     countCalls: () => callDaemon(daemon, "calls", {}),
   };
 }

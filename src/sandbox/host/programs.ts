@@ -166,13 +166,25 @@ async function expose(bundle: Bundle, prefix: string): Promise<void> {
   const plugins = join(prefix, "plugins", "registry.terraform.io", "hashicorp");
   for (const provider of existsSync(plugins) ? await readdir(plugins) : []) {
     for (const version of await readdir(join(plugins, provider))) {
-      // The engine follows a link only at the level of the platform's folder.
       for (const platform of await readdir(join(plugins, provider, version))) {
         const path = join(provider, version, platform);
         for (const host of REGISTRIES)
-          await link(join(plugins, path), join(programs().providers, host, "hashicorp", path));
+          await forward(join(plugins, path), join(programs().providers, host, "hashicorp", path));
       }
     }
+  }
+}
+
+/**
+ * Fills a folder of the mirror with scripts that start the programs of another. The engine hashes a provider's files
+ * at every command, and the AWS provider has over a gigabyte.
+ */
+async function forward(from: string, to: string): Promise<void> {
+  await rm(to, { recursive: true, force: true });
+  await mkdir(to, { recursive: true });
+  for (const name of await readdir(from)) {
+    const quoted = `'${join(from, name).replaceAll("'", `'"'"'`)}'`;
+    await writeFile(join(to, name), `#!/bin/sh\nexec ${quoted} "$@"\n`, { mode: 0o755 });
   }
 }
 

@@ -221,10 +221,17 @@ def principal_of(iam, holder):
     }
 
 
+closed = set()
+
+
+def close_region(region):
+    closed.add(region)
+
+
 def take():
     iams = {iam_in(region).partition: iam_in(region) for region in regions}.values()
     return {
-        "regions": {region: region_of(region) for region in regions},
+        "regions": {region: region_of(region) for region in regions if region not in closed},
         "principals": [principal_of(iam, p) for iam in iams for p in (*iam.roles.values(), *iam.users.values())],
         "instanceProfiles": [profile.arn for iam in iams for profile in iam.instance_profiles.values()],
         "audiences": {arn: p.client_id_list for iam in iams for arn, p in iam.open_id_providers.items()},
@@ -249,4 +256,4 @@ def secret_arn(region, id):
     return secrets[id].arn if id in secrets else None
 
 
-OPERATIONS = {"snapshot": take, "tags_of": tags_of, "secret_arn": secret_arn}
+OPERATIONS = {"snapshot": take, "tags_of": tags_of, "secret_arn": secret_arn, "close_region": close_region}

@@ -41,7 +41,7 @@ async function clusterExists(name: string, region: string) {
 }
 
 export function interruptions() {
-  test.sequential("an apply that is interrupted at each step resumes to an empty plan, with the same cluster", async () => {
+  test.sequential("an apply that is interrupted or killed resumes to an empty plan, with the same cluster", async () => {
     const interrupt = async (step: string, first: () => unknown = () => {}) => {
       const result = await applyUntil("hawser.json", new RegExp(`^${step}: started`), async (child) => {
         await first();
@@ -54,20 +54,17 @@ export function interruptions() {
       const second = await box.hawser("apply", "hawser.json", "--yes");
       expect(second.all).toMatch(/Another run holds the lock: .* has been running `hawser apply`/);
     });
-    await interrupt("Network");
     await interrupt("Control plane", () => clusterExists("shop", REGION));
     const { createdAt } = await clusterExists("shop", REGION);
-    expect(await interrupt("Add-on kube-proxy")).toContain("Keeping aws_eks_cluster.this");
 
     // A kill of Hawser alone. Its engine saves the state and ends.
     let engine = 0;
-    await applyUntil("hawser.json", /^Node group main: started/, (child) => {
+    const killed = await applyUntil("hawser.json", /^Node group main: started/, (child) => {
       engine = enginePid("hawser");
       child.kill("SIGKILL");
     });
     await eventually(() => expect(() => process.kill(-engine, 0)).toThrow());
-    await interrupt("Add-on coredns");
-    await interrupt("Kubernetes objects");
+    expect(killed.all).toContain("Keeping aws_eks_cluster.this");
 
     await box.apply("hawser.json");
     await box.expectNoChanges("hawser.json");

@@ -1,4 +1,10 @@
+import { afterAll } from "vitest";
 import { useSandbox } from "../../support/sandbox.ts";
 
 /** The suites share it. Each cluster has a spec file and a region of its own, so that it can tell what is its own. */
 export const box = useSandbox();
+
+/** For a life that ends with its cluster running, which would slow all that come after it. */
+export function closeAfterwards(region: string) {
+  afterAll(() => box.sandbox.closeRegion(region));
+}

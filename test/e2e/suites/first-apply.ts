@@ -4,12 +4,11 @@ import { thingsIn } from "../../support/account.ts";
 import { hawser } from "../../support/cli.ts";
 import { exampleText } from "../../support/examples.ts";
 import { readyNodes } from "../../support/sandbox.ts";
-import { box } from "./box.ts";
+import { box, closeAfterwards } from "./box.ts";
 
 for (const name of ["cheap", "self-managed"]) box.write(`${name}.yaml`, exampleText(name));
 // Two examples name this role under different paths, and the sandbox has it under one at a time.
 box.write("no-nodes.yaml", exampleText("no-nodes").replace("platform-admin", "admin"));
-box.write("minimal.yaml", exampleText("minimal").replace("us-west-2", "ca-central-1"));
 box.write("bare.yaml", exampleText("minimal").replace("us-west-2", "eu-west-3"));
 
 /** Applies an example, and destroys it after the test's own assertions. */
@@ -49,25 +48,16 @@ export function firstApplies() {
       expect((await kube.get("nodes")).items).toEqual([]);
       expect((await box.aws("us-east-1").eks.listAddons({ clusterName: "no-nodes" })).addons).not.toContain("coredns");
     }));
-
-  test("minimal", () =>
-    live("minimal", async (output) => {
-      expect(output).toContain("Node group default: 2 Ready");
-      const nodes = await box.run(box.sandbox.kubectl, ["--kubeconfig", "minimal.yaml.kubeconfig", "get", "nodes"], {
-        // The printed kubeconfig is all that kubectl needs.
-        env: { KUBECACHEDIR: "cache" },
-      });
-      expect(String(nodes.stdout).match(/ Ready /g)).toHaveLength(2);
-    }));
 }
 
 export function nothingLeft() {
-  test.for(["ca-central-1", "us-east-1", "eu-west-1"])("nothing is left in %s", async (region) => {
+  test.for(["us-east-1", "eu-west-1"])("nothing is left in %s", async (region) => {
     expect(await thingsIn(box, region)).toEqual([]);
   });
 }
 
 export function bareRoot() {
+  closeAfterwards("eu-west-3");
   test("of minimal gives Ready nodes and CoreDNS with no Hawser", async () => {
     expect((await hawser(["build", "bare.yaml", "--out", "built"], { cwd: box.directory })).exitCode).toBe(0);
     await box.run(box.sandbox.engine, ["-chdir=built/terraform", "init"]);
@@ -75,5 +65,10 @@ export function bareRoot() {
     const kube = await box.kubeOf("bare.yaml");
     expect(await readyNodes(kube)).toHaveLength(2);
     expect((await kube.get("deployment", "coredns", "-n", "kube-system")).status.readyReplicas).toBe(2);
+    const nodes = await box.run(box.sandbox.kubectl, ["--kubeconfig", "bare.yaml.kubeconfig", "get", "nodes"], {
+      // The printed kubeconfig is all that kubectl needs.
+      env: { KUBECACHEDIR: "cache" },
+    });
+    expect(String(nodes.stdout).match(/ Ready /g)).toHaveLength(2);
   });
 }

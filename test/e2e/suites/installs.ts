@@ -185,12 +185,12 @@ export function chartsAndManifests({ edit, first, kube, fromHere }: Life) {
     );
   });
 
-  test.sequential("removal prunes in reverse, keeps the CRDs, and deletes only a namespace that is empty", async () => {
+  test.sequential("removal prunes in reverse, and keeps the CRDs, a namespace that holds a claim, and another's", async () => {
     const output = await apply(edit({ ...first, manifests: undefined, metricsServer: undefined }));
     expect(output).toMatch(/Remove things: done.*Remove tools\/tool: started/);
     expect(output).toContain("Namespace tools: it holds PersistentVolumeClaim data");
     expect((await get("deployments,gadgets,jobs,secrets")).items).toEqual([]);
     await kubectl("get", "crd", "gadgets.example.com");
-    await eventually(async () => expect(await kube().kubectl("get", "namespaces")).not.toContain("other"));
+    expect((await kube().get("namespace", "other")).status.phase).toBe("Active");
   });
 }

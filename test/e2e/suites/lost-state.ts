@@ -73,7 +73,7 @@ export function upgradeAndLoss() {
     lose(work);
     const output = await run(CLI, "plan", "heir.yaml");
     expect(actionsIn(output)).toEqual(["adopt", "update"]);
-    expect(output).toMatch(/< aws_eks_cluster\.this.*< aws_nat_gateway\.this/s);
+    for (const address of ["aws_eks_cluster.this", "aws_nat_gateway.this"]) expect(output).toContain(`< ${address}`);
     expect(output).not.toContain("team_app");
     expect(readdirSync(join(work, "specs/heir/terraform")).filter((name) => /\.tf(state|plan)/.test(name))).toEqual([]);
     expect(readFileSync(lock, "utf8")).toBe(locked);

@@ -13,7 +13,7 @@ import { eventually, type KubeTools } from "../../support/sandbox.ts";
 import { box } from "./box.ts";
 import { chartsAndManifests, cutShort } from "./installs.ts";
 
-const region = "eu-south-1";
+const region = "eu-central-2";
 const FILE = "platform.yaml";
 const EXAMPLE = new URL("../../../examples/platform", import.meta.url).pathname;
 
@@ -97,6 +97,7 @@ export async function platform() {
     expect(output).toMatch(/Removed the load balancer k8s-shopweb.*Removed the security group/s);
     expect(await inAws()).toEqual({ records: [], balancers: [], targetGroups: [] });
     expect((await kube.get("ingresses,externalsecrets", "-A")).items).toEqual([]);
+    expect(output).toContain("- Namespace external-dns");
   });
 
   test.sequential("an apply that is interrupted at each step resumes, and destroy leaves nothing", async () => {

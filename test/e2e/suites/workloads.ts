@@ -5,7 +5,7 @@ import { createBareCluster, createNodeRole } from "../../support/bare-cluster.ts
 import { exampleText } from "../../support/examples.ts";
 import { claim, pod, podWithClaim } from "../../support/objects.ts";
 import { eventually, type KubeTools, readyNodes } from "../../support/sandbox.ts";
-import { box } from "./box.ts";
+import { box, closeAfterwards } from "./box.ts";
 
 box.write("efs.yaml", exampleText("efs").replace("us-west-2", "eu-west-2"));
 const autoscaled = parse(exampleText("autoscaler"));
@@ -88,6 +88,7 @@ export function storageClasses() {
 }
 
 export function scalingAndIdentities() {
+  closeAfterwards("us-east-2");
   const AUTOSCALER = ["-n", "cluster-autoscaler"];
   let kube: KubeTools;
 
@@ -177,6 +178,7 @@ export function scalingAndIdentities() {
 }
 
 export function attaching() {
+  closeAfterwards("us-west-2");
   const clusterName = "made-elsewhere";
   const KINDS = "nodes,namespaces,storageclasses,serviceaccounts,configmaps";
   let kube: KubeTools;
