@@ -10,7 +10,7 @@ import { planInstalls } from "../installs/plan-installs.ts";
 import { uninstallAll } from "../installs/removals.ts";
 import type { InstallClaim } from "../reconcile/claims.ts";
 import { Inventory } from "../reconcile/inventory.ts";
-import { withLock } from "../reconcile/lock.ts";
+import { withOwnLock } from "../reconcile/lock.ts";
 import type { Neighbours } from "../reconcile/prune.ts";
 import { addonAddress } from "../render/addresses.ts";
 import { keyOfObject } from "../values/api-groups.ts";
@@ -43,7 +43,7 @@ export async function siteOf(half: Half): Promise<Site> {
 export async function planInstallsOf(half: Half): Promise<InstallsPlan> {
   const { design, state } = half;
   const [site, installs] = await Promise.all([siteOf(half), previewValues(design.installs, half)]);
-  const mayGainKinds = design.addons.some(({ name }) => !state?.get(addonAddress(name)));
+  const mayGainKinds = !site.running || design.addons.some(({ name }) => !state?.get(addonAddress(name)));
   return planInstalls(site, { installs, mayGainKinds });
 }
 
@@ -57,7 +57,7 @@ export function besideInstalls({ installs }: Design, { peers }: InstallsPlan): N
 export async function atSite<T>(half: Half, work: (site: LiveSite) => Promise<T>): Promise<T> {
   const { kube, cluster = {}, design } = half;
   const connected = kube ?? connectKube(half.aws, addressOf(cluster));
-  return withLock(connected, await resolveValues(design.kubernetes.owner, half), async () =>
+  return withOwnLock(connected, await resolveValues(design.kubernetes.owner, half), async () =>
     work((await siteOf({ ...half, kube: connected })) as LiveSite),
   );
 }

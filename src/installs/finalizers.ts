@@ -5,14 +5,19 @@ import { controllerNamed } from "../eks/controllers/index.ts";
 import type { InstallClaim } from "../reconcile/claims.ts";
 import { retryingConflicts } from "../reconcile/conflicts.ts";
 import { isOfKind } from "../values/api-groups.ts";
+import { HawserError } from "../values/failure.ts";
 import { inWords } from "../values/in-words.ts";
 import { throughWebhooks } from "./health/webhooks.ts";
 import { inParallel } from "./in-parallel.ts";
 import type { LiveSite } from "./installer.ts";
+import { isConsented } from "./installer.ts";
 import { instancesOf, isWorkload } from "./placing.ts";
 
 /** After this a controller is taken to be broken, though its pods run. */
 const MINUTES_TO_FINALIZE = 3;
+
+/** Deleting a database, or draining a node, takes this much more. */
+const MINUTES_FOR_OPERATOR = 25;
 
 /** Kubernetes' own, which it removes by itself. */
 const BUILT_IN = /^(foregroundDeletion|orphan|(\w+\.)?kubernetes\.io\/.*)$/;
@@ -32,33 +37,45 @@ async function isDown(kube: Kube, { objects }: InstallClaim): Promise<boolean> {
   return (await inParallel(deployments, (ref) => kube.get(ref))).some((live) => !live?.status?.availableReplicas);
 }
 
-/** Waits until deleted objects are gone, but not for a controller that is down. Returns a note on those that stay. */
-export async function awaitGone(
-  { running: { kube, inventory }, signal }: LiveSite,
-  refs: readonly ObjectRef[],
-): Promise<string[]> {
-  let left = refs;
-  let held: Live[] = [];
-  const isHopeless = async (live: Live): Promise<boolean> => {
-    const holder = inventory.installs.find((claim) => finalizersOf(claim, live).length > 0);
-    return holder !== undefined && isDown(kube, holder);
-  };
-  const isOver = async (): Promise<boolean> => {
+/**
+ * Waits until deleted objects are gone, but not for a controller that is down. Returns a note on those that stay. It throws
+ * if an operator of the user's runs and has not finished, since only that can remove what it made.
+ */
+export async function awaitGone(site: LiveSite, refs: readonly ObjectRef[]): Promise<string[]> {
+  const {
+    running: { kube, inventory },
+    signal,
+    removing = [],
+  } = site;
+  const holderOf = (live: Live): InstallClaim | undefined =>
+    inventory.installs.find((claim) => finalizersOf(claim, live).length > 0);
+  let [held, left] = [[] as Live[], refs];
+  /** Those that are still there, and may yet go. */
+  const awaited = async (): Promise<Live[]> => {
     const found = await inParallel(left, (ref) => kube.get(ref));
     held = found.filter((live) => live !== undefined).filter(({ metadata }) => metadata.deletionTimestamp);
     left = held.map(refOf);
-    return (await inParallel(held, isHopeless)).every(Boolean);
-  };
-  await waitFor(isOver, MINUTES_TO_FINALIZE, signal);
-  // One of the spec's own installs finalizes the others once it is mended, and its removal does in any case.
-  const isLeftForLater = (live: Live): boolean =>
-    inventory.installs.some((claim) => finalizersOf(claim, live).length > 0);
-  return held
-    .filter((live) => !isLeftForLater(live))
-    .map(
-      (live) =>
-        `${subjectOf(refOf(live))} is still being deleted: it waits for ${inWords(live.metadata.finalizers ?? ["its pods"])}.`,
+    const isHopeless = await inParallel(
+      held.map(holderOf),
+      async (holder) => holder !== undefined && isDown(kube, holder),
     );
+    return held.filter((_, index) => !isHopeless[index]);
+  };
+  const isOperators = (holder: InstallClaim | undefined): boolean =>
+    holder !== undefined && !holder.controller && !isConsented(site, holder);
+  const busy = async (): Promise<Live[]> => (await awaited()).filter((live) => isOperators(holderOf(live)));
+  const isOver = await waitFor(async () => (await awaited()).length === 0, MINUTES_TO_FINALIZE, signal);
+  if (!isOver && !(await waitFor(async () => (await busy()).length === 0, MINUTES_FOR_OPERATOR, signal)))
+    throw new HawserError(
+      "operation",
+      `${(await busy()).map(describeHeld).join(" ")} Run this again once its operator is done.`,
+    );
+  // An install that goes in this run takes its finalizers with it.
+  return held.filter((live) => !removing.includes(holderOf(live)?.name ?? "")).map(describeHeld);
+}
+
+function describeHeld(live: Live): string {
+  return `${subjectOf(refOf(live))} is still being deleted: it waits for ${inWords(live.metadata.finalizers ?? ["its pods"])}.`;
 }
 
 /** Every object that the install holds a finalizer on. */

@@ -5,7 +5,9 @@ import { definitionIn, objectKey } from "../values/api-groups.ts";
 import type { Emit } from "../values/events.ts";
 import { inStep } from "../values/events.ts";
 import { HawserError } from "../values/failure.ts";
+import { hashOf } from "../values/hash.ts";
 import type { Install } from "../values/install.ts";
+import { isUsers, objectsOf } from "../values/install.ts";
 import { holdsSecret } from "./details.ts";
 import { HealthWatch } from "./health/await-health.ts";
 import { awaitWebhooks } from "./health/webhooks.ts";
@@ -35,6 +37,16 @@ export interface InstallOptions {
   onLate(name: string): Promise<void>;
 }
 
+interface Outcome {
+  readonly proof: InstallProof;
+  readonly notes: readonly string[];
+  /** The rest of the wait for its health. */
+  readonly putOff?: () => Promise<void>;
+}
+
+/** Enough for a controller that an interrupted run has just installed. */
+const MINUTES_FOR_UNCHANGED = 1;
+
 export interface Installed {
   readonly proofs: readonly InstallProof[];
   readonly notes: readonly string[];
@@ -45,14 +57,18 @@ export async function installAll(site: LiveSite, options: InstallOptions): Promi
   const { installs, plan, emit } = options;
   const afterOf = (install: Install): readonly string[] =>
     plan.order.find(({ name }) => name === install.name)?.after ?? install.after;
-  const done = new Map<string, { readonly proof: InstallProof; readonly notes: readonly string[] }>();
+  const done = new Map<string, Outcome>();
+  const asStep = <T>(install: Install, work: () => Promise<T>): Promise<T> =>
+    inStep(emit, titleOf(install), work).catch((error: unknown) => Promise.reject(located(site, install, error)));
+  const ordered = installs.map((install) => ({ ...install, after: afterOf(install) }));
   await inOrder(
-    installs.map((install) => ({ ...install, after: afterOf(install) })),
-    async (install) => {
-      const work = inStep(emit, titleOf(install), () => installOne(site, install, options));
-      done.set(install.name, await work.catch((error: unknown) => Promise.reject(located(site, install, error))));
-    },
+    ordered,
+    async (install) => void done.set(install.name, await asStep(install, () => installOne(site, install, options))),
   );
+  await inOrder(ordered, async (install) => {
+    const { putOff } = done.get(install.name) ?? {};
+    if (putOff) await asStep(install, putOff);
+  });
   const results = installs.flatMap(({ name }) => done.get(name) ?? []);
   return { proofs: results.map(({ proof }) => proof), notes: results.flatMap(({ notes }) => notes) };
 }
@@ -66,11 +82,7 @@ function located({ project, signal }: Site, install: Install, error: unknown): u
 }
 
 /** It is read anew, since only now are all its values known, and all the kinds there that it needs. */
-async function installOne(
-  site: LiveSite,
-  install: Install,
-  { plan, emit, onLate }: InstallOptions,
-): Promise<{ proof: InstallProof; notes: string[] }> {
+async function installOne(site: LiveSite, install: Install, { plan, emit, onLate }: InstallOptions): Promise<Outcome> {
   const { kube, inventory } = site.running;
   const peers = { wanted: plan.peers.wanted, leaving: new Set<string>() };
   const installer = await readInstall(site, install);
@@ -84,22 +96,44 @@ async function installOne(
     onCause: (cause) => emit({ type: "note", message: `${titleOf(install)} is late. ${cause}` }),
     onLate: () => onLate(install.name),
   });
-  const claim = claimOf(site, installer);
+  const earlier = earlierClaim(site, install);
   // Until the apply has ended, it may hold what it had as well as what it will have.
-  await inventory.add([joined(earlierClaim(site, install), claim)]);
+  await inventory.add([joined(earlier, claimOf(site, installer, earlier))]);
   const notes = await installer.apply(site, peers, watch);
+  const claim = claimOf(site, installer, earlier);
   await inventory.add([claim]);
-  await watch.until(installer.objects.map(refOf));
+  const awaitHealth = async (minutes?: number): Promise<void> => {
+    await watch.until(installer.objects.map(refOf), minutes);
+    const jobs = objectsOf(install).length > 0 ? installer.objects.filter(({ kind }) => kind === "Job") : [];
+    if (jobs.length > 0) await inventory.add([{ ...claim, finishedJobs: jobs.map(hashOf) }]);
+  };
+  const outcome = {
+    proof: { name: titleOf(install), version: installer.version, isHealthy: install.minutes > 0 },
+    notes,
+  };
+  // Every chart waits for the controllers. One that this apply leaves alone must not keep a mend from an app.
+  if (changes.length === 0 && !isUsers(install) && install.minutes > 0) {
+    const isSick = await awaitHealth(MINUTES_FOR_UNCHANGED).then(
+      () => false,
+      (error: unknown) => error instanceof HawserError || Promise.reject(error),
+    );
+    return isSick ? { ...outcome, putOff: awaitHealth } : outcome;
+  }
+  await awaitHealth();
   if (changes.length > 0 && install.minutes > 0) await awaitWebhooks(kube, installer.objects, site.signal);
-  return { proof: { name: titleOf(install), version: installer.version, isHealthy: install.minutes > 0 }, notes };
+  return outcome;
 }
 
-function claimOf({ design }: Site, { install, objects }: Installer): InstallClaim {
-  const { source, minutes: _, ...rest } = install;
+function claimOf({ design }: Site, { install, objects }: Installer, earlier: InstallClaim | undefined): InstallClaim {
+  const { source, minutes: _, dns, ...rest } = install;
+  // Records in a zone that has left the spec are still its own to remove.
+  const zones = [...new Set([...(dns?.zones ?? []), ...(earlier?.dns?.zones ?? [])])];
   const written = design.installs.find(({ name }) => name === install.name) ?? install;
   return {
     type: "install",
     ...rest,
+    ...(dns && { dns: { ...dns, zones } }),
+    finishedJobs: earlier?.finishedJobs,
     ...(source.kind === "chart" ? { release: source.release } : { own: source.own }),
     objects: objects.filter((object) => source.kind === "objects" || isWorkload(object)).map(refOf),
     defines: objects

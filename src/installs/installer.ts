@@ -36,6 +36,8 @@ export interface Site {
 
 export interface LiveSite extends Site {
   readonly running: Running;
+  /** The names of the installs that this run removes. */
+  readonly removing?: readonly string[];
 }
 
 /** What the rest of the spec does, by the objects' keys. */

@@ -2,23 +2,21 @@ import { refOf, subjectOf } from "../clients/kube/index.ts";
 import type { Change } from "../reconcile/change.ts";
 import type { InstallClaim } from "../reconcile/claims.ts";
 import { installKey } from "../reconcile/claims.ts";
-import type { Problem } from "../spec/faults.ts";
 import { refuse } from "../spec/parse.ts";
 import { formatPath } from "../spec/source.ts";
-import { defines, definitionIn, groupOf, isBuiltIn, keyOfObject, objectKey } from "../values/api-groups.ts";
+import { defines, definitionIn, keyOfObject, objectKey } from "../values/api-groups.ts";
 import type { Finding } from "../values/finding.ts";
 import { inWords } from "../values/in-words.ts";
 import type { Install, ObjectsSource, Ordered } from "../values/install.ts";
 import { chainBetween, inWaves, isChart } from "../values/install.ts";
-import { NOT_YET } from "../values/placeholder.ts";
 import type { KubeObject } from "../values/wanted-state.ts";
 import { dependentsOf, referrersOf } from "./dependents.ts";
 import { discretionFor } from "./details.ts";
 import { inParallel } from "./in-parallel.ts";
-import type { Installer, InstallPlan, Peers, Refusal, Site } from "./installer.ts";
+import type { Installer, Peers, Refusal, Site } from "./installer.ts";
 import { earlierClaim, isConsented, keyOfInstall, titleOf } from "./installer.ts";
 import { ObjectSet } from "./objects/object-set.ts";
-import { isWorkload } from "./placing.ts";
+import { problemsIn } from "./problems.ts";
 import { ChartRelease } from "./releases/chart-release.ts";
 import type { Removal } from "./removals.ts";
 import { planRemoval } from "./removals.ts";
@@ -71,10 +69,7 @@ export async function planInstalls(site: Site, { installs, mayGainKinds }: PlanR
   const changes = parts.flatMap(({ changes, of }) => changes.map((change) => ({ ...change, install: titleOf(of) })));
   const deleted = changes.filter(({ action }) => action === "delete").map(({ object }) => objectKey(object));
   const leaving = new Set([...peers.leaving, ...deleted]);
-  refuse(
-    site.project,
-    plans.flatMap((plan) => problemsOf(plan, plans, held, mayGainKinds)),
-  );
+  refuse(site.project, problemsIn(plans, order, mayGainKinds));
   const threats = await inParallel(parts, async ({ of, changes }) => ({
     of,
     refusals: await threatsOf(site, of, changes, leaving),
@@ -137,49 +132,6 @@ async function threatsOf(
   const what = parent ? inWords(deleted.map(subjectOf)) : of.name;
   const message = `This plan would remove ${what}, and ${inWords(dependents.map(refOf).map(subjectOf))} would stop working.`;
   return [{ message, wayForward: "Put it back, or delete those first" }];
-}
-
-type Planned = InstallPlan & { readonly installer: Installer };
-
-/** What the cluster would refuse, where nothing that comes earlier in the apply can change its answer. */
-function problemsOf(
-  { installer, faults = [], strangers = [] }: Planned,
-  plans: readonly Planned[],
-  held: readonly KubeObject[],
-  mayGainKinds: boolean,
-): Problem[] {
-  const { install, objects } = installer;
-  const pathOf = (object: KubeObject): Problem["path"] =>
-    install.origin[0] === "manifests"
-      ? [...install.origin, "objects", objects.findIndex((one) => keyOfObject(one) === keyOfObject(object))]
-      : install.origin;
-  const changing = new Set(plans.flatMap(({ changes }) => changes.map(({ object }) => objectKey(object))));
-  const crdOf = (object: KubeObject): KubeObject | undefined =>
-    held.find((one) => definitionIn(one).some((kind) => defines(kind, object)));
-  const isOpen = (object: KubeObject): boolean => {
-    const crd = crdOf(object);
-    return JSON.stringify(object).includes(NOT_YET) || (crd !== undefined && changing.has(keyOfObject(crd)));
-  };
-  // An operator may define its kinds only as it starts.
-  const mayArrive =
-    mayGainKinds ||
-    plans.some((plan) => plan.changes.some(({ object }) => isWorkload(object) || object.kind === "Secret"));
-  const groups = held.flatMap(definitionIn).map(({ group }) => group);
-  const isSettled = ({ apiVersion }: KubeObject): boolean =>
-    !mayArrive || isBuiltIn(apiVersion) || groups.includes(groupOf(apiVersion));
-  const unknown = strangers.filter((object) => !crdOf(object) && isSettled(object));
-  return [
-    ...faults
-      .filter(({ object }) => !isOpen(object))
-      .map(({ object, message }) => ({
-        path: pathOf(object),
-        message: `The cluster would refuse ${subjectOf(refOf(object))}: ${message}.`,
-      })),
-    ...unknown.map((object) => ({
-      path: pathOf(object),
-      message: `The cluster has no kind ${object.kind} in ${object.apiVersion}, and nothing in this spec defines one.`,
-    })),
-  ];
 }
 
 /** What uses a kind or a namespace waits for what defines it, unless the spec orders the two the other way. */

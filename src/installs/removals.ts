@@ -14,6 +14,7 @@ import { awaitGone, dropFinalizers, finalizedBy } from "./finalizers.ts";
 import { inOrder, inParallel } from "./in-parallel.ts";
 import type { LiveSite, Peers } from "./installer.ts";
 import { isConsented, titleOf } from "./installer.ts";
+import { keepClaims } from "./kept.ts";
 import { planPruning, prune } from "./objects/pruning.ts";
 import { releaseRemoval } from "./releases/removal.ts";
 
@@ -51,20 +52,22 @@ export interface UninstallOptions {
 
 /** Removes installs in the reverse of their order, while each controller can still clean up. Returns notes. */
 export async function uninstallAll(
-  site: LiveSite,
+  given: LiveSite,
   claims: readonly InstallClaim[],
   options: UninstallOptions,
 ): Promise<string[]> {
   const notes: string[] = [];
+  const { kube, inventory } = given.running;
+  const site = { ...given, removing: (options.isLast ? inventory.installs : claims).map(({ name }) => name) };
+  // The drivers still run, and an operator may delete its claims as it goes.
+  if (options.isLast && !site.deleteData) await keepClaims(kube, await kube.list({ kind: "PersistentVolumeClaim" }));
   await inOrder(reversed(claims), async (claim) => {
     try {
       notes.push(...(await inStep(options.emit, `Remove ${claim.name}`, () => uninstall(site, claim, options))));
     } catch (error) {
       if (!(error instanceof HawserError) || site.signal?.aborted) throw error;
       const failure = `${titleOf(claim)} could not be removed: ${error.message.replace(/\.$/, "")}.`;
-      const cure = claim.release
-        ? ` To go on without its hooks, pass --allow-replace ${formatPath(claim.origin)}.`
-        : "";
+      const cure = ` To go on without its hooks and its finalizers, pass --allow-replace ${formatPath(claim.origin)}.`;
       if (!options.isLast) throw new HawserError("operation", failure + cure, { cause: error });
       notes.push(`${failure} It went with the cluster.`);
     }

@@ -49,6 +49,8 @@ export interface InstallClaim extends Omit<Install, "source" | "minutes"> {
   readonly own?: boolean;
   /** The kinds that its CRDs define. */
   readonly defines: ReadonlyArray<Pick<ClaimedObject, "apiVersion" | "kind">>;
+  /** The digests of its Jobs that have succeeded. */
+  readonly finishedJobs?: readonly string[];
   /** Whether it was given a secret, which its objects may still hold. */
   readonly hasSecrets?: boolean;
 }

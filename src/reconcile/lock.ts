@@ -12,37 +12,45 @@ const PATIENCE = 300_000;
  * Owners share objects and rows, and whether one may be removed depends on every owner's inventory.
  * So they take turns, through a Lease that exists only while one of them is at work.
  */
-export async function withLock<T>(kube: Kube, owner: string, work: () => Promise<T>): Promise<T> {
-  const uid = await acquire(kube, `${owner} ${randomUUID()}`);
+export function withLock<T>(kube: Kube, owner: string, work: () => Promise<T>): Promise<T> {
+  return holding(kube, LEASE, owner, work);
+}
+
+/** Installs are one owner's alone, and may take an hour, so they hold back only another run of the same spec. */
+export function withOwnLock<T>(kube: Kube, owner: string, work: () => Promise<T>): Promise<T> {
+  return holding(kube, { ...LEASE, name: `${LEASE.name}-${owner}` }, owner, work);
+}
+
+async function holding<T>(kube: Kube, lease: typeof LEASE, owner: string, work: () => Promise<T>): Promise<T> {
+  const uid = await acquire(kube, lease, `${owner} ${randomUUID()}`);
   const ignore = (): void => {};
   const renewal = setInterval(() => {
-    kube.patch(LEASE, { metadata: { uid }, spec: { renewTime: now() } }).catch(ignore);
+    kube.patch(lease, { metadata: { uid }, spec: { renewTime: now() } }).catch(ignore);
   }, RENEW_EVERY);
   try {
     return await work();
   } finally {
     clearInterval(renewal);
     // Also after an interrupt. A lease that stays behind only makes the next writer wait.
-    await kube.until(AbortSignal.timeout(5_000)).delete(LEASE, { uid }).catch(ignore);
+    await kube.until(AbortSignal.timeout(5_000)).delete(lease, { uid }).catch(ignore);
   }
 }
 
-async function acquire(kube: Kube, holderIdentity: string): Promise<string | undefined> {
-  const { apiVersion, kind, ...metadata } = LEASE;
+async function acquire(kube: Kube, lease: typeof LEASE, holderIdentity: string): Promise<string | undefined> {
+  const { apiVersion, kind, ...metadata } = lease;
   const started = performance.now();
   // A holder is judged by how long its lease stands still here, since two machines' clocks may differ.
   let seen = { version: "", at: started };
   for (;;) {
-    const held = await kube.get(LEASE);
+    const held = await kube.get(lease);
     const { uid, resourceVersion = "" } = held?.metadata ?? {};
     const holder = (held?.spec as { holderIdentity?: string } | undefined)?.holderIdentity;
     if (holder === holderIdentity) return uid;
     if (resourceVersion !== seen.version) seen = { version: resourceVersion, at: performance.now() };
     try {
       const spec = { holderIdentity, leaseDurationSeconds: DEAD_AFTER / 1000, renewTime: now() };
-      const lease = { apiVersion, kind, metadata, spec };
-      if (!held) return (await kube.create(lease)).metadata.uid;
-      if (performance.now() - seen.at > DEAD_AFTER) await kube.delete(LEASE, { uid, resourceVersion });
+      if (!held) return (await kube.create({ apiVersion, kind, metadata, spec })).metadata.uid;
+      if (performance.now() - seen.at > DEAD_AFTER) await kube.delete(lease, { uid, resourceVersion });
     } catch (error) {
       if (!hasCode(error, 409)) throw error;
     }

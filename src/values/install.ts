@@ -5,7 +5,7 @@ export interface ObjectsSource {
   readonly kind: "objects";
   /** Where the cluster says that a kind has a namespace, an object that names none gets the install's. */
   readonly objects: readonly KubeObject[];
-  /** Takes over fields and objects that someone else has set, and replaces what cannot be changed in place. */
+  /** Takes over fields that someone else has set, and replaces what cannot be changed in place. */
   readonly force?: boolean;
   /** Hawser wrote these objects, so they carry its label, and it forces their fields unasked. */
   readonly own?: boolean;
@@ -81,4 +81,9 @@ export function reversed<T extends Ordered>(items: readonly T[]): T[] {
     ...item,
     after: items.filter(({ after }) => after.includes(item.name)).map(({ name }) => name),
   }));
+}
+
+/** Whether it is a chart or a set of manifests, and no part of a controller. */
+export function isUsers({ origin }: Pick<Install, "origin">): boolean {
+  return origin[0] === "charts" || origin[0] === "manifests";
 }

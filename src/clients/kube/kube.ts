@@ -115,8 +115,12 @@ export class Kube {
   }
 
   /** False if it was already gone. With preconditions, fails with 409 if the object is no longer the one that was read. */
-  async delete(ref: ObjectRef, preconditions?: { uid?: string; resourceVersion?: string }): Promise<boolean> {
-    const body = { propagationPolicy: "Background", preconditions };
+  async delete(
+    ref: ObjectRef,
+    preconditions?: { uid?: string; resourceVersion?: string },
+    propagationPolicy: "Background" | "Orphan" = "Background",
+  ): Promise<boolean> {
+    const body = { propagationPolicy, preconditions };
     return (
       (await unlessAbsent(this.request({ method: "DELETE", path: objectPath(await this.#named(ref)), body }))) !==
       undefined

@@ -1,15 +1,18 @@
 import type { Cluster } from "@aws-sdk/client-eks";
+import { lockCharts } from "../../charts/lock.ts";
 import { isWaived } from "../../checks/index.ts";
 import { describeCluster } from "../../clients/aws/cluster.ts";
+import { unlessNotFound } from "../../clients/aws/errors.ts";
 import type { Aws } from "../../clients/aws/session.ts";
 import { State } from "../../clients/engine/state.ts";
 import { addressOf, connectKube, type Kube } from "../../clients/kube/index.ts";
 import { waitFor } from "../../clients/wait.ts";
+import type { Addon } from "../../design/addons.ts";
 import { notesOn } from "../../design/notes.ts";
 import type { InstallsPlan } from "../../installs/plan-installs.ts";
 import { connectAccount } from "../../project/account.ts";
 import { designProject } from "../../project/design-project.ts";
-import { readLock } from "../../project/lock-file.ts";
+import { readLock, writeLock } from "../../project/lock-file.ts";
 import type { Project } from "../../project/project.ts";
 import { stopOnError } from "../../values/check-error.ts";
 import { type Emit, inStep } from "../../values/events.ts";
@@ -20,7 +23,6 @@ import { awaitAccess, passGate } from "../gate.ts";
 import type { Half } from "../installs.ts";
 import { besideInstalls, install, uninstall } from "../installs.ts";
 import { type Consent, consentOf, judgeLosses } from "../losses/index.ts";
-import { isReady } from "../nodes/instances.ts";
 import { ownerInState, previewValues, resolveValues } from "../placeholders.ts";
 import { requireClusterRights } from "../planning/cluster-rights.ts";
 import type { KubernetesPlan } from "../planning/kubernetes-half.ts";
@@ -46,9 +48,12 @@ export function applyOnlyKubernetes(project: Project, options: ApplyOptions): Pr
     const aws = await connectAccount(project, options.profile);
     const state = existing ? await stateWithOwner(project, options) : undefined;
     const cluster = await activeCluster(aws, name, emit, signal);
-    const design = designProject(project, { ...readLock(project), kubernetes: cluster.version });
     const kube = connectKube(aws, addressOf(cluster)).until(signal);
     await awaitAccess(kube, signal, cluster);
+    const old = readLock(project);
+    const wanted = { ...old, kubernetes: cluster.version, ...(options.upgrade && { charts: undefined }) };
+    const lock = await lockCharts(project, wanted, { kube: options.upgrade ? undefined : kube, signal });
+    const design = designProject(project, lock);
     const consent = consentOf(project, options);
     const half = {
       project,
@@ -65,6 +70,7 @@ export function applyOnlyKubernetes(project: Project, options: ApplyOptions): Pr
     const planned = await readKubernetesPlan(half);
     const plan = await planOf(half, kube, planned, consent);
     if (!(await options.approve(plan))) return { plan, applied: false, notes: [] };
+    if (lock.charts || old.charts) writeLock(project, { ...readLock(project), charts: lock.charts });
     return { plan, applied: true, notes: await takeSteps(half, kube, planned.installs) };
   });
 }
@@ -83,16 +89,28 @@ async function takeSteps(half: Half, kube: Kube, installs: InstallsPlan): Promis
   if (wanted.patches?.length)
     await inStep(emit, "Proxy settings of add-ons", () => passGate(kube, wanted, MINUTES_FOR_AWS, signal));
   const left = await applyKubernetes(kube, wanted, emit, besideInstalls(design, installs));
-  if (design.installs.some(({ minutes }) => minutes > 0)) await awaitNode(half, kube);
+  if (design.installs.some(({ minutes }) => minutes > 0)) await awaitAddons(half);
   const installed = design.installs.length > 0 ? (await install(half, installs, async () => {})).notes : [];
   return [...(await resolveValues(notesOn(design), half)), ...removed, ...left, ...installed];
 }
 
-/** The run that applies the AWS half may not have come to the nodes yet. */
-async function awaitNode({ design, emit, signal }: Half, kube: Kube): Promise<void> {
-  const hasNode = async (): Promise<boolean> => (await kube.list({ kind: "Node" })).some(isReady);
-  if (design.hasGeneralNodes && design.groups.length > 0 && !(await hasNode()))
-    await inStep(emit, "Wait for a node", () => waitFor(hasNode, MINUTES_FOR_AWS, signal));
+/** The run that applies the AWS half may still be making them, and a controller that is starting refuses their Services. */
+async function awaitAddons({ aws, design, emit, signal }: Half): Promise<void> {
+  const eks = await aws.eks();
+  const isMade = async ({ name: addonName }: Addon): Promise<boolean> => {
+    const found = await unlessNotFound(eks.describeAddon({ clusterName: design.name, addonName }));
+    return found !== undefined && found.addon?.status !== "CREATING";
+  };
+  const areMade = async (): Promise<boolean> => (await Promise.all(design.addons.map(isMade))).every(Boolean);
+  if (
+    (await areMade()) ||
+    (await inStep(emit, "Wait for the add-ons", () => waitFor(areMade, MINUTES_FOR_AWS, signal)))
+  )
+    return;
+  throw new HawserError(
+    "operation",
+    "The cluster lacks add-ons that must precede its charts. Apply the AWS half first.",
+  );
 }
 
 async function planOf(

@@ -64,7 +64,7 @@ export function ownedIn(records: readonly ResourceRecordSet[], id: string): Owne
     const labels = mark.ResourceRecords?.[0]?.Value?.replaceAll('"', "").split(",") ?? [];
     const [, type, marked] = MARK_NAME.exec(mark.Name ?? "") ?? [];
     if (!type || !marked || !labels.includes(`external-dns/owner=${id}`)) continue;
-    const name = marked.replace(`${WILDCARD}.`, "*.").replace(/\.$/, "");
+    const name = (marked.startsWith(`${WILDCARD}.`) ? `*${marked.slice(WILDCARD.length)}` : marked).replace(/\.$/, "");
     const isMarked = ({ Name = "", Type, AliasTarget, SetIdentifier }: ResourceRecordSet): boolean =>
       // Route 53 spells a wildcard in octal, and external-dns takes an alias for a CNAME.
       Name.replace("\\052", "*") === `${name}.` &&

@@ -3,7 +3,7 @@ import type { ObjectRef } from "../../clients/kube/index.ts";
 import type { Design } from "../../design/design.ts";
 import { groupsInState } from "../../lookups/live-groups.ts";
 import type { InstallClaim } from "../../reconcile/claims.ts";
-import { reversed } from "../../values/install.ts";
+import { isUsers, reversed } from "../../values/install.ts";
 import { ownerInState } from "../placeholders.ts";
 import type { Observed } from "../planning/observed.ts";
 import { staleEntries } from "./stale-entries.ts";
@@ -29,7 +29,6 @@ export function teardownSteps(
   const uninstall = (claims: readonly InstallClaim[]): TeardownStep[] =>
     when(claims.length > 0, { kind: "uninstall", waves: wavesOf(reversed(claims)) });
   if (design.controlPlane) {
-    const isUsers = ({ origin }: InstallClaim): boolean => origin[0] === "charts" || origin[0] === "manifests";
     // The user's go first, since one of them may put back what is deleted after it.
     return [
       ...uninstall(removals.installs.filter(isUsers)),

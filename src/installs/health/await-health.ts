@@ -60,9 +60,18 @@ export class HealthWatch {
   async during(refs: readonly ObjectRef[], work: (signal: AbortSignal) => Promise<unknown>): Promise<void> {
     this.#restart();
     const [stopWork, stopWatch] = [new AbortController(), new AbortController()];
+    const versionsOf = (): Promise<string[]> =>
+      inParallel(refs, async (ref) => {
+        const { uid, generation } = (await this.#kube.get(ref))?.metadata ?? {};
+        return `${uid} ${generation}`;
+      });
+    const before = await versionsOf();
     const watching = (async (): Promise<void> => {
-      while (await sleep(1_000, true, { signal: stopWatch.signal }).catch(() => false))
-        await this.#look(refs.filter(({ kind }) => !INERT.test(kind)));
+      while (await sleep(LOOKS_APART_MS, true, { signal: stopWatch.signal }).catch(() => false)) {
+        // What the work has not come to yet may be sick with the very fault that it mends.
+        const now = await versionsOf();
+        await this.#look(refs.filter((_, index) => now[index] !== before[index]));
+      }
     })().catch((cause: unknown) => stopWork.abort(cause));
     try {
       await work(AbortSignal.any([this.#options.signal ?? [], stopWork.signal].flat()));
@@ -93,7 +102,7 @@ export class HealthWatch {
   }
 
   async #look(late: readonly ObjectRef[]): Promise<void> {
-    if (late.length === 0 || this.#waited < Math.max(LATE_MS, this.#lookedAt + LOOKS_APART_MS)) return;
+    if (late.length === 0 || this.#waited < Math.max(LATE_MS, this.#lookedAt + LOOKS_APART_MS / 2)) return;
     const before = this.#causes;
     this.#causes = await causesOfDelay(this.#kube, late, this.#options.withRoles);
     this.#lookedAt = this.#waited;

@@ -5,8 +5,9 @@ import type { Change } from "../../reconcile/change.ts";
 import { changeOf } from "../../reconcile/change.ts";
 import type { InstallClaim } from "../../reconcile/claims.ts";
 import { settled } from "../../reconcile/objects.ts";
-import { keyOfObject, objectKey } from "../../values/api-groups.ts";
+import { isBuiltIn, keyOfObject, objectKey } from "../../values/api-groups.ts";
 import { HawserError } from "../../values/failure.ts";
+import { hashOf } from "../../values/hash.ts";
 import type { Install, ObjectsSource } from "../../values/install.ts";
 import type { KubeObject } from "../../values/wanted-state.ts";
 import type { Discretion } from "../details.ts";
@@ -17,6 +18,7 @@ import { inParallel } from "../in-parallel.ts";
 import type { Installer, InstallPlan, LiveSite, Peers, Refusal, Site } from "../installer.ts";
 import { earlierClaim, isConsented } from "../installer.ts";
 import { awaitKinds, inStages, isWorkload, placeAll } from "../placing.ts";
+import { hasFailed, makeWayFor, RUNS_AGAIN } from "../replacing.ts";
 import { faultOf, lacking, tryApply } from "../try-apply.ts";
 import { decide } from "./decide.ts";
 import { type Marks, marksOf } from "./marks.ts";
@@ -66,6 +68,7 @@ export class ObjectSet implements Installer {
     const creation = (object: KubeObject): Task => ({
       object: this.#marked(object),
       change: changeOf("create", refOf(object)),
+      isStranger: !isBuiltIn(object.apiVersion),
     });
     this.#tasks = await inParallel(this.objects, async (object) =>
       kube ? this.#taskFor(kube, object, peers) : creation(object),
@@ -124,18 +127,28 @@ export class ObjectSet implements Installer {
     if (!(await kube.discovery.served(written))) return { ...creation, isStranger: true };
     const live = await kube.get(ref);
     if (live && (live.metadata.deletionTimestamp || leaving.has(objectKey(ref)))) return creation;
+    if (!live && this.#hasRun(written)) return { object: written };
     if (!live)
       return { ...creation, fault: (await tryApply(kube, undefined, creation.object, this.#marks.manager)).fault };
     const isOurs = this.#marks.isOn(live);
+    if (isOurs && hasFailed(live))
+      return { ...creation, change: changeOf("replace", ref, [RUNS_AGAIN]), uid: live.metadata.uid };
     if (isOurs && this.#marks.hasDigest && lacking(live, creation.object).length === 0)
       return { object: creation.object };
     return this.#taskForLive(kube, written, live, isOurs);
   }
 
+  /** A Job that has ended may have been cleared away. */
+  #hasRun(object: KubeObject): boolean {
+    const digest = object.kind === "Job" ? hashOf(object) : undefined;
+    return digest !== undefined && (earlierClaim(this.#site, this.install)?.finishedJobs?.includes(digest) ?? false);
+  }
+
+  /** Force takes fields, and never the object: one that someone else made, such as CoreDNS's, must outlast the manifest. */
   async #taskForLive(kube: Kube, written: KubeObject, live: Live, isOurs: boolean): Promise<Task> {
     const { own, force } = this.install.source;
     const isAsked = force === true || isConsented(this.#site, this.install);
-    const object = isOurs || isAsked ? this.#marked(written) : written;
+    const object = isOurs ? this.#marked(written) : written;
     const trial = await tryApply(kube, live, object, this.#marks.manager);
     const ref = refOf(written);
     const standing = { isOurs, mayForce: isAsked || (own === true && isOurs), deleteData: this.#site.deleteData };
@@ -144,20 +157,25 @@ export class ObjectSet implements Installer {
     const details = [
       ...describeFields(trial.fields, this.#discretion),
       ...(trial.immutable === undefined ? [] : [`${trial.immutable} cannot be changed in place`]),
-      ...(isOurs || this.#isGuestAlways(written) ? [] : [isAsked ? "taken over, as you asked" : GUEST]),
+      ...(isOurs || this.#isGuestAlways(written) || decision.action === "replace" ? [] : [GUEST]),
     ];
     if (decision.action === "refuse") return { object, change: changeOf("update", ref, details), refusal: decision };
     const change = changeOf(decision.action, ref, details);
-    return { object, change, force: decision.force, uid: live.metadata.uid, fault: trial.fault };
+    const applied = decision.action === "replace" ? this.#marked(written) : object;
+    return { object: applied, change, force: decision.force, uid: live.metadata.uid, fault: trial.fault };
   }
 
-  async #write({ running: { kube }, signal }: LiveSite, { object, change, force, uid }: Task): Promise<void> {
+  async #write(site: LiveSite, { object, change, force, uid }: Task): Promise<void> {
+    const {
+      running: { kube },
+      signal,
+    } = site;
     const ref = refOf(object);
     // An add-on, or an operator that has just started, may be about to define it.
     if (!(await waitFor(() => kube.discovery.served(object), 1, signal)))
       throw new HawserError("operation", `The cluster has no kind ${object.kind} in ${object.apiVersion}.`);
-    if (change?.action === "replace") await kube.delete(ref, { uid });
-    if (change?.action !== "update") await settled({ kube, dryRun: false }, ref);
+    if (change?.action === "replace") await makeWayFor(site, ref, uid);
+    if (change?.action === "create") await settled({ kube, dryRun: false }, ref);
     await throughWebhooks(() => kube.apply(object, { manager: this.#marks.manager, force }), signal).catch(
       (error: unknown) => {
         const isInvalid = error instanceof KubeError && error.code !== 401 && error.code !== 403;

@@ -8,7 +8,8 @@ import { inWords } from "../../values/in-words.ts";
 import { awaitGone } from "../finalizers.ts";
 import { inParallel } from "../in-parallel.ts";
 import type { LiveSite, Peers, Site } from "../installer.ts";
-import { holdsData, keptNotes } from "../kept.ts";
+import type { VolumeClaim } from "../kept.ts";
+import { claimsOwnedBy, holdsData, keepClaims, keptNotes } from "../kept.ts";
 import { findRecorded, inStages, instancesOf } from "../placing.ts";
 import { marksOf } from "./marks.ts";
 
@@ -16,6 +17,8 @@ export interface Pruning {
   readonly changes: readonly Change[];
   readonly notes: readonly string[];
   readonly going: readonly Live[];
+  /** They would be collected with those. */
+  readonly claims: readonly VolumeClaim[];
   /** Others' objects, from which only the fields that the set added are taken. */
   readonly released: readonly Live[];
   readonly manager: string;
@@ -41,6 +44,7 @@ export async function planPruning(
   const goesToo = new Set([...leaving, ...ours.map(keyOfObject)]);
   const mustStay = await inParallel(ours, (live) => staysForData(site, live, goesToo));
   const going = ours.filter((_, index) => !mustStay[index]);
+  const claims = await claimsOwnedBy(site, new Set(going.map(keyOfObject)));
   // Taking a field from any other kind could leave it invalid.
   const released = others.filter(
     ({ kind, metadata }) =>
@@ -56,10 +60,11 @@ export async function planPruning(
       ...released.map((live) => changeOf("update", refOf(live), ["loses the fields that the manifest added"])),
     ],
     notes: [
-      ...keptNotes(ours.filter((_, index) => mustStay[index]).map(refOf)),
+      ...keptNotes([...ours.filter((_, index) => mustStay[index]), ...claims].map(refOf)),
       ...(strangers.length > 0 ? [`Hawser did not make ${inWords(strangers)}, and leaves that as it is.`] : []),
     ],
     going,
+    claims,
     released,
     manager,
   };
@@ -78,9 +83,10 @@ async function staysForData({ running, deleteData }: Site, live: Live, going: Re
 }
 
 /** In the reverse of the order of an apply, so that custom objects go while what finalizes them still runs. */
-export async function prune(site: LiveSite, { going, released, manager, notes }: Pruning): Promise<string[]> {
+export async function prune(site: LiveSite, { going, claims, released, manager, notes }: Pruning): Promise<string[]> {
   const { kube } = site.running;
   const stuck: string[] = [];
+  await keepClaims(kube, claims);
   for (const stage of inStages(going).toReversed()) {
     await inParallel(stage, (live) => kube.delete(refOf(live), { uid: live.metadata.uid }));
     stuck.push(...(await awaitGone(site, stage.filter(({ kind }) => !holdsData({ kind })).map(refOf))));

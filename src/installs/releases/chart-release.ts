@@ -10,7 +10,6 @@ import type { ObjectRef } from "../../clients/kube/index.ts";
 import { refOf, subjectOf } from "../../clients/kube/index.ts";
 import type { Change } from "../../reconcile/change.ts";
 import { changedFields, changeOf } from "../../reconcile/change.ts";
-import { settled } from "../../reconcile/objects.ts";
 import { definitionIn, keyOfObject } from "../../values/api-groups.ts";
 import type { ChartSource } from "../../values/chart-source.ts";
 import { HawserError } from "../../values/failure.ts";
@@ -27,6 +26,7 @@ import type { Installer, InstallPlan, LiveSite, Peers, Refusal, Site } from "../
 import { isConsented } from "../installer.ts";
 import { keptNotes } from "../kept.ts";
 import { awaitKinds, isWorkload } from "../placing.ts";
+import { makeWayFor } from "../replacing.ts";
 import type { Dropping } from "./contents.ts";
 import { finishDropping, objectsOfRelease, planDropping, spare } from "./contents.ts";
 import { hasDrifted } from "./drift.ts";
@@ -34,7 +34,7 @@ import type { ObjectChanges } from "./object-changes.ts";
 import { CRD_MANAGER, NO_OBJECT_CHANGES, planObjects } from "./object-changes.ts";
 import { clearTheWay, releaseChange } from "./removal.ts";
 import type { Contents } from "./rendering.ts";
-import { renderedContents, storedContents } from "./rendering.ts";
+import { installedObjects, renderedContents, storedContents } from "./rendering.ts";
 import { type ReleaseStanding, standingOf } from "./standing.ts";
 
 /** What was read of one release, and of its chart. */
@@ -49,7 +49,7 @@ interface Reading {
 /** A Helm release, which is changed only if its chart, its values or its objects have. */
 export class ChartRelease implements Installer {
   readonly install: Install<ChartSource>;
-  readonly objects: readonly KubeObject[];
+  objects: readonly KubeObject[];
   readonly version: string;
   readonly #site: Site;
   readonly #name: ReleaseName;
@@ -80,6 +80,13 @@ export class ChartRelease implements Installer {
     const release = running && (await readRelease(running.kube, name));
     const chart = await chooseChart(project, install, release, signal);
     const standing = standingOf(release, { owner, chart, values: install.source.values }, new Date());
+    if (standing === "busy") {
+      const fault = `The Helm release ${name.namespace}/${name.name} is ${release?.latest.info.status}: someone's Helm may be at work on it.`;
+      throw new HawserError(
+        "operation",
+        `${fault} Run this again when it is done. After 15 minutes it counts as abandoned.`,
+      );
+    }
     if (running && release && standing === "current") {
       const contents = await storedContents(site, written, chart, release);
       const drifted = await inParallel(contents.objects, (object) => hasDrifted(running.kube, object, name));
@@ -101,12 +108,12 @@ export class ChartRelease implements Installer {
     this.#changes = contents
       ? await planObjects(this.#site, this.#name, contents, { peers, isAsked, discretion: this.#discretion })
       : NO_OBJECT_CHANGES;
-    const dropping = await this.#dropping(this.#site, peers);
+    const dropping = await this.#dropping(this.#site, contents, peers);
     const deletions = (dropping?.going ?? []).map((live) => changeOf("delete", refOf(live)));
     return {
       changes: [this.#releaseChange(), ...this.#changes.changes, ...deletions],
-      refusals: isAsked ? this.#changes.refusals : [...this.#refusals(), ...this.#changes.refusals],
-      notes: keptNotes(dropping?.kept ?? []),
+      refusals: [...(standing === "foreign" && !isAsked ? [this.#takeover()] : []), ...this.#changes.refusals],
+      notes: [...this.#changes.notes, ...keptNotes(dropping?.kept ?? [])],
       faults: this.#changes.faults,
       strangers: this.#changes.strangers,
     };
@@ -119,12 +126,24 @@ export class ChartRelease implements Installer {
     const { changedCrds, replaced } = this.#changes;
     await inParallel(changedCrds, (crd) => kube.apply(crd, { manager: CRD_MANAGER, force: true }));
     await awaitKinds(site, changedCrds, watch);
-    const dropping = await this.#dropping(site, peers);
+    await clearTheWay(site, this.#name);
+    const dropping = await this.#dropping(site, await this.#exactContents(site), peers);
     if (dropping) await spare(kube, this.#name, dropping);
-    for (const ref of replaced) await kube.delete(ref).then(() => settled({ kube, dryRun: false }, ref));
+    for (const ref of replaced) await makeWayFor(site, ref);
     const watched = [...(contents?.hooks ?? []), ...this.objects].filter(isWorkload).map(refOf);
     await throughWebhooks(() => this.#upgrade(site, watch, watched), site.signal);
-    return dropping ? [...keptNotes(dropping.kept), ...(await finishDropping(site, dropping))] : [];
+    // Helm has rendered the chart anew, and a name in it may have come out otherwise.
+    this.objects = [...(contents?.crds ?? []), ...(await installedObjects(site, this.#name))];
+    if (!dropping) return [];
+    const held = new Set(this.objects.map(keyOfObject));
+    const going = dropping.going.filter((live) => !held.has(keyOfObject(live)));
+    return [...keptNotes(dropping.kept), ...(await finishDropping(site, { ...dropping, going }))];
+  }
+
+  /** What an upgrade must spare is told only by the rendering that it will really make. */
+  async #exactContents(site: LiveSite): Promise<Contents | undefined> {
+    const { chart, release, contents } = this.#reading;
+    return release?.deployed && !contents?.isExact ? renderedContents(site, this.install, chart, true) : contents;
   }
 
   async #upgrade(site: LiveSite, watch: HealthWatch, watched: readonly ObjectRef[]): Promise<void> {
@@ -152,10 +171,14 @@ export class ChartRelease implements Installer {
     }
   }
 
-  async #dropping({ running, ...site }: Site, peers: Peers): Promise<Dropping | undefined> {
-    const { release, contents } = this.#reading;
+  async #dropping(
+    { running, ...site }: Site,
+    contents: Contents | undefined,
+    peers: Peers,
+  ): Promise<Dropping | undefined> {
+    const { release } = this.#reading;
     if (!running || !release || !contents) return undefined;
-    const held = new Set(this.objects.map(keyOfObject));
+    const held = new Set([...contents.crds, ...contents.objects].map(keyOfObject));
     const before = await objectsOfRelease(this.#site, release, this.install.namespace);
     return planDropping(
       { ...site, running },
@@ -189,20 +212,13 @@ export class ChartRelease implements Installer {
     );
   }
 
-  #refusals(): Refusal[] {
-    const { standing, release } = this.#reading;
-    const subject = `The Helm release ${this.#name.namespace}/${this.#name.name}`;
-    const owner = release && ownerOf(release.latest);
-    if (standing === "busy")
-      return [
-        {
-          message: `${subject} is ${release?.latest.info.status}: someone's Helm may be at work on it.`,
-          wayForward: "Wait for it",
-        },
-      ];
-    if (standing !== "foreign") return [];
-    const message = `${subject} exists, and ${owner ? "another spec" : "something else"} installed it. This plan would take it over, with the spec's values in place of its own.`;
-    return [{ message, wayForward: "Choose another name, or first make what installed it let go" }];
+  #takeover(): Refusal {
+    const { release } = this.#reading;
+    const installer = release && ownerOf(release.latest) ? "another spec" : "something else";
+    return {
+      message: `The Helm release ${this.#name.namespace}/${this.#name.name} exists, and ${installer} installed it. This plan would take it over, with the spec's values in place of its own.`,
+      wayForward: "Choose another name, or first make what installed it let go",
+    };
   }
 }
 

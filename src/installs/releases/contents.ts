@@ -10,7 +10,8 @@ import type { KubeObject } from "../../values/wanted-state.ts";
 import { awaitGone } from "../finalizers.ts";
 import { inParallel } from "../in-parallel.ts";
 import type { LiveSite, Peers, Site } from "../installer.ts";
-import { holdsData } from "../kept.ts";
+import type { VolumeClaim } from "../kept.ts";
+import { claimsOwnedBy, holdsData, keepClaims } from "../kept.ts";
 import { withMetadata } from "../objects/marks.ts";
 import { findRecorded, placeAll } from "../placing.ts";
 
@@ -38,6 +39,8 @@ export interface Dropping {
   readonly going: readonly Live[];
   /** They hold data. */
   readonly kept: readonly ObjectRef[];
+  /** Those of them that would be collected with what goes. */
+  readonly claims: readonly VolumeClaim[];
   /** By kind and name, what Helm would delete and must not. */
   readonly spared: ReadonlySet<string>;
   /** What Hawser itself still needs, as an identity does its ServiceAccount. */
@@ -45,11 +48,16 @@ export interface Dropping {
 }
 
 export async function planDropping(
-  { running: { kube }, deleteData, design }: LiveSite,
+  site: LiveSite,
   release: ReleaseName,
   objects: readonly KubeObject[],
   { wanted }: Peers,
 ): Promise<Dropping> {
+  const {
+    running: { kube },
+    deleteData,
+    design,
+  } = site;
   const found = await inParallel(objects, (object) => findRecorded(kube, refOf(object)));
   const present = found.filter((live) => live !== undefined);
   const own = design.kubernetes.objects.map(keyOfObject);
@@ -59,9 +67,12 @@ export async function planDropping(
     !isInRelease(live, release) ||
     wanted.has(keyOfObject(live)) ||
     live.metadata.annotations?.["helm.sh/resource-policy"] === "keep";
+  const going = present.filter((live) => !stays(live));
+  const claims = await claimsOwnedBy(site, new Set(going.map(keyOfObject)));
   return {
-    going: present.filter((live) => !stays(live)),
-    kept: present.filter(isKept).map(refOf),
+    going,
+    kept: [...present.filter(isKept), ...claims].map(refOf),
+    claims,
     spared: new Set(present.filter(stays).map(nameInManifest)),
     handedBack: present.filter((live) => isInRelease(live, release) && own.includes(keyOfObject(live))).map(refOf),
   };
@@ -73,7 +84,8 @@ function nameInManifest({ kind, metadata }: Pick<KubeObject, "kind" | "metadata"
 }
 
 /** Helm deletes what its record of a release holds, and has no flag to spare an object. So the record is edited. */
-export async function spare(kube: Kube, name: ReleaseName, { spared }: Dropping): Promise<void> {
+export async function spare(kube: Kube, name: ReleaseName, { spared, claims }: Dropping): Promise<void> {
+  await keepClaims(kube, claims);
   const { revisions = [] } = (spared.size > 0 && (await readRelease(kube, name))) || {};
   for (const revision of revisions) {
     const manifest = manifestWithout(revision.manifest ?? "", (object) => spared.has(nameInManifest(object)));

@@ -3,6 +3,7 @@ import type { Kube, Live } from "../../clients/kube/index.ts";
 import { refOf } from "../../clients/kube/index.ts";
 import type { KubeObject } from "../../values/wanted-state.ts";
 import { findRecorded } from "../placing.ts";
+import { hasFailed } from "../replacing.ts";
 import { isByHand, lacking, tryApply } from "../try-apply.ts";
 import { asInRelease } from "./contents.ts";
 
@@ -14,8 +15,9 @@ const FILLED_IN = /caBundle$|^spec\.conversion\./;
 /** Whether an object of a release is gone, or differs in a field that the release sets. */
 export async function hasDrifted(kube: Kube, object: KubeObject, release: ReleaseName): Promise<boolean> {
   const live = await findRecorded(kube, refOf(object));
-  // These end, and may then be cleared away.
-  if (!live) return object.kind !== "Job" && object.kind !== "Pod";
+  // A Job ends, and may then be cleared away.
+  if (!live) return object.kind !== "Job";
+  if (hasFailed(live)) return true;
   const applied = asInRelease({ ...object, apiVersion: live.apiVersion }, release);
   if (lacking(live, applied).length === 0) return false;
   const { fields } = await tryApply(kube, live, applied, HELM);

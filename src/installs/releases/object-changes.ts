@@ -4,7 +4,7 @@ import { refOf, subjectOf } from "../../clients/kube/index.ts";
 import type { Change } from "../../reconcile/change.ts";
 import { changeOf } from "../../reconcile/change.ts";
 import { madeByHawser } from "../../reconcile/claims.ts";
-import { CRD, keyOfObject, objectKey } from "../../values/api-groups.ts";
+import { CRD, isBuiltIn, keyOfObject, objectKey } from "../../values/api-groups.ts";
 import type { KubeObject } from "../../values/wanted-state.ts";
 import type { Discretion } from "../details.ts";
 import { describeFields } from "../details.ts";
@@ -12,6 +12,8 @@ import { inParallel } from "../in-parallel.ts";
 import type { InstallPlan, Peers, Refusal, Site } from "../installer.ts";
 import { decide } from "../objects/decide.ts";
 import { marksOf } from "../objects/marks.ts";
+import { hasFailed, RUNS_AGAIN } from "../replacing.ts";
+import type { Conflict } from "../try-apply.ts";
 import { tryApply } from "../try-apply.ts";
 import { asInRelease, isInRelease } from "./contents.ts";
 import { HELM } from "./drift.ts";
@@ -21,7 +23,8 @@ import type { Contents } from "./rendering.ts";
 export const CRD_MANAGER = "hawser-crds";
 
 /** What an install or an upgrade does to the objects that the chart renders. */
-export interface ObjectChanges extends Required<Pick<InstallPlan, "changes" | "refusals" | "faults" | "strangers">> {
+export interface ObjectChanges
+  extends Required<Pick<InstallPlan, "changes" | "refusals" | "notes" | "faults" | "strangers">> {
   readonly changedCrds: readonly KubeObject[];
   /** They must be deleted first. */
   readonly replaced: readonly ObjectRef[];
@@ -30,7 +33,7 @@ export interface ObjectChanges extends Required<Pick<InstallPlan, "changes" | "r
 }
 
 export const NO_OBJECT_CHANGES: ObjectChanges = {
-  ...{ changes: [], refusals: [], faults: [], strangers: [] },
+  ...{ changes: [], refusals: [], notes: [], faults: [], strangers: [] },
   ...{ changedCrds: [], replaced: [], takesOver: false },
 };
 
@@ -46,6 +49,7 @@ interface Outcome {
   readonly change?: Change;
   readonly refusal?: Refusal;
   readonly fault?: string;
+  readonly note?: string;
   readonly isStranger?: boolean;
   readonly isTaken?: boolean;
 }
@@ -65,6 +69,7 @@ export async function planObjects(
   return {
     changes,
     refusals: all.flatMap(({ refusal }) => refusal ?? []),
+    notes: all.flatMap(({ note }) => note ?? []),
     faults: all.flatMap(({ object, fault }) => (fault ? { object, message: fault } : [])),
     strangers: all.flatMap(({ object, isStranger }) => (isStranger ? object : [])),
     changedCrds: ofCrds.flatMap(({ object, change }) => (change ? object : [])),
@@ -82,14 +87,22 @@ async function outcomeOf(
   const ref = refOf(object);
   const kube = site.running?.kube;
   const creation = { object, change: changeOf("create", ref) };
-  if (!kube) return creation;
+  if (!kube) return { ...creation, isStranger: !isBuiltIn(object.apiVersion) };
   if (!(await kube.discovery.served(object))) return { ...creation, isStranger: true };
   const live = await kube.get(ref);
   if (live && manner.peers.leaving.has(objectKey(ref))) return creation;
   // A new CRD's dry run costs more than it tells.
   if (!live && object.kind === CRD.kind) return creation;
-  const { fields, immutable, fault } = await tryApply(kube, live, object, release ? HELM : CRD_MANAGER);
+  if (live && release && isInRelease(live, release) && hasFailed(live))
+    return { object, change: changeOf("replace", ref, [RUNS_AGAIN]) };
+  const { fields, conflicts, immutable, fault } = await tryApply(kube, live, object, release ? HELM : CRD_MANAGER);
   if (!live) return { ...creation, fault };
+  const keeper = release ? undefined : keeperOf(live, conflicts);
+  if (keeper && fields.length > 0)
+    return {
+      object,
+      note: `${subjectOf(ref)} differs from the chart's copy, and stays as it is, since ${keeper} looks after it.`,
+    };
   const isTaken = release !== undefined && !isInRelease(live, release);
   const details = describeFields(fields, manner.discretion);
   const refusal = isTaken && !manner.isAsked && !isFreeToTake(site, live) ? takeover(live) : undefined;
@@ -103,8 +116,19 @@ async function outcomeOf(
     };
   const standing = { isOurs: true, mayForce: manner.isAsked, deleteData: site.deleteData };
   const decision = decide(ref, { fields, conflicts: [], immutable }, standing);
-  const change = changeOf("replace", ref, [...details, `${immutable} cannot be changed in place`]);
+  const change = changeOf("replace", ref, [
+    ...details,
+    `${immutable} cannot be changed in place, so it is deleted before the hooks run, and made after them`,
+  ]);
   return { object, change, refusal: decision.action === "refuse" ? decision : refusal, isTaken };
+}
+
+/** Many charts bundle others' CRDs, and an older copy would take fields from objects that have them. */
+function keeperOf({ metadata }: Live, conflicts: readonly Conflict[]): string | undefined {
+  const release = metadata.annotations?.["meta.helm.sh/release-name"];
+  return release
+    ? `the release ${release}`
+    : conflicts.find(({ manager }) => manager !== HELM && manager !== CRD_MANAGER)?.manager;
 }
 
 /** This spec made it in another way, as an identity does its ServiceAccount. */

@@ -3,8 +3,9 @@ import { storeOf } from "../../charts/store.ts";
 import { uninstallRelease } from "../../clients/helm/change.ts";
 import { HelmError } from "../../clients/helm/helm.ts";
 import { partsOf } from "../../clients/helm/manifest.ts";
-import type { ReleaseName } from "../../clients/helm/releases.ts";
+import type { Release, ReleaseName } from "../../clients/helm/releases.ts";
 import { amendRevision, readRelease, revisionSecrets } from "../../clients/helm/releases.ts";
+import type { Live } from "../../clients/kube/index.ts";
 import { refOf } from "../../clients/kube/index.ts";
 import type { Change } from "../../reconcile/change.ts";
 import { changeOf } from "../../reconcile/change.ts";
@@ -12,8 +13,8 @@ import type { InstallClaim } from "../../reconcile/claims.ts";
 import { isOfKind, keyOfObject } from "../../values/api-groups.ts";
 import { inParallel } from "../in-parallel.ts";
 import type { LiveSite, Peers } from "../installer.ts";
-import { holdsData, keptNotes } from "../kept.ts";
-import { placeAll } from "../placing.ts";
+import { keptNotes } from "../kept.ts";
+import { findRecorded, placeAll } from "../placing.ts";
 import type { Removal } from "../removals.ts";
 import { finishDropping, objectsOfRelease, planDropping, spare } from "./contents.ts";
 
@@ -32,6 +33,8 @@ export async function clearTheWay({ running: { kube } }: LiveSite, name: Release
   const release = await readRelease(kube, name);
   if (!release) return 1;
   const { latest, deployed } = release;
+  // Whoever uninstalled it asked for its history to be kept.
+  if (latest.info.status === "uninstalled") return latest.version + 1;
   // To upgrade one that never succeeded would skip its hooks for an install. Its objects stay, and are taken up again.
   if (!deployed) {
     await inParallel(await revisionSecrets(kube, name), (secret) => kube.delete(refOf(secret)));
@@ -54,13 +57,7 @@ export async function releaseRemoval(site: LiveSite, claim: InstallClaim, peers:
       notes: [`The Helm release ${name.namespace}/${name.name} is no longer this spec's, so it stays.`],
     };
   const dropping = await planDropping(site, name, await objectsOfRelease(site, release, claim.namespace), peers);
-  // Helm leaves what its hooks made.
-  const made = (release.latest.hooks ?? []).flatMap(({ manifest = "" }) =>
-    partsOf(manifest).map(({ object }) => object),
-  );
-  const hooks = (await placeAll(site, made, claim.namespace)).filter(
-    (one) => !holdsData(one) && !peers.wanted.has(keyOfObject(one)),
-  );
+  const hooks = await spentHooks(site, release, claim.namespace, peers);
   const remove = async (mustFinish: boolean): Promise<string[]> => {
     await spare(kube, name, dropping);
     // Helm would delete them together with the operator that has to finalize them.
@@ -74,11 +71,29 @@ export async function releaseRemoval(site: LiveSite, claim: InstallClaim, peers:
   };
   return {
     claim,
-    changes: [releaseChange("delete", name), ...dropping.going.map((live) => changeOf("delete", refOf(live)))],
+    changes: [
+      releaseChange("delete", name),
+      ...[...dropping.going, ...hooks].map((live) => changeOf("delete", refOf(live))),
+    ],
     notes: keptNotes(dropping.kept),
     leaving: [...dropping.going, ...hooks, ...(await revisionSecrets(kube, name))].map(keyOfObject),
     remove,
   };
+}
+
+/** Helm leaves what its hooks made. Only what has run goes: a hook's Secret may hold the key to data that is kept. */
+async function spentHooks(site: LiveSite, { latest }: Release, namespace: string, { wanted }: Peers): Promise<Live[]> {
+  const made = (latest.hooks ?? []).flatMap(({ manifest = "" }) => partsOf(manifest).map(({ object }) => object));
+  const spent = (await placeAll(site, made, namespace)).filter(
+    (one) => /^(Job|Pod|ServiceAccount|(Cluster)?Role(Binding)?)$/.test(one.kind) && !wanted.has(keyOfObject(one)),
+  );
+  const found = await inParallel(spent, (one) => findRecorded(site.running.kube, refOf(one)));
+  return found
+    .filter((live) => live !== undefined)
+    .filter(
+      ({ metadata: { annotations = {} } }) =>
+        annotations["helm.sh/hook"] && annotations["helm.sh/resource-policy"] !== "keep",
+    );
 }
 
 async function uninstall(

@@ -1,10 +1,14 @@
+import { readFileSync } from "node:fs";
 import { asksCluster, failsForWantOfCluster, kubernetesOf, previewChart } from "../../charts/preview.ts";
 import type { Chart } from "../../charts/store.ts";
 import { storeOf } from "../../charts/store.ts";
+import { filesIn } from "../../clients/helm/archive.ts";
+import { renderUpgrade } from "../../clients/helm/change.ts";
 import { HelmError } from "../../clients/helm/helm.ts";
 import type { Part } from "../../clients/helm/manifest.ts";
 import { isHook, partsOf, wholeOf } from "../../clients/helm/manifest.ts";
-import type { Release } from "../../clients/helm/releases.ts";
+import type { Release, ReleaseName } from "../../clients/helm/releases.ts";
+import { readRelease } from "../../clients/helm/releases.ts";
 import { renderInCluster, renderOffline } from "../../clients/helm/template.ts";
 import { SpecError } from "../../spec/faults.ts";
 import { CRD } from "../../values/api-groups.ts";
@@ -12,7 +16,7 @@ import type { ChartSource } from "../../values/chart-source.ts";
 import type { Install } from "../../values/install.ts";
 import { NOT_YET } from "../../values/placeholder.ts";
 import type { KubeObject } from "../../values/wanted-state.ts";
-import type { Site } from "../installer.ts";
+import type { LiveSite, Site } from "../installer.ts";
 import { placeAll } from "../placing.ts";
 
 /** A release's objects, each in its namespace. */
@@ -21,6 +25,8 @@ export interface Contents {
   readonly crds: readonly KubeObject[];
   readonly objects: readonly KubeObject[];
   readonly hooks: readonly KubeObject[];
+  /** Set where Helm itself has said that an upgrade would apply just these. */
+  readonly isExact?: boolean;
 }
 
 /** From Helm's record, and the cached rendering of the checks. It starts no Helm. */
@@ -32,12 +38,21 @@ export async function storedContents(
 ): Promise<Contents> {
   const preview = await previewChart(site.project, site.design, written, chart).catch(unlessHelms);
   const crds = preview instanceof HelmError ? [] : preview.filter(({ isPlainCrd }) => isPlainCrd);
-  // Their schemas, which are most of a large chart, are not compared.
-  const outlines = partsOf(release.latest.manifest ?? "").map(({ object, isPlainCrd }) => ({
+  return contentsOf(site, [...crds, ...outlinesIn(release)], written.namespace);
+}
+
+/** What the release holds now. */
+export async function installedObjects(site: LiveSite, name: ReleaseName): Promise<readonly KubeObject[]> {
+  const release = await readRelease(site.running.kube, name);
+  return (await contentsOf(site, release ? outlinesIn(release) : [], name.namespace)).objects;
+}
+
+/** A CRD's schemas, which are most of a large chart, are not parsed. */
+function outlinesIn({ latest }: Release): Part[] {
+  return partsOf(latest.manifest ?? "").map(({ object }) => ({
     object: object.kind === CRD.kind ? outlineOf(object) : object,
-    isPlainCrd,
+    isPlainCrd: false,
   }));
-  return contentsOf(site, [...crds, ...outlines], written.namespace);
 }
 
 function outlineOf(crd: KubeObject): KubeObject {
@@ -63,12 +78,18 @@ export async function renderedContents(
     signal,
   };
   const offline = (): Promise<Part[]> => renderOffline(helm, rendering, kubernetesOf(design));
-  const inCluster = running
-    ? [(): Promise<Part[]> => renderInCluster(helm, rendering, { aws, cluster: running.cluster })]
-    : [];
-  // In the cluster a chart finds what it made before, but Helm refuses kinds that are not there yet.
+  const access = running && { aws, cluster: running.cluster };
+  // Helm refuses this while a kind is not there yet, or the release is pending.
+  const exact = access && isUpgrade ? await renderUpgrade(helm, rendering, access).catch(unlessHelms) : undefined;
+  if (Array.isArray(exact)) {
+    const whole = mayHavePlainCrds(chart) ? await offline().catch(unlessHelms) : [];
+    const crds = Array.isArray(whole) ? whole.filter(({ isPlainCrd }) => isPlainCrd) : [];
+    return { ...(await contentsOf(site, [...crds, ...exact], namespace)), isExact: true };
+  }
+  const inCluster =
+    access && asksCluster(chart) ? [(): Promise<Part[]> => renderInCluster(helm, rendering, access)] : [];
   let failure: HelmError | undefined;
-  for (const render of isUpgrade || asksCluster(chart) ? [...inCluster, offline] : [offline]) {
+  for (const render of [...inCluster, offline]) {
     const parts = await render().catch(unlessHelms);
     if (!(parts instanceof HelmError)) return contentsOf(site, parts, namespace);
     failure = parts;
@@ -78,6 +99,10 @@ export async function renderedContents(
   throw new SpecError([
     { location: project.locate(install.origin), message: `The chart does not render: ${failure?.message}.` },
   ]);
+}
+
+function mayHavePlainCrds({ archive }: Chart): boolean {
+  return [...filesIn(readFileSync(archive)).keys()].some((path) => /^[^/]+\/(charts\/.*)?crds\/|\.tgz$/.test(path));
 }
 
 function unlessHelms(error: unknown): HelmError {

@@ -145,7 +145,7 @@ export function chartsAndManifests({ edit, first, kube, fromHere }: Life) {
     await eventually(async () => expect((await get("job", "migrate")).spec.template.spec.nodeSelector).toBeDefined());
     process.kill(-running.pid!, "SIGKILL");
     await running;
-    await kube().kubectl("delete", "lease", "hawser", "-n", "kube-system");
+    await kube().kubectl("delete", "lease", "hawser-cluster", "-n", "kube-system");
     const output = await apply(withTool({ data: false }));
     expect(output).toMatch(/ended as pending-upgrade.*gizmos\.example\.com stay/);
     expect(
