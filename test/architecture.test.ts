@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 
 const PURE = ["values", "iam", "eks", "spec", "design", "eksctl", "render", "facts", "checks", "readers"];
 const BELOW_PROJECT = [...PURE, "clients", "reconcile"];
-const BELOW_DEPLOY = [...BELOW_PROJECT, "project", "lookups", "auth", "doctor", "permissions"];
+const BELOW_DEPLOY = [...BELOW_PROJECT, "project", "charts", "installs", "lookups", "auth", "doctor", "permissions"];
 
 /** What each folder may import, besides itself and `values`. The first row that fits a file counts. */
 const MAY_IMPORT: Record<string, string[]> = {
@@ -23,9 +23,11 @@ const MAY_IMPORT: Record<string, string[]> = {
   clients: [],
   reconcile: ["clients"],
   project: ["spec", "design", "render", "checks", "clients"],
+  charts: ["project", "spec", "design", "eks", "clients"],
+  installs: ["charts", "reconcile", "project", "spec", "design", "eks", "clients"],
   lookups: ["project", "spec", "design", "render", "eks", "clients"],
   auth: ["eks", "clients", "reconcile"],
-  doctor: [...BELOW_PROJECT, "project"],
+  doctor: [...BELOW_PROJECT, "project", "charts"],
   permissions: ["design", "render", "readers", "eks", "iam", "clients"],
   deploy: BELOW_DEPLOY,
   "cdk/handler": ["eks", "iam", "reconcile", "clients"],

@@ -1,4 +1,5 @@
 // The spec and the constructs are two front ends to one cluster. Both are read into facts and compared there.
+
 import type { Stack } from "aws-cdk-lib";
 import * as ec2 from "aws-cdk-lib/aws-ec2";
 import * as iam from "aws-cdk-lib/aws-iam";
@@ -9,6 +10,7 @@ import { design } from "../../src/design/design.ts";
 import { factsOfDesign } from "../../src/readers/design/index.ts";
 import { sourceOfObject } from "../../src/spec/object-source.ts";
 import { parseSpec } from "../../src/spec/parse.ts";
+import { objectsOf } from "../../src/values/install.ts";
 import { fillPlaceholders } from "../../src/values/placeholder.ts";
 import { ADMIN, ENV, flattened, importedVpc, scenario, statesIn, synthesize, types } from "./scenario.ts";
 
@@ -216,7 +218,7 @@ describe.each(Object.entries(SCENARIOS))("the spec and the constructs, with %s,"
           .map((each) => JSON.stringify(each).replace(/arn:aws:iam::[^"]*/g, "?")),
       );
     expect(lines([...statesIn(result, "Control"), ...statesIn(result, "Data")])).toEqual(
-      lines([fromDesign(designed.kubernetes)]),
+      lines(fromDesign([designed.kubernetes, { objects: designed.installs.flatMap(objectsOf) }])),
     );
   });
 });

@@ -42,7 +42,15 @@ describe("a name that could steer a terminal", () => {
 
   test("adds no line to a plan", () => {
     const change = { half: "aws", action: "delete", step: "Network", subject: "a\n+ b", details: ["c\r\nd"] } as const;
-    const plan = { name: "shop", region: "us-west-2", changes: [change], charges: [], findings: [], notes: [] };
+    const plan = {
+      name: "shop",
+      region: "us-west-2",
+      changes: [change],
+      steps: [],
+      charges: [],
+      findings: [],
+      notes: [],
+    };
     expect(shown(formatPlan(plan))).toContain("- a + b\n        c\\u000d d\n");
   });
 });

@@ -23,7 +23,7 @@ describe.each(COMMANDS)("the help of %s", (name, help) => {
       help
         .split("Examples:\n")[1]
         ?.replace(/\\\n/g, "")
-        .match(/(?<=^ {2}|\$\()hawser [^#>)\n]*/gm) ?? [];
+        .match(/(?<=^ {2}|\$\()hawser [^#>|)\n]*/gm) ?? [];
     expect(examples.filter((example) => example.startsWith(name))).not.toEqual([]);
     for (const example of examples) parse(example.trim().split(/ +/).slice(1));
   });

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { applyKubernetes } from "../../src/deploy/applying/kubernetes-pass.ts";
 import { isOwnInterface } from "../../src/deploy/destroying/obstacles.ts";
-import { NOT_YET, previewValues, resolveValues } from "../../src/deploy/placeholders.ts";
+import { previewValues, resolveValues } from "../../src/deploy/placeholders.ts";
 import { requireClusterRights } from "../../src/deploy/planning/cluster-rights.ts";
 import { toKeep } from "../../src/deploy/planning/kept.ts";
 import { locksOut } from "../../src/deploy/planning/lock-out.ts";
@@ -11,6 +11,7 @@ import { undeclared } from "../../src/deploy/planning/undeclared.ts";
 import { later } from "../../src/design/later.ts";
 import { sourceOfObject } from "../../src/spec/object-source.ts";
 import { parseSpec } from "../../src/spec/parse.ts";
+import { NOT_YET } from "../../src/values/placeholder.ts";
 import { designOf } from "../support/examples.ts";
 import { changesOf, stateOf } from "../support/proposals.ts";
 

@@ -11,6 +11,12 @@ const running = (authenticationMode = "API") => ({ accessConfig: { authenticatio
 const named = (name: string) => ({ name });
 const refused = { unread: { cause: "refused", message: "" } };
 
+const claim = (name: string, origin: string[], after: string[] = []) => ({ name, origin, after });
+const BALANCER = claim("loadBalancer", ["loadBalancer"]);
+const DNS = { ...claim("externalDns", ["externalDns"], ["loadBalancer"]), dns: { id: "shop", zones: ["*"] } };
+const WEB = claim("shop/web", ["charts", "shop/web"], ["loadBalancer", "externalDns"]);
+const JOBS = claim("jobs", ["manifests", "jobs"], ["loadBalancer", "externalDns"]);
+
 const STATE = stateOf({
   'aws_eks_access_entry.nodes["old"]': { principal_arn: "arn:old" },
   'aws_vpc_security_group_ingress_rule.brought_nodes["sg-1"]': { referenced_security_group_id: "sg-1" },
@@ -18,7 +24,7 @@ const STATE = stateOf({
 });
 
 function inShort(step) {
-  const subjects = step.targets ?? step.groups ?? step.principals ?? [];
+  const subjects = step.targets ?? step.groups ?? step.principals ?? step.waves?.map((wave) => wave.join("+")) ?? [];
   const lingering = (step.linger ?? []).map(({ key }) => `keeping ${key}`);
   return [step.kind === "engine" && !step.replan ? "saved plan" : step.kind, ...subjects, ...lingering].join(" ");
 }
@@ -138,7 +144,22 @@ describe("the steps of an apply", () => {
         lines: [`+ aws_eks_access_entry.principal["${ME}"]`, '+ aws_eks_access_entry.principal["arn:other"]'],
         more: refused,
       },
-      [`engine aws_eks_access_entry.principal["${ME}"]`, "enter", "engine", ...END],
+      [`engine aws_eks_access_entry.principal["${ME}"]`, "enter", "uninstall", "engine", ...END],
+    ],
+    [
+      "installs, each after what it needs",
+      { lines: ["+ aws_iam_role.identity_a_b"], more: { installs: { order: [WEB, JOBS, DNS, BALANCER] } } },
+      ["saved plan", "kubernetes", "install loadBalancer externalDns jobs+shop/web", "prove"],
+    ],
+    [
+      "installs that go while their roles and nodes are still there",
+      { lines: ["- aws_iam_role.identity_a_b"], more: { installs: { removals: [BALANCER, DNS, WEB] } } },
+      ["uninstall shop/web externalDns loadBalancer", "saved plan", ...END],
+    ],
+    [
+      "the spec's installs, where the cluster cannot be read",
+      { spec: { metricsServer: true }, lines: [], more: refused },
+      ["enter", "uninstall", "kubernetes", "install metricsServer", "prove"],
     ],
     [
       "another VPC",
@@ -177,11 +198,32 @@ describe("the steps of a destroy", () => {
       { existing: true },
       running(),
       {},
-      ["drain own", "uninstall", "destroy", "remove-entries arn:a"],
+      ["drain own", "remove-objects", "destroy", "remove-entries arn:a"],
+    ],
+    [
+      "one whose controllers outlast what they clean up after",
+      {},
+      running(),
+      { balanced: [{}], installs: [BALANCER, DNS, WEB, JOBS] },
+      ["uninstall jobs+shop/web", "load-balancers", "uninstall externalDns loadBalancer", "destroy", "dns-records"],
+    ],
+    [
+      "one that is gone, and has left DNS records",
+      { externalDns: { zones: ["example.com"] } },
+      undefined,
+      {},
+      ["destroy", "dns-records"],
+    ],
+    [
+      "installs in an existing cluster, which go before their nodes",
+      { existing: true },
+      running(),
+      { installs: [BALANCER, WEB] },
+      ["uninstall shop/web loadBalancer", "drain own", "remove-objects", "destroy", "remove-entries arn:a"],
     ],
     ["a part of a cluster that is gone", { existing: true }, undefined, {}, ["destroy"]],
   ])("%s", ([, spec, cluster, removals, steps]) => {
-    const all = { aws: changesOf(["- aws_iam_role.node_a"]).aws, balanced: [], volumes: [], ...removals };
+    const all = { aws: changesOf(["- aws_iam_role.node_a"]).aws, balanced: [], installs: [], volumes: [], ...removals };
     expect(teardownSteps(designOf(spec), { state: added, cluster }, all).map(inShort)).toEqual(steps);
   });
 });

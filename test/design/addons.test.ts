@@ -3,6 +3,7 @@ import { newRolesOf } from "../../src/design/design.ts";
 import { notesOn } from "../../src/design/notes.ts";
 import { checkDesign } from "../../src/doctor/check-design.ts";
 import { renderRoot } from "../../src/render/root.ts";
+import { objectsOf } from "../../src/values/install.ts";
 import { designOf } from "../support/examples.ts";
 
 const CERT_MANAGER = "cert-manager/cert-manager";
@@ -104,7 +105,7 @@ test.each([
 
 describe("the autoscaler", () => {
   function ignoredLabels(flags: object) {
-    const { objects } = designOf({ autoscaler: { flags } }).kubernetes;
+    const objects = designOf({ autoscaler: { flags } }).installs.flatMap(objectsOf);
     const deployment = JSON.stringify(objects.find(({ kind }) => kind === "Deployment"));
     return [...deployment.matchAll(/--balancing-ignore-label=([^"]+)/g)].map(([, label]) => label);
   }

@@ -15,9 +15,13 @@ test("the tags that EKS and its controllers require", () => {
     "k8s.io/cluster-autoscaler/node-template/label/hawser/node-group": "own",
     "k8s.io/cluster-autoscaler/node-template/label/team": "ml",
     "k8s.io/cluster-autoscaler/node-template/taint/gpu": "1:NoSchedule",
+    "k8s.io/cluster-autoscaler/node-template/resources/ephemeral-storage": "43Gi",
   });
   // EKS itself puts the cluster's tag and the discovery tags on a managed group.
-  expect(theirs!.groupTags).toEqual({ "k8s.io/cluster-autoscaler/node-template/label/hawser/node-group": "theirs" });
+  expect(theirs!.groupTags).toEqual({
+    "k8s.io/cluster-autoscaler/node-template/label/hawser/node-group": "theirs",
+    "k8s.io/cluster-autoscaler/node-template/resources/ephemeral-storage": "43Gi",
+  });
   expect(subnetTag("public")).toEqual({ "kubernetes.io/role/elb": "1" });
   expect(subnetTag("private")).toEqual({ "kubernetes.io/role/internal-elb": "1" });
 

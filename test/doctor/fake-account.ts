@@ -35,6 +35,7 @@ export function fakeAws(handlers: Handlers) {
   const aws = {
     ...Object.fromEntries(services),
     region: "us-west-2",
+    env: {},
     credentials: async () => ({ accessKeyId: "test", secretAccessKey: "test" }),
     caller: async () => {
       calls.push("getCallerIdentity");

@@ -11,7 +11,8 @@ import { faults, read } from "./read.ts";
 
 /** Optional keys whose absence grants, opens and loses no more than a value would, by the section that they are in. */
 const NO_WIDER: Record<string, string> = {
-  "": "$schema kubernetes tags access addons identities autoscaler storage ignore",
+  "": `$schema kubernetes tags access addons identities autoscaler storage ignore
+    loadBalancer externalDns certManager externalSecrets metricsServer charts manifests`,
   network: "cidr zones endpoints subnets publicSubnets serviceCidr",
   "network.proxy": "noProxy caBundle",
   controlPlane: "allowFrom",
@@ -30,6 +31,13 @@ const NO_WIDER: Record<string, string> = {
   "identities.*.statements.[]": "Sid",
   autoscaler: "namespace install flags",
   "storage.*": "default driver bindingMode expansion throughput uid gid directoryPerms volumeType iops fsType",
+  loadBalancer: "version values",
+  externalDns: "version values zones",
+  certManager: "version values zones email",
+  externalSecrets: "version values secrets parameters",
+  metricsServer: "version values",
+  "charts.*": "repository values valuesFiles after wait",
+  "manifests.*": "files objects force after wait",
 };
 
 /** An empty list or map that can only have been meant: a section with its defaults, no nodes, or no taints. */

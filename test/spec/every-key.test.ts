@@ -8,7 +8,13 @@ import { SPECS, settingsIn } from "../support/every-key.ts";
 import { designOf } from "../support/examples.ts";
 
 /** Keys that change nothing in a build, and what they are for. */
-const NOT_BUILT = { $schema: "editors", ignore: "the checks" };
+const NOT_BUILT = {
+  $schema: "editors",
+  ignore: "the checks",
+  force: "the apply",
+  files: "the project, which reads them into `objects`",
+  valuesFiles: "the project, which reads them into `values`",
+};
 
 function built(spec: object) {
   const design = designOf(spec);

@@ -98,7 +98,7 @@ test.each([
     () => fileWith("a.yaml", YAML, { "hawser.lock.json": "<<<<<<< HEAD" }),
     "This lock is damaged",
   ],
-  ["a newer lock", () => fileWith("a.yaml", YAML, { "hawser.lock.json": '{"format": 2}' }), "Upgrade Hawser"],
+  ["a newer lock", () => fileWith("a.yaml", YAML, { "hawser.lock.json": '{"format": 3}' }), "Upgrade Hawser"],
   [
     "a missing CA bundle",
     () => fileWith("a.yaml", `${YAML}network: { proxy: { url: "http://p", caBundle: ca.pem } }`),

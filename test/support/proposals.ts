@@ -1,5 +1,6 @@
 import { State } from "../../src/clients/engine/state.ts";
 import { NO_NODE_WORK } from "../../src/deploy/planning/node-work.ts";
+import { NO_INSTALLS } from "../../src/installs/plan-installs.ts";
 import { changeOf } from "../../src/reconcile/change.ts";
 
 const ACTIONS = { "+": "create", "~": "update", "-": "delete", "!": "replace" };
@@ -51,5 +52,6 @@ export function changesOf(lines: readonly string[], more: any = {}): any {
     caller: "arn:aws:iam::123456789012:role/me",
     ...more,
     nodeWork: { ...NO_NODE_WORK, ...more.nodeWork },
+    installs: { ...NO_INSTALLS, ...more.installs },
   };
 }
