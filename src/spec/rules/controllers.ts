@@ -1,4 +1,5 @@
 import { reachProblems } from "../../eks/presets.ts";
+import { quote } from "../faults.ts";
 import { controllersOf, type WantedController } from "../long-forms.ts";
 import type { ClusterSpec } from "../schema/cluster.ts";
 import { addressProblems } from "./charts.ts";
@@ -16,6 +17,11 @@ export function* controllerProblems(spec: ClusterSpec): Problems {
     const { chart } = settings;
     if (chart !== undefined && (settings.repository !== undefined || /[/.]/.test(chart)))
       yield* addressProblems(path, { ...settings, chart });
+    else if (chart !== undefined && !/^\w[\w-]*$/.test(chart))
+      yield {
+        path: [...path, "chart"],
+        message: `${quote(chart)} is not the name of a chart. Write a folder as ./NAME.`,
+      };
     yield* doubleProblems(spec, wanted);
   }
 }
