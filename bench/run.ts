@@ -1,5 +1,5 @@
 // Measures Hawser beside each peer, and prints the tables of docs/benchmarks.md.
-// Usage: npm run bench -- [offline] [sandbox] [scale]
+// Usage: npm run bench -- [offline] [sandbox] [charts] [scale]
 import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { execa } from "execa";
@@ -9,6 +9,7 @@ import { installExtraPrograms, installPrograms, startSandbox, stopSandbox } from
 import { CLI, folderWith } from "../test/support/cli.ts";
 import { examplePath } from "../test/support/examples.ts";
 import { judge } from "../test/support/judges.ts";
+import { withCharts } from "./charts.ts";
 import { type Command, race, row, type Sample, show, timed, times } from "./measure.ts";
 
 const QUICK_RUNS = 7;
@@ -181,7 +182,7 @@ async function scale() {
   row("`doctor`'s AWS calls", String(small.calls), String(large.calls), times(large.calls, small.calls));
 }
 
-const parts = { offline: withoutSandbox, sandbox: inSandbox, scale };
+const parts = { offline: withoutSandbox, sandbox: inSandbox, charts: () => withCharts(cwd), scale };
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(parts);
 copyFileSync(examplePath("reference"), join(cwd, "hawser.yaml"));
 row("Work", "Hawser", "Peer", "Its figures", "Ratio");

@@ -11,6 +11,7 @@ const ALL = {
   metricsServer: true,
 };
 const PROXY = { network: { proxy: { url: "http://proxy.example:3128" } } };
+const OTHER_CNI = { addons: { "vpc-cni": false } };
 const MIRROR = { imageMirror: "mirror.example/eks" };
 
 const installOf = (name: string, spec: object): any =>
@@ -60,7 +61,10 @@ describe("the values of", () => {
         ...ownAccount("aws-load-balancer-controller"),
       },
     ],
-    ["loadBalancer", "with another CNI", { addons: { "vpc-cni": false } }, { defaultTargetType: "instance" }],
+    ["loadBalancer", "with another CNI", OTHER_CNI, { defaultTargetType: "instance", hostNetwork: true }],
+    ["certManager", "with another CNI", OTHER_CNI, { webhook: { hostNetwork: true, securePort: 10260 } }],
+    ["externalSecrets", "with another CNI", OTHER_CNI, { webhook: { hostNetwork: true, port: 10261 } }],
+    ["metricsServer", "with another CNI", OTHER_CNI, { hostNetwork: { enabled: true }, containerPort: 10262 }],
     ["loadBalancer", "with no internet", { network: { nat: "none" } }, { enableShield: false, enableWafv2: false }],
     ["loadBalancer", "behind a proxy", PROXY, { env: { HTTPS_PROXY: PROXY.network.proxy.url } }],
     [
@@ -88,7 +92,7 @@ describe("the values of", () => {
       { env: proxied },
     ],
     ["certManager", "with zones", {}, { crds: { enabled: true }, ...ownAccount("cert-manager") }],
-    ["certManager", "behind a proxy", PROXY, { extraEnv: proxied }],
+    ["certManager", "behind a proxy", PROXY, { extraEnv: proxied, dns01RecursiveNameserversOnly: true }],
     ["certManager", "with a mirror", MIRROR, { acmesolver: from("quay.io/jetstack/cert-manager-acmesolver") }],
     ["externalSecrets", "behind a proxy", PROXY, { extraEnv: proxied }],
     ["externalSecrets", "with a mirror", MIRROR, { webhook: from("ghcr.io/external-secrets/external-secrets") }],

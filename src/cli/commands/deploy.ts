@@ -24,7 +24,7 @@ function withPlanOptions(command: Command): Command {
   return command
     .option("--upgrade", "refresh the lock: images, add-ons, version")
     .option(...ALLOW_REPLACE, collect)
-    .option("--delete-data", "delete the file system of a removed class")
+    .option("--delete-data", "delete the file systems, claims and CRDs of what is removed")
     .option("--ignore <rule[:subject]>", "waive a finding (repeatable)", collect);
 }
 
@@ -48,7 +48,7 @@ export function addDeployCommands(program: Command): void {
   engineCommand(program, "destroy", "runDestroy")
     .description("remove what the spec made")
     .option("-y, --yes", "do not ask")
-    .option("--delete-data", "delete file systems and claims' volumes too")
+    .option("--delete-data", "delete file systems, claims and their volumes too")
     .option(...ALLOW_REPLACE, collect)
     .addHelpText("after", examples("hawser destroy", "hawser destroy --sandbox --yes --delete-data"));
   program

@@ -34,6 +34,7 @@ const CHART: UpstreamChart = {
     ),
   },
   variables: { key: "extraEnv", as: "list" },
+  onHostNetwork: { webhook: { hostNetwork: true, securePort: 10260 } },
 };
 
 export const certManager: ControllerWithPreset<"cert-manager"> = {
@@ -73,10 +74,15 @@ export const certManager: ControllerWithPreset<"cert-manager"> = {
   },
 };
 
-function values({ settings }: InstallScope): JsonObject {
+function values({ settings, proxy }: InstallScope): JsonObject {
   // An Ingress then needs only the annotation kubernetes.io/tls-acme.
   const ingressShim = { defaultIssuerName: ISSUER, defaultIssuerKind: "ClusterIssuer" };
-  return { crds: { enabled: true }, ...(settings.zones && { ingressShim }) };
+  return {
+    crds: { enabled: true },
+    ...(settings.zones && { ingressShim }),
+    // It would check a challenge at the zone's own name servers, and no proxy carries DNS.
+    ...(proxy && { dns01RecursiveNameserversOnly: true }),
+  };
 }
 
 /** With no keys in it, a ClusterIssuer uses the pod's role. It finds a name's hosted zone by itself. */

@@ -18,6 +18,7 @@ const CHART: UpstreamChart = {
   versions: [[22, "3.5.0"]],
   images: { image: "public.ecr.aws/eks/aws-load-balancer-controller" },
   variables: { key: "env", as: "map" },
+  onHostNetwork: { hostNetwork: true, metricsBindAddr: ":10263" },
 };
 
 const FINALIZERS = /^((group\.)?ingress|service|elbv2|gateway)\.k8s\.aws\//;

@@ -12,6 +12,7 @@ const CHART: UpstreamChart = {
     [27, "3.12.2"],
   ],
   images: { image: "registry.k8s.io/metrics-server/metrics-server" },
+  onHostNetwork: { hostNetwork: { enabled: true }, containerPort: 10262 },
 };
 
 export const metricsServer: Controller<"metrics-server"> = {

@@ -15,6 +15,11 @@ export interface UpstreamChart {
   readonly images: Readonly<Record<string, string>>;
   /** The key that holds the variables of the pod that calls AWS. */
   readonly variables?: { readonly key: string; readonly as: "map" | "list" };
+  /**
+   * The values that move the pod which the control plane calls to its node's network, since it cannot reach another CNI's
+   * addresses. Each port must then differ from the kubelet's 10250, and from those of the other controllers.
+   */
+  readonly onHostNetwork?: JsonObject;
 }
 
 /** The release of a controller: upstream's chart unless the user names another, and the user's values over Hawser's. */
@@ -24,10 +29,11 @@ export function releaseOf(
   values: JsonObject,
   variables: Readonly<Record<string, string>> = {},
 ): ChartSource {
-  const { settings, hasRole, proxy } = scope;
+  const { settings, hasRole, hasVpcAddresses, proxy } = scope;
   const own = [
     values,
     hasRole ? { serviceAccount: { create: false, name: upstream.name } } : {},
+    (!hasVpcAddresses && upstream.onHostNetwork) || {},
     ...imageValues(upstream, scope),
   ].reduce(mergeObjects);
   const merged = mergeObjects(own, settings.values ?? {});

@@ -11,6 +11,6 @@ export const manifests = z.strictObject({
   force: z
     .boolean()
     .optional()
-    .describe("Take over fields and objects from others, and replace what cannot change in place. Default: false."),
+    .describe("Take over fields that others have set, and replace what cannot change in place. Default: false."),
   ...orderFields,
 });

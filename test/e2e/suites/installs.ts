@@ -174,6 +174,18 @@ export function chartsAndManifests({ edit, first, kube, fromHere }: Life) {
     expect(await apply(edit())).toContain("no changes");
   });
 
+  test.sequential("force takes a field of EKS's own object, and never the object", async () => {
+    const guest = { ...named("ServiceAccount", "coredns"), automountServiceAccountToken: true };
+    const { manifests } = sets(gadget, settings({ a: "1" }));
+    await apply(
+      edit({ manifests: { ...manifests, dns: { namespace: "kube-system", force: true, objects: [guest] } } }),
+    );
+    expect(await apply(edit({ manifests }))).toContain("loses the fields that the manifest added");
+    expect(await kube().get("serviceaccount", "coredns", "-n", "kube-system")).not.toHaveProperty(
+      "automountServiceAccountToken",
+    );
+  });
+
   test.sequential("an object that the cluster would refuse, or of no known kind, is a fault at its line", async () => {
     const strays = [
       named("Service", "bad", { spec: { ports: [{ port: 0 }] } }),
@@ -186,7 +198,11 @@ export function chartsAndManifests({ edit, first, kube, fromHere }: Life) {
   });
 
   test.sequential("removal prunes in reverse, and keeps the CRDs, a namespace that holds a claim, and another's", async () => {
+    const { uid } = (await get("gadget", "first")).metadata;
+    const ownerReferences = [{ apiVersion: gadget.apiVersion, kind: gadget.kind, name: "first", uid }];
+    await kubectl("patch", "pvc", "data", "-p", JSON.stringify({ metadata: { ownerReferences } }));
     const output = await apply(edit({ ...first, manifests: undefined, metricsServer: undefined }));
+    expect((await get("pvc", "data")).metadata).not.toHaveProperty("ownerReferences");
     expect(output).toMatch(/Remove things: done.*Remove tools\/tool: started/);
     expect(output).toContain("Namespace tools: it holds PersistentVolumeClaim data");
     expect((await get("deployments,gadgets,jobs,secrets")).items).toEqual([]);
