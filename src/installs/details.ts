@@ -42,13 +42,9 @@ const MARKS = /^metadata\.annotations\.hawser\//;
 export function describeFields(fields: readonly FieldChange[], { secrets, hidesOld }: Discretion): string[] {
   const isShown = ({ path, from = "", to = "" }: FieldChange): boolean =>
     !secrets.some((secret) => from.includes(secret) || to.includes(secret)) && (!hidesOld || HARMLESS.test(path));
-  const cut = (text: string | undefined): string | undefined =>
-    text && text.length > 100 ? `${text.slice(0, 90)}…` : text;
   const lines = fields
     .filter(({ path }) => !MARKS.test(path))
-    .map((field) =>
-      isShown(field) ? describeField({ ...field, from: cut(field.from), to: cut(field.to) }) : withoutValues(field),
-    );
+    .map((field) => (isShown(field) ? describeField(field) : withoutValues(field)));
   return lines.length > MOST_LINES
     ? [...lines.slice(0, MOST_LINES - 1), `and ${lines.length - MOST_LINES + 1} more fields`]
     : lines;

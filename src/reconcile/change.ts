@@ -66,8 +66,13 @@ export function withoutValues({ path, from, to }: FieldChange): string {
 }
 
 export function transition(field: string, from: string | undefined, to: string | undefined): string {
-  const shown = (value: string | undefined): string => value?.replace(/:\/\/.*@/s, "://***@") ?? "(none)";
   return `${field}: ${shown(from)} -> ${shown(to)}`;
+}
+
+/** It is cut only after a URL has lost its password, which nothing would tell once the `@` is gone. */
+function shown(value: string | undefined): string {
+  const text = value?.replace(/:\/\/.*@/s, "://***@") ?? "(none)";
+  return text.length > 200 ? `${text.slice(0, 190)}…` : text;
 }
 
 function fieldsOf(value: unknown, empties: boolean, path = "", fields: Fields = new Map()): Fields {

@@ -129,7 +129,7 @@ describe("a plan's line", () => {
     ["data.password", "old", "new", OPEN, "changed"],
     ["stringData.image", undefined, "new", GIVEN, "added"],
     ["spec.url", "db://me:old@a", "db://me:new@b", OPEN, "db://***@a -> db://***@b"],
-    ["spec.url", `db://me:${"old".repeat(40)}@a`, "b", OPEN, "db://***@a -> b"],
+    ["spec.url", `db://me:${"old".repeat(80)}@a`, "b", OPEN, "db://***@a -> b"],
     ["spec.env[0].value", "rotated since", "hunter2", GIVEN, "changed"],
     ["spec.env[0].value", "a secret that left the spec", undefined, { ...OPEN, hidesOld: true }, "removed"],
     ["spec.image", "web:1", "web:2", GIVEN, "web:1 -> web:2"],
