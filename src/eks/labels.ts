@@ -9,6 +9,8 @@ export interface Taint {
 /** Tells which of Hawser's groups a node is in, whether EKS manages that group or not. */
 export const GROUP_LABEL = "hawser/node-group";
 
+export const ZONE_LABEL = "topology.kubernetes.io/zone";
+
 /** EKS puts it on the nodes of a managed group, with that group's name in EKS. */
 export const MANAGED_GROUP_LABEL = "eks.amazonaws.com/nodegroup";
 
@@ -20,7 +22,7 @@ const KUBELET_LABELS: ReadonlySet<string> = new Set([
   "kubernetes.io/hostname",
   "kubernetes.io/os",
   "kubernetes.io/arch",
-  "topology.kubernetes.io/zone",
+  ZONE_LABEL,
   "topology.kubernetes.io/region",
   "beta.kubernetes.io/os",
   "beta.kubernetes.io/arch",

@@ -33,7 +33,7 @@ function pod({ env = [], image = "nginx", namespace = "shop", owner = "StatefulS
 }
 
 function node(name: string, group?: string) {
-  return { metadata: { name, labels: group ? { "hawser/node-group": group } : {} } };
+  return { metadata: { name, labels: group ? { "hawser/node-group": group, [ZONE]: `us-west-2${name}` } : {} } };
 }
 
 function claim(name: string, storageClassName: string) {
@@ -280,6 +280,44 @@ describe("an edit is refused for what depends on the thing that goes", () => {
     [
       "another zone",
       { spec: `${BROUGHT}nodes: { default: { subnets: [subnet-0a000000] } }`, lines: REPLACED, ...disk },
+      [],
+    ],
+    [
+      "a successor with fewer nodes than zones",
+      { spec: "nodes: { default: { size: 1 } }", lines: REPLACED, ...disk },
+      ["nodes.default"],
+    ],
+    ["the same with no volume", { spec: "nodes: { default: { size: 1 } }", lines: REPLACED, pods: [pod()] }, []],
+    ["a successor with a node for each zone", { lines: REPLACED, ...disk }, []],
+    [
+      "a size below the zones in use",
+      {
+        lines: [],
+        work: (group) => ({ resizes: [{ group, from: 2, to: 1 }] }),
+        nodes: [node("a", "default"), node("b", "default")],
+        ...disk,
+      },
+      ["nodes.default"],
+    ],
+    [
+      "a group that stays, with its node in another zone",
+      {
+        spec: "nodes: { own: { type: self-managed } }",
+        lines: ["- aws_eks_node_group.default"],
+        nodes: [node("a", "default"), node("b", "own")],
+        ...disk,
+      },
+      ["nodes.default"],
+    ],
+    [
+      "a roll, which keeps the zone",
+      {
+        spec: "nodes: { own: { type: self-managed, size: 1 } }",
+        lines: [],
+        work: (group) => ({ rolls: [group] }),
+        nodes: [node("a", "own")],
+        ...disk,
+      },
       [],
     ],
     [

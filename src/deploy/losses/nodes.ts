@@ -5,8 +5,9 @@ import { GROUP_LABEL, MANAGED_GROUP_LABEL } from "../../eks/labels.ts";
 import { type AppliedGroup, groupsInState } from "../../lookups/live-groups.ts";
 import { groupAddress, groupRoleLabel, templateAddress } from "../../render/addresses.ts";
 import { alters, destroys, type Proposal, type Threat } from "./proposal.ts";
-import { exactly, type Labels, mayRunOn, type Place } from "./scheduling.ts";
+import { exactly, type Labels, mayRunOn } from "./scheduling.ts";
 import { nameOfPod, nodeOf, type Pod, usersPods, type Workloads } from "./workloads.ts";
+import { spreadAfter } from "./zones.ts";
 
 const ZONE_LABELS = /^(topology|failure-domain\.beta)\..*\/zone$/;
 
@@ -30,7 +31,7 @@ function mayStrand(proposal: Proposal, { name, address }: AppliedGroup): boolean
   return (
     aws.some((change) => change.address === address && destroys(change)) ||
     alters(proposal, address, /^(labels|taint|vpc_zone_identifier|mixed_instances_policy)/) ||
-    nodeWork.resizes.some(({ group, to }) => group.name === name && to === 0) ||
+    nodeWork.resizes.some(({ group, from, to }) => group.name === name && (to === 0 || to < from)) ||
     nodeWork.rolls.some((group) => group.name === name)
   );
 }
@@ -40,27 +41,33 @@ function stranding(proposal: Proposal, { name }: AppliedGroup): Threat {
   return {
     path: ["nodes", name],
     action: `${stays ? "change" : "delete"} the node group ${name}`,
-    harm: "would have no node that fits their selectors, tolerations and volumes' zones",
-    wayForward: "Add a group that they can run on, or change those workloads first",
-    dependents(workloads) {
-      const places = placesAfter(proposal, workloads);
-      return podsOn(workloads, usersPods(proposal, workloads), name)
-        .filter((pod) => !places.some((place) => mayRunOn(workloads, pod, place)))
-        .map(nameOfPod);
-    },
+    harm: "could be left with no node that fits their selectors, tolerations and volumes' zones",
+    wayForward:
+      "Add a group that they can run on, or change those workloads first. A volume's zone is sure of a node only in a group with as many nodes as zones",
+    dependents: (workloads) =>
+      podsOn(workloads, usersPods(proposal, workloads), name)
+        .filter((pod) => !fitsAnotherNode(proposal, workloads, pod) && !fitsAGroup(proposal, workloads, pod))
+        .map(nameOfPod),
   };
 }
 
-function placesAfter(proposal: Proposal, workloads: Workloads): Place[] {
-  const ours = groupsInState(proposal.state).map(({ name }) => name);
-  const others = [...workloads.nodes.values()].filter(
-    (node) => !node.spec?.unschedulable && !ours.some((name) => name === groupOf(node)),
-  );
-  const groups = proposal.design.groups.filter((group) => willHaveNodes(proposal, workloads, group));
-  return [
-    ...others.map(({ metadata, spec }) => ({ labels: exactly(metadata.labels), taints: spec?.taints ?? [] })),
-    ...groups.map((group) => ({ labels: labelsOf(proposal, workloads, group), taints: group.taints })),
-  ];
+function fitsAnotherNode({ state }: Proposal, workloads: Workloads, pod: Pod): boolean {
+  const ours = groupsInState(state).map(({ name }) => name);
+  return [...workloads.nodes.values()]
+    .filter((node) => !node.spec?.unschedulable && !ours.some((name) => name === groupOf(node)))
+    .some(({ metadata, spec }) =>
+      mayRunOn(workloads, pod, { labels: exactly(metadata.labels), taints: spec?.taints ?? [] }),
+    );
+}
+
+function fitsAGroup(proposal: Proposal, workloads: Workloads, pod: Pod): boolean {
+  return proposal.design.groups.some((group) => {
+    const fitsIn = (zone?: string): boolean =>
+      mayRunOn(workloads, pod, { labels: labelsOf(proposal, group, zone), taints: group.taints });
+    if (!fitsIn() || !willHaveNodes(proposal, workloads, group)) return false;
+    const spread = spreadAfter(proposal, workloads, group);
+    return !spread || spread.zones.filter((zone) => !fitsIn(zone)).length < spread.sure;
+  });
 }
 
 function willHaveNodes({ design, state, nodeWork }: Proposal, { nodes }: Workloads, group: NodeGroup): boolean {
@@ -72,7 +79,7 @@ function willHaveNodes({ design, state, nodeWork }: Proposal, { nodes }: Workloa
 }
 
 /** A label that no spec set comes from EKS or from a controller, and is taken to come again. */
-function labelsOf(proposal: Proposal, workloads: Workloads, group: NodeGroup): Labels {
+function labelsOf(proposal: Proposal, group: NodeGroup, zone: string | undefined): Labels {
   const known: Readonly<Record<string, readonly string[] | undefined>> = {
     "kubernetes.io/arch": [group.image.architecture === "arm64" ? "arm64" : "amd64"],
     "node.kubernetes.io/instance-type": group.instanceTypes.map(({ type }) => type),
@@ -82,7 +89,7 @@ function labelsOf(proposal: Proposal, workloads: Workloads, group: NodeGroup): L
   return (key) => {
     if (Object.hasOwn(group.labels, key)) return exactly(group.labels)(key);
     if (Object.hasOwn(known, key)) return known[key];
-    if (ZONE_LABELS.test(key)) return zonesOf(proposal, workloads, group);
+    if (ZONE_LABELS.test(key)) return zone === undefined ? undefined : [zone];
     return wasSetBySpec(proposal, key) ? [] : undefined;
   };
 }
@@ -92,11 +99,6 @@ function lastingName({ state, aws }: Proposal, group: NodeGroup): string[] {
   const address = groupAddress(group);
   const name = state.get(address)?.text("node_group_name");
   return name && !aws.some((change) => change.address === address && destroys(change)) ? [name] : [];
-}
-
-function zonesOf({ design: { network } }: Proposal, { zones }: Workloads, { subnets }: NodeGroup): ReturnType<Labels> {
-  if (typeof subnets !== "string") return subnets.flatMap((id) => zones.get(id) ?? []);
-  return network.brought ? undefined : network.zones;
 }
 
 /** The state has a managed group's labels as they are, and a self-managed one's within its user data. */

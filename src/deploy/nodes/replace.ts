@@ -13,6 +13,7 @@ import {
   runningInstances,
   weightOf,
 } from "./instances.ts";
+import { fullestZonesFirst, isTiedToZone, launchingIn } from "./zones.ts";
 
 /** One Auto Scaling group of self-managed nodes. */
 export interface Fleet extends DrainOptions {
@@ -38,19 +39,37 @@ export async function rollFleet(fleet: Fleet): Promise<void> {
     progress(`node ${index + 1} of ${outdated.length}`);
     const instance = runningInstances(await describeGroup(aws, name)).find((one) => one.InstanceId === InstanceId);
     if (!instance?.InstanceId) continue;
-    // A node that is not Ready serves nothing, so it needs no successor first.
-    const serves = isReady((await nodesByInstance(kube)).get(InstanceId));
-    if (serves && !isInStandby(instance)) {
-      const request = {
-        AutoScalingGroupName: name,
-        InstanceIds: [instance.InstanceId],
-        ShouldDecrementDesiredCapacity: false,
-      };
-      await (await aws.autoScaling()).enterStandby(request);
-    }
-    if (serves) await awaitSuccessor(fleet, instance);
+    const node = (await nodesByInstance(kube)).get(InstanceId);
+    // A node that is not Ready serves nothing, so it needs a successor first only for its zone's sake.
+    if (await isTiedToZone(kube, node)) await succeedInZone(fleet, instance);
+    else if (isReady(node)) await succeed(fleet, instance);
     await retire(fleet, [instance], false);
   }
+}
+
+async function succeed(fleet: Fleet, instance: Instance): Promise<void> {
+  const request = {
+    AutoScalingGroupName: fleet.name,
+    InstanceIds: [instance.InstanceId ?? ""],
+    ShouldDecrementDesiredCapacity: false,
+  };
+  if (!isInStandby(instance)) await (await fleet.aws.autoScaling()).enterStandby(request);
+  await awaitSuccessor(fleet, instance);
+}
+
+/** Left to itself the group would launch in its emptiest zone, where an EBS volume cannot follow. */
+async function succeedInZone(fleet: Fleet, instance: Instance): Promise<void> {
+  const { aws, name } = fleet;
+  const { InstanceId, AvailabilityZone: zone = "" } = instance;
+  await launchingIn(aws, name, zone, () => succeed(fleet, instance));
+  const group = await describeGroup(aws, name);
+  const isBeside = (one: Instance): boolean => one.AvailabilityZone === zone && one.InstanceId !== InstanceId;
+  // A plan that takes the zone from the group has been judged for that.
+  if (runningInstances(group).some(isBeside) || !group?.AvailabilityZones?.includes(zone)) return;
+  throw new HawserError(
+    "operation",
+    `${InstanceId} has pods that must run in ${zone}, and ${name} has launched its successor elsewhere. It still runs. Raise the group's size until it has a node there, and apply again.`,
+  );
 }
 
 async function awaitSuccessor({ aws, kube, name, signal, onLate }: Fleet, leaving: Instance): Promise<void> {
@@ -77,11 +96,12 @@ async function awaitSuccessor({ aws, kube, name, signal, onLate }: Fleet, leavin
 /** Lowers the desired size towards `size`, draining the instances that go. Left to itself the group would not drain them. */
 export async function shrinkFleet(fleet: Fleet, size: number): Promise<void> {
   const [group, nodes] = await Promise.all([describeGroup(fleet.aws, fleet.name), nodesByInstance(fleet.kube)]);
-  const serves = ({ InstanceId }: Instance): number => Number(isReady(nodes.get(InstanceId)));
+  const serves = ({ InstanceId }: Instance): boolean => isReady(nodes.get(InstanceId));
   const surplus: Instance[] = [];
   let spare = (group?.DesiredCapacity ?? 0) - size;
-  for (const instance of runningInstances(group).sort((a, b) => serves(a) - serves(b))) {
-    if (isInStandby(instance) || weightOf(instance) > spare) continue;
+  const active = runningInstances(group).filter((one) => !isInStandby(one));
+  for (const instance of [...active.filter((one) => !serves(one)), ...fullestZonesFirst(active.filter(serves))]) {
+    if (weightOf(instance) > spare) continue;
     surplus.push(instance);
     spare -= weightOf(instance);
   }

@@ -13,16 +13,18 @@ const INSTANCE_LIMIT = 100;
 const NO_CAPACITY = "We currently do not have sufficient capacity in the Availability Zone you requested.";
 
 /** Launches one instance for each Auto Scaling group that is short of its capacity, or records why it cannot. */
-export async function launchMissing({ moto, regionConditions }: World, view: View): Promise<void> {
+export async function launchMissing({ moto, regionConditions, clusters }: World, view: View): Promise<void> {
   for (const [region, network] of Object.entries(view.regions)) {
     for (const [name, group] of Object.entries(network.scalingGroups)) {
       if (!group.launches || group.capacity >= group.size.desiredSize) continue;
       const isUnlucky =
         regionConditions.get(region)?.scarceCapacity && group.instanceIds.length === 0 && !group.failure;
+      const rolls = clusters.flatMap(({ groups }) => [...groups.values()].flatMap(({ roll }) => roll ?? []));
+      const leaving = rolls.flatMap(({ outdated }) => outdated);
       const failure =
         obstacleTo(view, region, group) ??
         (isUnlucky ? NO_CAPACITY : undefined) ??
-        (await launch(moto, region, network, name, group));
+        (await launch(moto, region, network, name, group, leaving));
       if (failure === undefined || failure === group.failure) continue;
       const description = `Launching a new EC2 instance.  Status Reason: ${failure}`;
       await moto.change("record_activity", { region, name, description, failure });
@@ -36,9 +38,13 @@ function launch(
   network: RegionView,
   name: string,
   group: ScalingGroup,
+  leaving: readonly string[],
 ): Promise<string | undefined> {
+  // EKS gives each node that it rolls a successor in the same zone.
   const load = (subnetId: string): number =>
-    group.instanceIds.filter((id) => network.instances[id]?.subnetId === subnetId).length;
+    group.instanceIds
+      .filter((id) => network.instances[id]?.subnetId === subnetId)
+      .reduce((sum, id) => sum + (leaving.includes(id) ? -1 : 1), 0);
   const [emptiest] = group.subnetIds.toSorted((a, b) => load(a) - load(b));
   const { instanceType, weight = null, spot } = group;
   return moto
