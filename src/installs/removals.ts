@@ -84,7 +84,9 @@ async function uninstall(
   const isDeleted = ({ metadata }: Live): boolean => metadata.deletionTimestamp !== undefined;
   await awaitGone(site, (await finalizedBy(kube, claim)).filter(isDeleted).map(refOf));
   const removal = await planRemoval(site, claim, { wanted, leaving: new Set() });
-  const notes = await removal.remove(isLast === true || isConsented(site, claim));
+  const told = await removal.remove(isLast === true || isConsented(site, claim));
+  // The plan's notes say what stays in the cluster.
+  const notes = isLast ? told.filter((note) => !removal.notes.includes(note)) : told;
   const held = await finalizedBy(kube, claim);
   // What the controller made for a deleted object goes with it.
   const { ownLabel } = controllerNamed(claim.controller)?.install ?? {};

@@ -108,6 +108,7 @@ export async function platform() {
     await eventually(async () => expect((await inAws()).records).toHaveLength(2));
     const output = await box.succeed("destroy", file, "--yes");
     expect(output).toMatch(/Remove shop\/web: done.*Remove loadBalancer: done/s);
+    expect(output).not.toContain("CustomResourceDefinition");
     expect(await inAws()).toEqual({ records: [], balancers: [], targetGroups: [] });
     expect(await thingsIn(box, region)).toEqual([]);
   });
