@@ -275,20 +275,17 @@ const IDENTITIES: Fault[] = [
     rule: "imds-hop-limit",
     what: "the load balancer controller is not told its VPC",
     says: /takes its VPC id from instance metadata/,
-    async inflict({ box, cluster }) {
+    async inflict({ box }) {
       const name = "aws-load-balancer-controller";
-      const deploy = (args: string[]) => {
-        const image = `public.ecr.aws/eks/${name}:v2.13.0`;
-        const { spec } = pod(name, { serviceAccountName: name }, { image, args });
-        return box.create({
-          apiVersion: "apps/v1",
-          kind: "Deployment",
-          metadata: { name, namespace: "kube-system" },
-          spec: { selector: { matchLabels: { name } }, template: { metadata: { labels: { name } }, spec } },
-        });
-      };
-      await deploy([]);
-      return async () => deploy([`--aws-vpc-id=${(await cluster()).resourcesVpcConfig!.vpcId}`]);
+      const image = `public.ecr.aws/eks/${name}:v2.13.0`;
+      const { spec } = pod(name, { serviceAccountName: name }, { image, args: [`--cluster-name=${NAME}`] });
+      await box.create({
+        apiVersion: "apps/v1",
+        kind: "Deployment",
+        metadata: { name, namespace: "kube-system" },
+        spec: { selector: { matchLabels: { name } }, template: { metadata: { labels: { name } }, spec } },
+      });
+      return () => box.kubectl("delete", "deployment", name, "-n", "kube-system", "--cascade=foreground");
     },
   },
 ];

@@ -1,6 +1,5 @@
 /** The EBS CSI driver's controller, which makes a volume for each claim. */
 
-import { ZONE_LABEL } from "../../eks/labels.ts";
 import { mayEncryptWith } from "../account/keys.ts";
 import { machinesOf } from "../model/world.ts";
 import { awsOf } from "../pods/calls.ts";
@@ -10,11 +9,12 @@ import { type Driver, isController, type Order, provisioner } from "./provisione
 import { amountOf } from "./quantity.ts";
 
 const IMAGE = /aws-ebs-csi-driver/;
+const ZONE = "topology.kubernetes.io/zone";
 
 async function create(process: Process, { name, claim, parameters }: Order): ReturnType<Driver["create"]> {
   const { world, view, cluster, pod } = process;
   const nodeName = claim.metadata?.annotations?.["volume.kubernetes.io/selected-node"] ?? pod.spec?.nodeName ?? "";
-  const zone = cluster.plane.nodes.get(nodeName)?.metadata?.labels?.[ZONE_LABEL] ?? "";
+  const zone = cluster.plane.nodes.get(nodeName)?.metadata?.labels?.[ZONE] ?? "";
   const tags = Object.entries({
     "ebs.csi.aws.com/cluster": "true",
     CSIVolumeName: name,
@@ -39,7 +39,7 @@ async function create(process: Process, { name, claim, parameters }: Order): Ret
   }
   const { volumeId } = await awsOf<{ volumeId: string }>(process, { service: "ec2", action: "CreateVolume", input });
   await awsOf(process, { service: "ec2", action: "DescribeVolumes", input: { VolumeId: [volumeId] } });
-  const nodeSelectorTerms = [{ matchExpressions: [{ key: ZONE_LABEL, operator: "In", values: [zone] }] }];
+  const nodeSelectorTerms = [{ matchExpressions: [{ key: ZONE, operator: "In", values: [zone] }] }];
   return { handle: volumeId, nodeAffinity: { required: { nodeSelectorTerms } } };
 }
 

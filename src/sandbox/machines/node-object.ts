@@ -1,5 +1,4 @@
 import type { Node, NodeCondition, Taint } from "kubernetes-types/core/v1.d.ts";
-import { ZONE_LABEL } from "../../eks/labels.ts";
 import type { Hardware, RegionView } from "../account/view.ts";
 import type { Machine } from "../model/machine.ts";
 import type { NodeSettings } from "./user-data.ts";
@@ -15,7 +14,7 @@ export function wellKnownLabels(type: string, hardware: Hardware | undefined, zo
     "kubernetes.io/os": "linux",
     "kubernetes.io/arch": hardware?.architectures.includes("arm64") ? "arm64" : "amd64",
     "node.kubernetes.io/instance-type": type,
-    [ZONE_LABEL]: zone,
+    "topology.kubernetes.io/zone": zone,
     "topology.kubernetes.io/region": zone.slice(0, -1),
   };
 }

@@ -1,5 +1,6 @@
 import type { Credentials } from "../account/sessions.ts";
 import type { Table } from "../account/view.ts";
+import type { Certificate } from "../control-plane/keys.ts";
 
 /** Why a pod's containers are not running, as the kubelet names it. */
 export class Waiting extends Error {
@@ -19,6 +20,12 @@ export class Waiting extends Error {
   }
 }
 
+/** How a running pod answers the API server. */
+export interface Serving {
+  certificate(): Promise<Certificate | undefined>;
+  mutate?(path: string, object: object): readonly object[] | undefined;
+}
+
 /** A pod's life on its node. */
 export interface PodState {
   readonly log: string[];
@@ -29,6 +36,7 @@ export interface PodState {
   /** Its program's environment, which is fixed when the program starts. */
   env: Table<string>;
   credentials?: Credentials;
+  serving?: Serving;
   /** What the API server was last told. */
   reported?: string;
   /** What its program last brought AWS in line with. */

@@ -8,7 +8,7 @@ import { type PodState, Waiting } from "../model/pod-state.ts";
 import type { Round } from "../model/round.ts";
 import { machinesOf } from "../model/world.ts";
 import { recordEvent } from "./events.ts";
-import { environmentOf, mountVolumes, pullImages } from "./preparation.ts";
+import { environmentOf, mountedCertificate, mountVolumes, pullImages } from "./preparation.ts";
 import { isOf, type Process, running } from "./process.ts";
 import { PROGRAMS, programOf } from "./programs.ts";
 
@@ -111,6 +111,8 @@ async function start(process: Process): Promise<void> {
     Object.assign(state, { env, credentials: undefined });
     await program.start?.(process);
   }
+  const { certificate = mountedCertificate, mutate } = programOf(pod) ?? {};
+  state.serving = { certificate: () => certificate(process), mutate };
 }
 
 function statusOf({ pod, machine, state }: Process): PodStatus {

@@ -6,12 +6,10 @@ import { json } from "node:stream/consumers";
 import { TLSSocket } from "node:tls";
 import type { Pod, Service } from "kubernetes-types/core/v1.d.ts";
 import { connects } from "../account/network.ts";
+import type { Serving } from "../model/pod-state.ts";
 import type { Round } from "../model/round.ts";
 import { machinesOf } from "../model/world.ts";
-import { mountedCertificate } from "./preparation.ts";
-import type { Program } from "./process.ts";
 import { running } from "./process.ts";
-import { programOf } from "./programs.ts";
 
 export async function serveService(round: Round, service: Service, target: string, socket: Duplex): Promise<void> {
   const { world, network, cluster } = round;
@@ -21,14 +19,14 @@ export async function serveService(round: Round, service: Service, target: strin
   const port = podPortOf(service, Number(target.split(":")[1]), backer.pod);
   if (!port || !cluster.peers(network).some((from) => connects(network, from, backer.machine.instance, port)))
     return refuse(504, `dial tcp ${backer.machine.instance.address}:${port}: i/o timeout`);
-  const program = programOf(backer.pod);
-  const certificate = await (program?.certificate ?? mountedCertificate)(backer);
+  const { serving } = backer.state;
+  const certificate = await serving?.certificate();
   if (!certificate) return refuse(502, `dial tcp ${backer.machine.instance.address}:${port}: connection refused`);
   socket.write("HTTP/1.1 200 OK\r\n\r\n");
   const server = createServer((request, response) => {
     // Each call then finds out anew whether a pod is there.
     response.setHeader("connection", "close").setHeader("content-type", "application/json");
-    answer(request, program).then(
+    answer(request, serving).then(
       (body) => response.writeHead(body ? 200 : 404).end(JSON.stringify(body ?? {})),
       () => response.destroy(),
     );
@@ -61,7 +59,7 @@ interface Review {
 }
 
 /** A webhook admits everything, and an aggregated API has no resources. */
-async function answer(request: IncomingMessage, program: Program | undefined): Promise<object | undefined> {
+async function answer(request: IncomingMessage, serving: Serving | undefined): Promise<object | undefined> {
   const path = (request.url ?? "").replace(/\?.*/, "");
   if (request.method === "GET") {
     const [, groupVersion] = /^\/apis\/([^/]+\/[^/]+)$/.exec(path) ?? [];
@@ -73,7 +71,7 @@ async function answer(request: IncomingMessage, program: Program | undefined): P
     const convertedObjects = objects.map((one) => ({ ...one, apiVersion }));
     return { ...review, response: { uid, convertedObjects, result: { status: "Success" } } };
   }
-  const patch = program?.mutate?.(path, object);
+  const patch = serving?.mutate?.(path, object);
   const mutation = patch && { patchType: "JSONPatch", patch: Buffer.from(JSON.stringify(patch)).toString("base64") };
   return { ...review, response: { uid, allowed: true, ...mutation } };
 }
