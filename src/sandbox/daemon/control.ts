@@ -51,6 +51,7 @@ async function closeRegion(world: World, { region }: { readonly region: string }
       await cluster.plane.stop();
     }
     world.clusters = world.clusters.filter((one) => one.region !== region);
+    for (const machine of world.machines.values()) if (machine.region === region) world.machines.delete(machine.id);
     await world.moto.change("close_region", { region });
   });
   return {};
