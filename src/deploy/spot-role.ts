@@ -3,6 +3,7 @@ import type { Aws } from "../clients/aws/session.ts";
 import type { State } from "../clients/engine/state.ts";
 import { computeOf } from "../design/compute/compute.ts";
 import type { Design } from "../design/design.ts";
+import { SPOT_SERVICE } from "../eks/karpenter.ts";
 import { admits, CAPACITY_TYPE_LABEL } from "../eks/pools.ts";
 import { KARPENTER_QUEUE } from "../render/addresses.ts";
 import { messageOf } from "../values/failure.ts";
@@ -26,7 +27,7 @@ export async function lacksSpotRole(aws: Aws, design: Design, state: State): Pro
 /** Returns a note if it could not, since Karpenter then falls back to on-demand instances. */
 export async function makeSpotRole(aws: Aws): Promise<string[]> {
   try {
-    await (await aws.iam()).createServiceLinkedRole({ AWSServiceName: "spot.amazonaws.com" });
+    await (await aws.iam()).createServiceLinkedRole({ AWSServiceName: SPOT_SERVICE });
     return [];
   } catch (error) {
     if (/has been taken/.test(messageOf(error))) return [];

@@ -113,3 +113,6 @@ function mappingOf({ device, size = SYSTEM_DISK_SIZE, type, iops, throughput, ke
   };
   return { deviceName: device, ebs };
 }
+
+/** No spot instance launches without this service's role in the account, and Karpenter's own role may not make it. */
+export const SPOT_SERVICE = "spot.amazonaws.com";

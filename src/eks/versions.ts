@@ -46,3 +46,8 @@ export function upgradeSteps(from: string, to: string): string[] {
   const count = Math.max(0, (minorOf(to) ?? 0) - first + 1);
   return Array.from({ length: count }, (_, index) => `1.${first + index}`);
 }
+
+/** Releases of images and add-ons, such as 1.35.2-20261210 and v1.19.2-eksbuild.1, sort by their numbers. */
+export function byRelease(a: string, b: string): number {
+  return a.localeCompare(b, "en", { numeric: true });
+}

@@ -9,7 +9,7 @@ import { HawserError } from "../values/failure.ts";
 import { inWords } from "../values/in-words.ts";
 import { throughWebhooks } from "./health/webhooks.ts";
 import { inParallel } from "./in-parallel.ts";
-import type { LiveSite } from "./installer.ts";
+import type { LiveObjectsSite } from "./installer.ts";
 import { isConsented } from "./installer.ts";
 import { instancesOf, isWorkload } from "./placing.ts";
 
@@ -41,7 +41,7 @@ export async function isDown(kube: Kube, { objects }: InstallClaim): Promise<boo
  * Waits until deleted objects are gone, but not for a controller that is down. Returns a note on those that stay. It throws
  * if an operator of the user's runs and has not finished, since only that can remove what it made.
  */
-export async function awaitGone(site: LiveSite, refs: readonly ObjectRef[]): Promise<string[]> {
+export async function awaitGone(site: LiveObjectsSite, refs: readonly ObjectRef[]): Promise<string[]> {
   const {
     running: { kube, inventory },
     signal,
@@ -87,7 +87,7 @@ export async function finalizedBy(kube: Kube, claim: InstallClaim): Promise<Live
 
 /** Only once the install is gone: while its webhooks are registered and down, they refuse even this. */
 export async function dropFinalizers(
-  { running: { kube }, signal }: LiveSite,
+  { running: { kube }, signal }: LiveObjectsSite,
   claim: InstallClaim,
   objects: readonly Live[],
 ): Promise<void> {

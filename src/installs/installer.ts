@@ -19,11 +19,11 @@ export interface Running {
   readonly inventory: Inventory;
 }
 
-/** Where installs are planned. */
-export interface Site {
-  readonly project: Project;
-  readonly aws: Aws;
-  readonly design: Design;
+/** As much of a site as sets of objects need. The CDK's function has no more. */
+export interface ObjectsSite {
+  readonly design: Pick<Design, "installs"> & { readonly kubernetes: Pick<Design["kubernetes"], "objects"> };
+  /** Without it, a pool's instances are left to their controller. */
+  readonly aws?: Aws;
   readonly owner: string;
   /** Absent while there is no cluster, so that all is a creation. */
   readonly running?: Running;
@@ -31,18 +31,28 @@ export interface Site {
   readonly deleteData: boolean;
   /** The names given to `--allow-replace`. */
   readonly losses: readonly string[];
-  /** Values that installs are given and no line may show, besides the secrets of the spec. */
-  readonly secrets?: readonly string[];
   readonly signal: AbortSignal | undefined;
 }
 
-export interface LiveSite extends Site {
+/** Where installs are planned. */
+export interface Site extends ObjectsSite {
+  readonly project: Project;
+  readonly aws: Aws;
+  readonly design: Design;
+  /** Values that installs are given and no line may show, besides the secrets of the spec. */
+  readonly secrets?: readonly string[];
+}
+
+interface AtWork {
   readonly running: Running;
   /** The names of the installs that this run removes. */
   readonly removing?: readonly string[];
   /** The cluster goes too. */
   readonly isLast?: boolean;
 }
+
+export type LiveSite = Site & AtWork;
+export type LiveObjectsSite = ObjectsSite & AtWork;
 
 /** What the rest of the spec does, by the objects' keys. */
 export interface Peers {
@@ -84,7 +94,7 @@ export interface Installer {
   apply(site: LiveSite, peers: Peers, watch: HealthWatch): Promise<string[]>;
 }
 
-export function isConsented({ losses }: Site, { origin }: Pick<Install, "origin">): boolean {
+export function isConsented({ losses }: ObjectsSite, { origin }: Pick<Install, "origin">): boolean {
   return losses.includes(formatPath(origin));
 }
 
@@ -97,6 +107,6 @@ export function keyOfInstall(install: Install): string {
   return installKey({ ...install, release: isChart(install) ? install.source.release : undefined });
 }
 
-export function earlierClaim({ running }: Site, install: Install): InstallClaim | undefined {
+export function earlierClaim({ running }: ObjectsSite, install: Install): InstallClaim | undefined {
   return running?.inventory.installs.find((claim) => installKey(claim) === keyOfInstall(install));
 }

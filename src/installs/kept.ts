@@ -3,7 +3,7 @@ import { refOf, subjectOf } from "../clients/kube/index.ts";
 import { objectKey } from "../values/api-groups.ts";
 import { inWords } from "../values/in-words.ts";
 import { inParallel } from "./in-parallel.ts";
-import type { Site } from "./installer.ts";
+import type { ObjectsSite } from "./installer.ts";
 
 export type VolumeClaim = Live<"PersistentVolumeClaim">;
 
@@ -21,7 +21,10 @@ export function keptNotes(objects: readonly ObjectRef[]): string[] {
 }
 
 /** The claims that Kubernetes would collect with these objects, as a StatefulSet's or a database operator's may be. */
-export async function claimsOwnedBy({ running, deleteData }: Site, going: ReadonlySet<string>): Promise<VolumeClaim[]> {
+export async function claimsOwnedBy(
+  { running, deleteData }: ObjectsSite,
+  going: ReadonlySet<string>,
+): Promise<VolumeClaim[]> {
   if (!running || deleteData || going.size === 0) return [];
   const { kube } = running;
   const goes = async ({ namespace, ownerReferences = [] }: Live["metadata"], depth = 0): Promise<boolean> => {

@@ -6,10 +6,10 @@ import { objectsOf } from "../values/install.ts";
 import type { KubeObject } from "../values/wanted-state.ts";
 import type { HealthWatch } from "./health/await-health.ts";
 import { inParallel } from "./in-parallel.ts";
-import type { LiveSite, Site } from "./installer.ts";
+import type { LiveObjectsSite, ObjectsSite } from "./installer.ts";
 
 /** Each object with its namespace, or with none where its kind has none. The cluster is asked, if it has the kind. */
-export function placeAll(site: Site, objects: readonly KubeObject[], namespace: string): Promise<KubeObject[]> {
+export function placeAll(site: ObjectsSite, objects: readonly KubeObject[], namespace: string): Promise<KubeObject[]> {
   const known = [...objects, ...site.design.installs.flatMap(objectsOf)].flatMap(definitionIn);
   return inParallel(objects, async (object) => {
     const served = await site.running?.kube.discovery.served(object);
@@ -50,7 +50,11 @@ export function isWorkload({ kind }: { readonly kind: string }): boolean {
 }
 
 /** Returns when the kinds of the CRDs among these objects can be used, which is a moment after they are established. */
-export async function awaitKinds(site: LiveSite, objects: readonly KubeObject[], watch: HealthWatch): Promise<void> {
+export async function awaitKinds(
+  site: LiveObjectsSite,
+  objects: readonly KubeObject[],
+  watch: HealthWatch,
+): Promise<void> {
   const definitions = objects.flatMap(definitionIn);
   await watch.until(
     definitions.map(({ name }) => ({ ...CRD, name })),

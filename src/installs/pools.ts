@@ -1,4 +1,5 @@
 import { unlessNotFound } from "../clients/aws/errors.ts";
+import type { Aws } from "../clients/aws/session.ts";
 import { drainNodes, LOOKS_TO_BE_SURE, lastingBlockOn } from "../clients/kube/drain.ts";
 import type { Live, ObjectRef } from "../clients/kube/kinds.ts";
 import { refOf } from "../clients/kube/kinds.ts";
@@ -11,7 +12,7 @@ import { NODE_CLAIM, NODE_POOL } from "../eks/pools.ts";
 import { HawserError } from "../values/failure.ts";
 import { dropFrom, isDown } from "./finalizers.ts";
 import { inParallel } from "./in-parallel.ts";
-import type { LiveSite } from "./installer.ts";
+import type { LiveObjectsSite } from "./installer.ts";
 import { isConsented } from "./installer.ts";
 import { instancesOf } from "./placing.ts";
 
@@ -37,8 +38,9 @@ export function isPoolKind({ kind }: Pick<ObjectRef, "kind">): boolean {
  * Deletes the NodePools among these objects, and waits until their nodes have gone. It also knows a pool's nodes by their
  * class, since an interrupted run may have deleted the pool already.
  */
-export async function drainPools(site: LiveSite, going: readonly Live[]): Promise<void> {
+export async function drainPools(site: LiveObjectsSite, going: readonly Live[]): Promise<void> {
   const {
+    aws,
     running: { kube, inventory },
     signal,
     isLast = false,
@@ -59,12 +61,12 @@ export async function drainPools(site: LiveSite, going: readonly Live[]): Promis
   );
   const controller = inventory.installs.find((claim) => claim.controller === "karpenter");
   const mayForce = controller !== undefined && (isLast || isConsented(site, controller));
-  if (controller && (await isDown(kube, controller))) {
+  if (aws && controller && (await isDown(kube, controller))) {
     if (!mayForce) await drainNodes(kube, await nodesOf(kube, await claims()), { progress: () => {}, signal });
-    return endNodes(site, await claims());
+    return endNodes(aws, kube, await claims());
   }
   const block = await awaitDrain(kube, claims, { minutes: isLast ? MINUTES_OF_GRACE : MINUTES_TO_DRAIN, signal });
-  if (block && mayForce) return endNodes(site, await claims());
+  if (aws && block && mayForce) return endNodes(aws, kube, await claims());
   if (block && !isLast) throw new HawserError("operation", `${block} Let its pods move, then run this again.`);
 }
 
@@ -104,7 +106,7 @@ async function nodesOf(kube: Kube, claims: readonly NodeClaim[]): Promise<Array<
 }
 
 /** Does the rest of the controller's work. An object loses its finalizer only once its instance has been told to end. */
-async function endNodes({ aws, running: { kube } }: LiveSite, claims: readonly NodeClaim[]): Promise<void> {
+async function endNodes(aws: Aws, kube: Kube, claims: readonly NodeClaim[]): Promise<void> {
   const ec2 = await aws.ec2();
   const ids = claims.flatMap(({ status }) => /\/(i-\w+)$/.exec(status?.providerID ?? "")?.[1] ?? []);
   await inParallel(ids, (id) => unlessNotFound(ec2.terminateInstances({ InstanceIds: [id] })));

@@ -2,11 +2,11 @@ import type { Live, ObjectRef } from "../clients/kube/index.ts";
 import { settled } from "../reconcile/objects.ts";
 import { objectKey } from "../values/api-groups.ts";
 import { ailmentOf } from "./health/ailments.ts";
-import type { LiveSite } from "./installer.ts";
+import type { LiveObjectsSite } from "./installer.ts";
 import { claimsOwnedBy, keepClaims } from "./kept.ts";
 
 /** Deletes an object so that it can be made anew. A StatefulSet's pods stay, and its successor takes them up. */
-export async function makeWayFor(site: LiveSite, ref: ObjectRef, uid?: string): Promise<void> {
+export async function makeWayFor(site: LiveObjectsSite, ref: ObjectRef, uid?: string): Promise<void> {
   const { kube } = site.running;
   if (ref.kind === "StatefulSet") await kube.delete(ref, { uid }, "Orphan");
   else {

@@ -1,10 +1,12 @@
 import type { AddonInfo, AddonVersionInfo } from "@aws-sdk/client-eks";
 import { describeCluster } from "../clients/aws/cluster.ts";
+import { unlessNotFound } from "../clients/aws/errors.ts";
 import { allPages } from "../clients/aws/pages.ts";
 import type { Aws } from "../clients/aws/session.ts";
 import type { State } from "../clients/engine/state.ts";
 import type { Addon } from "../design/addons.ts";
 import type { Lookups } from "../design/lookups.ts";
+import { defaultAmong, isOneStep, newestFirst, stepTowards, unpinnedVersion } from "../eks/addon-versions.ts";
 import { CNI, traitsOf } from "../eks/addons.ts";
 import type { Project } from "../project/project.ts";
 import { addonAddress } from "../render/addresses.ts";
@@ -12,8 +14,6 @@ import { type Problem, quote } from "../spec/faults.ts";
 import type { Lock } from "../spec/lock.ts";
 import { nearest } from "../spec/nearest.ts";
 import { refuse } from "../spec/parse.ts";
-import { isOneStep, runningCni, stepTowards } from "./cni-steps.ts";
-import { byRelease } from "./releases.ts";
 
 type Locked = NonNullable<Lock["addons"]>;
 
@@ -68,19 +68,10 @@ interface Standing {
   readonly upgrade?: boolean;
 }
 
-/** `offered` has the newest first. EKS's default lags behind it, and must not take back what an upgrade brought. */
-export function unpinnedVersion(
-  offered: readonly string[],
-  byDefault: string | undefined,
-  { running, upgrade }: Standing,
-): string | undefined {
-  if (upgrade || !byDefault) return offered[0];
-  if (!running || byRelease(byDefault, running) >= 0) return byDefault;
-  return offered.findLast((version) => byRelease(version, running) >= 0) ?? offered[0];
-}
-
-function newestFirst(offered: readonly AddonVersionInfo[]): string[] {
-  return offered.flatMap(({ addonVersion }) => addonVersion ?? []).sort((a, b) => byRelease(b, a));
+/** From EKS, since a state may be behind. */
+async function runningCni(aws: Aws, clusterName: string): Promise<string | undefined> {
+  const described = await unlessNotFound((await aws.eks()).describeAddon({ clusterName, addonName: CNI }));
+  return described?.addon?.addonVersion;
 }
 
 async function offeredVersions(aws: Aws, kubernetes: string, name: string): Promise<AddonVersionInfo[]> {
@@ -115,9 +106,7 @@ async function lookUp(
     const message = `EKS does not offer ${quote(version)} for Kubernetes ${kubernetes}. Write latest, or one like ${names.slice(0, 3).join(", ")}.`;
     problems.push({ path: ["addons", name, "version"], message });
   }
-  const isDefault = ({ compatibilities = [] }: AddonVersionInfo): boolean =>
-    compatibilities.some(({ clusterVersion, defaultVersion }) => clusterVersion === kubernetes && defaultVersion);
-  const byDefault = choice === "default" ? offered.find(isDefault)?.addonVersion : undefined;
+  const byDefault = choice === "default" ? defaultAmong(offered, kubernetes) : undefined;
   const wanted = version ?? unpinnedVersion(names, byDefault, standing);
   if (!wanted || !from || isOneStep(from, wanted)) return wanted;
   const step = stepTowards(wanted, from, names);

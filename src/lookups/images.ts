@@ -3,13 +3,13 @@ import type { Aws } from "../clients/aws/session.ts";
 import type { State } from "../clients/engine/state.ts";
 import type { Lookups, WantedImage } from "../design/lookups.ts";
 import type { ImageFamily } from "../eks/images.ts";
+import { byRelease } from "../eks/versions.ts";
 import type { Project } from "../project/project.ts";
 import { recordOf } from "../project/workspace.ts";
 import { groupAddress, KARPENTER_QUEUE, templateAddress } from "../render/addresses.ts";
 import { imageTag } from "../render/terraform/compute/karpenter.ts";
 import type { Lock } from "../spec/lock.ts";
 import { refuse } from "../spec/parse.ts";
-import { byRelease } from "./releases.ts";
 
 type Images = NonNullable<Lock["images"]>;
 

@@ -6,13 +6,11 @@ import type { Design } from "../design/design.ts";
 import { withGroups } from "../design/design.ts";
 import type { Lookups, WantedImage } from "../design/lookups.ts";
 import type { NodeGroup } from "../design/nodes.ts";
+import { byRelease } from "../eks/versions.ts";
 import { readLock, writeLock } from "../project/lock-file.ts";
 import type { Project } from "../project/project.ts";
 import { groupAddress } from "../render/addresses.ts";
 import type { Lock } from "../spec/lock.ts";
-
-/** Both families' releases, such as 1.35.2-20261210 and 1.62.0-5a1d2c3b, sort by their numbers. */
-export const byRelease: (a: string, b: string) => number = new Intl.Collator("en", { numeric: true }).compare;
 
 /**
  * The managed groups that run a newer release than the locked one. The provider names the release only when that

@@ -87,3 +87,6 @@ export function reversed<T extends Ordered>(items: readonly T[]): T[] {
 export function isUsers({ origin }: Pick<Install, "origin">): boolean {
   return origin[0] === "charts" || origin[0] === "manifests";
 }
+
+/** As long as EKS gives a managed node. */
+export const MINUTES_TO_DRAIN = 15;

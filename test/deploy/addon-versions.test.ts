@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { design } from "../../src/design/design.ts";
-import { lockAddons, unpinnedVersion } from "../../src/lookups/addons.ts";
+import { unpinnedVersion } from "../../src/eks/addon-versions.ts";
+import { lockAddons } from "../../src/lookups/addons.ts";
 import { projectOfObject } from "../../src/project/project.ts";
 import { addonAddress } from "../../src/render/addresses.ts";
 import { fakeAws } from "../doctor/fake-account.ts";

@@ -1,13 +1,9 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { type Cluster, DescribeClusterCommand, EKSClient } from "@aws-sdk/client-eks";
 import { explained, isAccessDenied, unlessNotFound } from "../../clients/aws/errors.ts";
-import { type AwsIdentity, findIdentity } from "../../clients/aws/identity.ts";
-import { RequestHandler } from "../../clients/aws/request-handler.ts";
+import type { AwsIdentity } from "../../clients/aws/identity.ts";
 import { addressOf, connectKube, hasCode, isNewCluster, type Kube, KubeUnreachable } from "../../clients/kube/index.ts";
 import type { Environment } from "../../values/environment.ts";
-
-/** A role's policy and its access entry are made seconds before the first call, and take a while to be in force. */
-const PATIENCE = 120_000;
+import { clientSettings, patiently } from "./lambda.ts";
 
 export interface FoundCluster {
   readonly description: Cluster;
@@ -21,8 +17,8 @@ export async function findCluster(
   env: Environment,
   signal: AbortSignal,
 ): Promise<FoundCluster | undefined> {
-  const identity = await findIdentity({ env });
-  const eks = new EKSClient({ ...identity, requestHandler: new RequestHandler(env), maxAttempts: 8 });
+  const identity = await clientSettings(env);
+  const eks = new EKSClient(identity);
   const describe = (): Promise<{ cluster?: Cluster } | undefined> =>
     unlessNotFound(eks.send(new DescribeClusterCommand({ name }), { abortSignal: signal }));
   const answer = await patiently(describe, isAccessDenied, signal).catch((error: unknown) => {
@@ -40,21 +36,4 @@ async function connect(identity: AwsIdentity, cluster: Cluster, signal: AbortSig
     hasCode(error, 401, 403) || (error instanceof KubeUnreachable && isNewCluster(cluster));
   await patiently(probe, mayPass, signal);
   return kube;
-}
-
-async function patiently<T>(
-  call: () => Promise<T>,
-  mayPass: (error: unknown) => boolean,
-  signal: AbortSignal,
-): Promise<T> {
-  const started = Date.now();
-  for (;;) {
-    try {
-      return await call();
-    } catch (error) {
-      if (!mayPass(error) || Date.now() - started > PATIENCE) throw error;
-      // Out of time, the refusal says more than the timeout would.
-      await sleep(2_000, undefined, { signal }).catch(() => Promise.reject(error));
-    }
-  }
 }

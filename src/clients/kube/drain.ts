@@ -1,4 +1,5 @@
 import { HawserError } from "../../values/failure.ts";
+import { MINUTES_TO_DRAIN } from "../../values/install.ts";
 import { waitFor } from "../wait.ts";
 import { hasCode, type KubeError } from "./errors.ts";
 import type { Live } from "./kinds.ts";
@@ -10,9 +11,6 @@ export interface DrainOptions {
   readonly progress: (detail: string) => void;
   readonly signal: AbortSignal | undefined;
 }
-
-/** As long as EKS gives a managed node. */
-const MINUTES_TO_DRAIN = 15;
 
 /** A budget's status lags behind its pods, so one that looks hopeless is believed only after this many looks in a row. */
 export const LOOKS_TO_BE_SURE = 8;
@@ -38,13 +36,11 @@ async function evictAll(kube: Kube, node: string, { progress, signal }: DrainOpt
   let standing = "";
   let hopelessLooks = 0;
   const isEmpty = async (): Promise<boolean> => {
-    const pods = (await kube.list({ kind: "Pod", fieldSelector: `spec.nodeName=${node}` })).filter(mustMove);
-    const blocks = (await Promise.all(pods.map((pod) => evict(kube, pod)))).flatMap((block) => block ?? []);
-    const block = blocks.find(({ isHopeless }) => isHopeless) ?? blocks[0];
-    standing = block?.reason ?? `${pods.length} pods are leaving`;
+    const block = await evictOnce(kube, node);
+    standing = block?.reason ?? "it is empty";
     progress(`draining ${node}: ${standing}`);
     hopelessLooks = block?.isHopeless ? hopelessLooks + 1 : 0;
-    return pods.length === 0 || hopelessLooks >= LOOKS_TO_BE_SURE;
+    return !block || hopelessLooks >= LOOKS_TO_BE_SURE;
   };
   if ((await waitFor(isEmpty, MINUTES_TO_DRAIN, signal)) && hopelessLooks === 0) return;
   throw new HawserError(
@@ -53,9 +49,21 @@ async function evictAll(kube: Kube, node: string, { progress, signal }: DrainOpt
   );
 }
 
+export async function podsToMove(kube: Kube, node: string): Promise<Array<Live<"Pod">>> {
+  return (await kube.list({ kind: "Pod", fieldSelector: `spec.nodeName=${node}` })).filter(mustMove);
+}
+
+/** Asks each of a node's pods to go. Returns why the node is not empty yet, if it is not. */
+export async function evictOnce(kube: Kube, node: string): Promise<Block | undefined> {
+  const pods = await podsToMove(kube, node);
+  const blocks = (await Promise.all(pods.map((pod) => evict(kube, pod)))).flatMap((block) => block ?? []);
+  const leaving = pods.length > 0 ? { reason: `${pods.length} pods are leaving`, isHopeless: false } : undefined;
+  return blocks.find(({ isHopeless }) => isHopeless) ?? blocks[0] ?? leaving;
+}
+
 /** What keeps a node's pods on it for good, if anything does. It evicts none. */
 export async function lastingBlockOn(kube: Kube, node: string): Promise<string | undefined> {
-  const pods = (await kube.list({ kind: "Pod", fieldSelector: `spec.nodeName=${node}` })).filter(mustMove);
+  const pods = await podsToMove(kube, node);
   const pinned = pods.find(forbidsDisruption);
   if (pinned) return `${subjectOf(refOf(pinned))} has the annotation karpenter.sh/do-not-disrupt`;
   const blocks = await Promise.all(pods.map((pod) => evict(kube, pod, { dryRun: true })));

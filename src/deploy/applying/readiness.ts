@@ -1,11 +1,11 @@
 import type { Aws } from "../../clients/aws/session.ts";
 import { State } from "../../clients/engine/state.ts";
 import type { Kube } from "../../clients/kube/index.ts";
+import { isReady } from "../../clients/kube/nodes.ts";
 import type { NodeGroup } from "../../design/nodes.ts";
 import { GROUP_LABEL, MANAGED_GROUP_LABEL } from "../../eks/labels.ts";
 import { groupsInState, liveSizes } from "../../lookups/live-groups.ts";
 import { groupAddress } from "../../render/addresses.ts";
-import { isReady } from "../nodes/instances.ts";
 import { labelledNodes } from "../nodes/members.ts";
 
 export interface GroupReadiness {

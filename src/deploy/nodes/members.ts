@@ -3,12 +3,13 @@ import type { Aws } from "../../clients/aws/session.ts";
 import type { State } from "../../clients/engine/state.ts";
 import type { Kube } from "../../clients/kube/index.ts";
 import type { Live } from "../../clients/kube/kinds.ts";
+import { isReady } from "../../clients/kube/nodes.ts";
 import type { NodeGroup } from "../../design/nodes.ts";
 import { GROUP_LABEL } from "../../eks/labels.ts";
 import type { ClusterGroup } from "../../lookups/cluster-groups.ts";
 import { describeGroups, groupsInState } from "../../lookups/live-groups.ts";
 import { templateAddress } from "../../render/addresses.ts";
-import { isReady, weightOf } from "./instances.ts";
+import { weightOf } from "./instances.ts";
 
 type Node = Live<"Node">;
 

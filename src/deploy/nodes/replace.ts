@@ -3,9 +3,10 @@ import { outdatedInstances, runningInstances } from "../../clients/aws/scaling-i
 import type { Aws } from "../../clients/aws/session.ts";
 import { type DrainOptions, drainNodes } from "../../clients/kube/drain.ts";
 import type { Kube } from "../../clients/kube/index.ts";
+import { isReady, nodesByInstance } from "../../clients/kube/nodes.ts";
 import { waitFor } from "../../clients/wait.ts";
 import { HawserError } from "../../values/failure.ts";
-import { describeGroup, isInStandby, isReady, nodesByInstance, weightOf } from "./instances.ts";
+import { describeGroup, isInStandby, weightOf } from "./instances.ts";
 import { fullestZonesFirst, isTiedToZone, launchingIn } from "./zones.ts";
 
 /** One Auto Scaling group of self-managed nodes. */

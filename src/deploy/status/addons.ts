@@ -1,6 +1,6 @@
 import { allPages } from "../../clients/aws/pages.ts";
+import { byRelease } from "../../eks/versions.ts";
 import { newestAddonVersion } from "../../lookups/addons.ts";
-import { byRelease } from "../../lookups/releases.ts";
 import type { Look } from "./look.ts";
 import type { StatusPart } from "./status-model.ts";
 import { healthOf, NOT_APPLIED, problemsInEks, type Section } from "./status-model.ts";

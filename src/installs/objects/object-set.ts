@@ -15,7 +15,7 @@ import { describeFields } from "../details.ts";
 import type { HealthWatch } from "../health/await-health.ts";
 import { throughWebhooks } from "../health/webhooks.ts";
 import { inParallel } from "../in-parallel.ts";
-import type { Installer, InstallPlan, LiveSite, Peers, Refusal, Site } from "../installer.ts";
+import type { Installer, InstallPlan, LiveObjectsSite, ObjectsSite, Peers, Refusal } from "../installer.ts";
 import { earlierClaim, isConsented } from "../installer.ts";
 import { awaitKinds, inStages, isWorkload, placeAll } from "../placing.ts";
 import { isPoolKind } from "../pools.ts";
@@ -42,13 +42,13 @@ const GUEST = "someone else made it, so Hawser will never delete it";
 export class ObjectSet implements Installer {
   readonly install: Install<ObjectsSource>;
   readonly objects: readonly KubeObject[];
-  readonly #site: Site;
+  readonly #site: ObjectsSite;
   readonly #marks: Marks;
   readonly #discretion: Discretion;
   #tasks: readonly Task[] = [];
 
   private constructor(
-    site: Site,
+    site: ObjectsSite,
     install: Install<ObjectsSource>,
     objects: readonly KubeObject[],
     discretion: Discretion,
@@ -60,7 +60,7 @@ export class ObjectSet implements Installer {
     this.#discretion = discretion;
   }
 
-  static async read(site: Site, install: Install<ObjectsSource>, discretion: Discretion): Promise<ObjectSet> {
+  static async read(site: ObjectsSite, install: Install<ObjectsSource>, discretion: Discretion): Promise<ObjectSet> {
     return new ObjectSet(site, install, await placeAll(site, install.source.objects, install.namespace), discretion);
   }
 
@@ -88,7 +88,7 @@ export class ObjectSet implements Installer {
     };
   }
 
-  async apply(site: LiveSite, peers: Peers, watch: HealthWatch): Promise<string[]> {
+  async apply(site: LiveObjectsSite, peers: Peers, watch: HealthWatch): Promise<string[]> {
     const tasks = new Map(this.#tasks.filter(({ change }) => change).map((task) => [task.object, task]));
     const [defining = [], plain = [], workloads = [], webhooks = [], custom = []] = inStages([...tasks.keys()]);
     const write = (objects: readonly KubeObject[]): Promise<unknown> =>
@@ -177,7 +177,7 @@ export class ObjectSet implements Installer {
     return { object: applied, change, force: decision.force, uid: live.metadata.uid, fault: trial.fault };
   }
 
-  async #write(site: LiveSite, { object, change, force, uid }: Task): Promise<void> {
+  async #write(site: LiveObjectsSite, { object, change, force, uid }: Task): Promise<void> {
     const {
       running: { kube },
       signal,

@@ -7,7 +7,7 @@ import { definitionIn, keyOfObject, objectKey } from "../../values/api-groups.ts
 import { inWords } from "../../values/in-words.ts";
 import { awaitGone } from "../finalizers.ts";
 import { inParallel } from "../in-parallel.ts";
-import type { LiveSite, Peers, Site } from "../installer.ts";
+import type { LiveObjectsSite, ObjectsSite, Peers } from "../installer.ts";
 import type { VolumeClaim } from "../kept.ts";
 import { claimsOwnedBy, holdsData, keepClaims, keptNotes } from "../kept.ts";
 import { findRecorded, inStages, instancesOf } from "../placing.ts";
@@ -27,7 +27,7 @@ export interface Pruning {
 
 /** What becomes of objects that a set no longer has. */
 export async function planPruning(
-  site: Site,
+  site: ObjectsSite,
   { objects, own }: Pick<InstallClaim, "objects" | "own">,
   { wanted, leaving }: Peers,
 ): Promise<Pruning> {
@@ -72,7 +72,11 @@ export async function planPruning(
 }
 
 /** A CRD holds data only while its kind has objects. */
-async function staysForData({ running, deleteData }: Site, live: Live, going: ReadonlySet<string>): Promise<boolean> {
+async function staysForData(
+  { running, deleteData }: ObjectsSite,
+  live: Live,
+  going: ReadonlySet<string>,
+): Promise<boolean> {
   if (deleteData || !holdsData(live) || !running) return false;
   const [definition] = definitionIn(live);
   if (!definition) return true;
@@ -84,7 +88,10 @@ async function staysForData({ running, deleteData }: Site, live: Live, going: Re
 }
 
 /** In the reverse of the order of an apply, so that custom objects go while what finalizes them still runs. */
-export async function prune(site: LiveSite, { going, claims, released, manager, notes }: Pruning): Promise<string[]> {
+export async function prune(
+  site: LiveObjectsSite,
+  { going, claims, released, manager, notes }: Pruning,
+): Promise<string[]> {
   const { kube } = site.running;
   const stuck: string[] = [];
   await keepClaims(kube, claims);
