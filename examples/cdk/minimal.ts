@@ -1,4 +1,4 @@
-// A new VPC, a cluster and one managed group. No Lambda function is made.
+// A new VPC, a cluster and one managed group.
 import { App, Stack } from "aws-cdk-lib";
 import * as iam from "aws-cdk-lib/aws-iam";
 import { Cluster, Nodes } from "hawser/cdk";

@@ -1,9 +1,10 @@
-import type { IResource } from "aws-cdk-lib";
+import type { IResource, RemovalPolicy } from "aws-cdk-lib";
 import type * as ec2 from "aws-cdk-lib/aws-ec2";
 import type * as eks from "aws-cdk-lib/aws-eks-v2";
 import type * as iam from "aws-cdk-lib/aws-iam";
 import type * as kms from "aws-cdk-lib/aws-kms";
 import type * as logs from "aws-cdk-lib/aws-logs";
+import type { AutoModeOptions } from "./pool-props.ts";
 
 export interface ICluster extends IResource, ec2.IConnectable {
   readonly clusterName: string;
@@ -26,6 +27,16 @@ export interface ClusterProps {
   readonly version?: string | eks.KubernetesVersion;
   /** @default - a new VPC in up to three zones, with one NAT gateway */
   readonly vpc?: ec2.IVpc;
+  /**
+   * The zones of the new VPC, by name. They cannot change later.
+   * @default - the first three, or two in a stack that names no account and region
+   */
+  readonly zones?: readonly string[];
+  /**
+   * The family of pods' and Services' addresses. It cannot change later. For IPv6, a VPC of yours must be dual-stack.
+   * @default "ipv4"
+   */
+  readonly ipFamily?: "ipv4" | "ipv6";
   /**
    * For the control plane and, unless they say otherwise, the nodes. They must span two zones.
    * @default - the VPC's private subnets
@@ -66,9 +77,41 @@ export interface ClusterProps {
   readonly publicCidrs?: readonly string[];
   /**
    * EKS add-ons by name. One that needs a node is created after the first `Nodes` that can run it, in that stack.
-   * @default - vpc-cni and kube-proxy, and the CoreDNS that EKS installs by itself
+   * With `coredns: false` the cluster keeps the copy that EKS installed, which no new version moves.
+   * @default - vpc-cni, kube-proxy and coredns
    */
-  readonly addons?: Readonly<Record<string, AddonOptions>>;
+  readonly addons?: Readonly<Record<string, AddonOptions | false>>;
+  /**
+   * Lets EKS run nodes, volumes and balancers. To switch it off again, write `false`.
+   * @default - off
+   */
+  readonly autoMode?: boolean | AutoModeOptions;
+  /**
+   * Whether EKS installed its own CNI, kube-proxy and CoreDNS. It cannot change later, so state it when you switch Auto
+   * Mode on or off in a cluster that runs.
+   * @default - true, or false with `autoMode`
+   */
+  readonly bootstrapAddons?: boolean;
+  /**
+   * EKS refuses to delete the cluster. To allow it again, write `false`.
+   * @default - off
+   */
+  readonly deletionProtection?: boolean;
+  /**
+   * At the end of a version's standard support, EKS either upgrades the cluster or bills more.
+   * @default "extended"
+   */
+  readonly support?: "standard" | "extended";
+  /**
+   * Lets Application Recovery Controller move traffic out of a zone.
+   * @default - off
+   */
+  readonly zonalShift?: boolean;
+  /**
+   * Provisioned capacity for the control plane, which is billed.
+   * @default "standard"
+   */
+  readonly tier?: "standard" | "tier-xl" | "tier-2xl" | "tier-4xl" | "tier-8xl";
   /** @default - no proxy */
   readonly proxy?: ProxyOptions;
   /** @default - the control plane keeps no logs */
@@ -83,7 +126,7 @@ export interface ClusterProps {
 export interface AddonOptions {
   /**
    * Such as `v1.19.2-eksbuild.1`.
-   * @default - the one that EKS picks at creation
+   * @default - EKS's default for the cluster's version, asked anew when that is raised
    */
   readonly version?: string;
   /** @default - the add-on's own settings */
@@ -135,6 +178,13 @@ export interface LogOptions {
   readonly types?: ReadonlyArray<"api" | "audit" | "authenticator" | "controllerManager" | "scheduler">;
   /** @default RetentionDays.THREE_MONTHS */
   readonly retention?: logs.RetentionDays;
+  /** @default RemovalPolicy.RETAIN_ON_UPDATE_OR_DELETE: the audit log outlasts the cluster */
+  readonly removalPolicy?: RemovalPolicy;
+  /**
+   * With `existing` the log group is left to you, such as one that an earlier cluster of this name left.
+   * @default "create"
+   */
+  readonly group?: "create" | "existing";
 }
 
 /** Only the name is always needed. A construct that needs another attribute says so. */
@@ -163,6 +213,10 @@ export interface ClusterAttributes {
   readonly clusterCertificateAuthorityData?: string;
   /** @default - the range that EKS picks for such a VPC, with a warning */
   readonly serviceCidr?: string;
+  /** @default "ipv4" */
+  readonly ipFamily?: "ipv4" | "ipv6";
+  /** @default false */
+  readonly hasAutoMode?: boolean;
   /** @default - service accounts can use only Pod Identity */
   readonly oidcProviderArn?: string;
   /**

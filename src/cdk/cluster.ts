@@ -1,24 +1,22 @@
-import { CfnOutput, Names, RemovalPolicy, Resource } from "aws-cdk-lib";
+import { CfnOutput, Names, Resource } from "aws-cdk-lib";
 import * as ec2 from "aws-cdk-lib/aws-ec2";
-import { CfnCluster } from "aws-cdk-lib/aws-eks";
 import * as iam from "aws-cdk-lib/aws-iam";
-import { LogGroup, RetentionDays } from "aws-cdk-lib/aws-logs";
 import type { Construct } from "constructs";
-import { AUTHENTICATION_MODES } from "../eks/access.ts";
-import { CNI, KUBE_PROXY } from "../eks/addons.ts";
+import { CNI, COREDNS, KUBE_PROXY } from "../eks/addons.ts";
 import { CLUSTER_POLICIES, clusterTrust, STS_AUDIENCE } from "../eks/roles.ts";
-import type { ClusterAttributes, ClusterProps, ICluster } from "./cluster-props.ts";
+import type { AddonOptions, ClusterAttributes, ClusterProps, ICluster } from "./cluster-props.ts";
 import { admitAdmin } from "./private/access.ts";
 import { needAddons } from "./private/addons.ts";
+import { furnishAutoMode } from "./private/auto-mode.ts";
 import { certificateAuthorityFor, publishCertificateAuthority } from "./private/certificate-authority.ts";
-import { API_PORT, checkClusterSettings, endpointTraits } from "./private/cluster-settings.ts";
+import { API_PORT, checkClusterSettings, checkNewCluster, endpointTraits } from "./private/cluster-settings.ts";
+import { bootstrapsAddons, controlPlane } from "./private/control-plane.ts";
 import { ImportedCluster } from "./private/imported-cluster.ts";
 import type { Link } from "./private/link.ts";
 import { registerCluster } from "./private/links.ts";
-import { checkTwoZones, defaultVpc, tagForLoadBalancers, usualServiceCidr } from "./private/network.ts";
-import { restOf } from "./private/rest-of.ts";
+import { defaultVpc, tagForLoadBalancers, usualServiceCidr } from "./private/network.ts";
 import { attachAwsPolicies, roleTrusting } from "./private/roles.ts";
-import { atSynthesis, checkedVersion, warn } from "./private/validate.ts";
+import { atSynthesis, checkedVersion, refuse, warn } from "./private/validate.ts";
 
 /** Never raise it: that would upgrade every cluster that names no version. */
 const DEFAULT_VERSION = "1.36";
@@ -33,7 +31,7 @@ function defaultVersion(cluster: Construct): string {
   return DEFAULT_VERSION;
 }
 
-/** A control plane, with the add-ons that nodes need. It has no nodes: add `Nodes`, in any stack. */
+/** A control plane, with the add-ons that nodes need. Unless it is in Auto Mode it has no nodes: add them, in any stack. */
 export class Cluster extends Resource implements ICluster {
   static fromAttributes(scope: Construct, id: string, attributes: ClusterAttributes): ICluster {
     return new ImportedCluster(scope, id, attributes);
@@ -51,8 +49,9 @@ export class Cluster extends Resource implements ICluster {
 
   constructor(scope: Construct, id: string, props: ClusterProps = {}) {
     super(scope, id);
-    this.vpc = props.vpc ?? defaultVpc(this);
+    this.vpc = props.vpc ?? defaultVpc(this, props);
     checkClusterSettings(this, { ...props, vpc: this.vpc });
+    checkNewCluster(this, props);
     this.role = props.role ?? roleTrusting(this, "Role", clusterTrust());
     attachAwsPolicies(this.role, CLUSTER_POLICIES);
     const securityGroups = props.securityGroups ?? [new ec2.SecurityGroup(this, "SecurityGroup", { vpc: this.vpc })];
@@ -64,10 +63,17 @@ export class Cluster extends Resource implements ICluster {
         props.clusterName ??
         Names.uniqueResourceName(this, { maxLength: 63, separator: "-", allowedSpecialCharacters: "-" }),
       version: checkedVersion(this, props.version ?? defaultVersion(this)),
-      // Always set: nodes must be told the range, and CloudFormation cannot read the one that EKS would pick.
-      serviceCidr: props.serviceCidr ?? usualServiceCidr(this.vpc) ?? "172.20.0.0/16",
     };
-    const resource = this.createControlPlane(props, settings);
+    // Always set for IPv4: nodes must be told the range, and CloudFormation cannot read the one that EKS would pick.
+    const serviceCidr =
+      props.ipFamily === "ipv6" ? undefined : (props.serviceCidr ?? usualServiceCidr(this.vpc) ?? "172.20.0.0/16");
+    const resource = controlPlane(this, props, {
+      ...settings,
+      serviceCidr,
+      vpc: this.vpc,
+      role: this.role,
+      securityGroups,
+    });
     this.clusterName = resource.ref;
     this.clusterArn = resource.attrArn;
     const provider = new iam.CfnOIDCProvider(this, "OidcProvider", {
@@ -80,6 +86,12 @@ export class Cluster extends Resource implements ICluster {
       ...settings,
       ...endpointTraits(props),
       isOurs: true,
+      serviceCidr: serviceCidr ?? resource.attrKubernetesNetworkConfigServiceIpv6Cidr,
+      ipFamily: props.ipFamily,
+      hasAutoMode: Boolean(props.autoMode),
+      lacksCoreAddons: !bootstrapsAddons(props),
+      role: this.role,
+      followsZonalShift: props.zonalShift,
       vpc: this.vpc,
       subnets: props.vpcSubnets,
       securityGroupId: resource.attrClusterSecurityGroupId,
@@ -92,7 +104,8 @@ export class Cluster extends Resource implements ICluster {
     });
     this.link.ready.add(resource);
 
-    needAddons(this, this.link, { [CNI]: {}, [KUBE_PROXY]: {}, ...props.addons });
+    furnishAutoMode(this.link, resource, props);
+    this.addAddons(props.addons ?? {});
     for (const admin of props.admins ?? []) this.addAdmin(admin);
     atSynthesis(this, () => this.warnOfNoAdmin());
     new CfnOutput(this, "KubeconfigCommand", {
@@ -106,46 +119,14 @@ export class Cluster extends Resource implements ICluster {
     this.hasAdmin = true;
   }
 
-  private createControlPlane(
-    props: ClusterProps,
-    settings: Record<"name" | "version" | "serviceCidr", string>,
-  ): CfnCluster {
-    const subnets = this.vpc.selectSubnets(props.vpcSubnets);
-    checkTwoZones(this, subnets);
-    const { secretsKey, logs, accessMode = "entries" } = props;
-    secretsKey?.grant(this.role, "kms:Decrypt", "kms:DescribeKey", "kms:Encrypt", "kms:ListGrants");
-    const logTypes = logs ? (logs.types ?? ["api", "audit", "authenticator"]) : [];
-    const resource = new CfnCluster(this, "Resource", {
-      name: settings.name,
-      version: settings.version,
-      roleArn: this.role.roleArn,
-      accessConfig: {
-        // With CONFIG_MAP only CloudFormation's own role could write the map, and no function can act as that role.
-        authenticationMode: AUTHENTICATION_MODES[accessMode === "entries" ? "entries" : "both"],
-        bootstrapClusterCreatorAdminPermissions: true,
-      },
-      // EKS then installs CoreDNS and waits for nothing, so DNS belongs to no node stack and holds up none.
-      bootstrapSelfManagedAddons: true,
-      kubernetesNetworkConfig: { serviceIpv4Cidr: settings.serviceCidr },
-      resourcesVpcConfig: {
-        subnetIds: subnets.subnetIds,
-        securityGroupIds: this.connections.securityGroups.map((group) => group.securityGroupId),
-        endpointPrivateAccess: props.endpoint !== "public",
-        endpointPublicAccess: props.endpoint !== "private",
-        publicAccessCidrs: props.publicCidrs && [...props.publicCidrs],
-      },
-      encryptionConfig: secretsKey && [{ provider: { keyArn: secretsKey.keyArn } }],
-      logging: logs && { clusterLogging: { enabledTypes: logTypes.map((type) => ({ type })) } },
-    });
-    resource.node.addDependency(restOf(this.role));
-    if (logs) resource.node.addDependency(this.createLogGroup(settings.name, logs.retention));
-    return resource;
-  }
-
-  /** Made first, or EKS makes one that never expires. */
-  private createLogGroup(clusterName: string, retention = RetentionDays.THREE_MONTHS): LogGroup {
-    const logGroupName = `/aws/eks/${clusterName}/cluster`;
-    return new LogGroup(this, "Logs", { logGroupName, retention, removalPolicy: RemovalPolicy.DESTROY });
+  private addAddons(given: NonNullable<ClusterProps["addons"]>): void {
+    const { [COREDNS]: dns, ...others } = given;
+    const named = Object.entries(others).filter((entry): entry is [string, AddonOptions] => entry[1] !== false);
+    for (const [name, options] of Object.entries(others))
+      if (options === false) refuse(this, `addons.${name}`, false, "Only coredns can be left out. Remove this.");
+    needAddons(this, this.link, { ...Object.fromEntries(named), ...(dns && { [COREDNS]: dns }) });
+    const core = { [CNI]: {}, [KUBE_PROXY]: {}, ...(dns !== false && { [COREDNS]: {} }) };
+    this.link.onceNeededByNodes(() => needAddons(this, this.link, core));
   }
 
   private warnOfNoAdmin(): void {

@@ -10,10 +10,16 @@ import { deployedTogether, keyOf, type Link } from "./private/link.ts";
 import { linkOf } from "./private/links.ts";
 import { attachStatements, presetOf } from "./private/roles.ts";
 import { applyStorageClass, checkStorage } from "./private/storage-class.ts";
-import { checkChoice, checkVolume, checkWhole } from "./private/validate.ts";
+import { checkChoice, checkVolume, checkWhole, refuse } from "./private/validate.ts";
 import type { StorageProps } from "./storage-props.ts";
 
-export interface EbsStorageProps extends StorageProps {
+export interface EbsStorageProps extends Omit<StorageProps, "driver"> {
+  /**
+   * With `existing`, the CSI driver and its role are left to you. With `auto-mode`, EKS makes the volumes, which only
+   * its own nodes can mount.
+   * @default - "auto-mode" in a `Cluster` that was created in Auto Mode, and else "install"
+   */
+  readonly driver?: "install" | "existing" | "auto-mode";
   /** @default EbsDeviceVolumeType.GP3 */
   readonly volumeType?: ec2.EbsDeviceVolumeType;
   /** @default - the type's baseline */
@@ -37,14 +43,19 @@ export class EbsStorage extends Resource {
   constructor(scope: Construct, id: string, props: EbsStorageProps) {
     super(scope, id);
     const link = linkOf(this, props.cluster);
-    checkStorage(this, link, props);
+    checkStorage(this, link, props, ["install", "existing", "auto-mode"]);
     checkChoice(this, "fsType", props.fsType, ["ext4", "xfs"]);
     checkWhole(this, "iops", props.iops, [100]);
     checkWhole(this, "throughput", props.throughput, [125]);
     checkVolume(this, "", { type: props.volumeType ?? "gp3", iops: props.iops, throughput: props.throughput });
-    const role = props.driver === "existing" ? undefined : needAddon(this, link, EBS_DRIVER).role;
-    if (role && props.key) allowKey(this, link, role, props.key);
-    applyStorageClass(this, link, props, ebsClass({ ...props, name: props.className, key: props.key?.keyArn }));
+    const { isOurs, hasAutoMode, lacksCoreAddons } = link.traits;
+    const { driver = isOurs && hasAutoMode && lacksCoreAddons ? "auto-mode" : "install", key } = props;
+    const autoMode = driver === "auto-mode";
+    if (autoMode && !hasAutoMode) refuse(this, "driver", driver, "The cluster is not in Auto Mode. Leave it out.");
+    const role =
+      driver === "install" ? needAddon(this, link, EBS_DRIVER).role : autoMode ? link.traits.role : undefined;
+    if (role && key) allowKey(this, link, role, key);
+    applyStorageClass(this, link, props, ebsClass({ ...props, name: props.className, key: key?.keyArn, autoMode }));
   }
 }
 
@@ -54,6 +65,6 @@ function allowKey(scope: Construct, link: Link, role: iam.IRole, key: kms.IKey):
   );
   // The cluster's stack cannot refer to a role in a later one.
   const home = link.sharedScope(deployedTogether(scope, link.cluster) ? role : scope);
-  const id = `EbsKey${keyOf(key.keyArn, key)}`;
+  const id = `${role === link.traits.role ? "AutoMode" : "Ebs"}Key${keyOf(key.keyArn, key)}`;
   link.once(id, () => attachStatements(home, id, role, onKey));
 }

@@ -5,10 +5,13 @@ import type * as iam from "aws-cdk-lib/aws-iam";
 import type * as kms from "aws-cdk-lib/aws-kms";
 import type { AnyCluster } from "./cluster-props.ts";
 
+/** A Windows image is Server Core, unless its name says otherwise. */
+export type ImageFamily = "al2023" | "bottlerocket" | `windows-${2019 | 2022 | 2025}${"" | "-full"}`;
+
 export interface NodesProps {
   readonly cluster: AnyCluster;
   /**
-   * An Auto Scaling group of your own, or an EKS managed node group. Only EKS drains a node before it replaces it.
+   * An Auto Scaling group of your own, or an EKS managed node group.
    * @default "self-managed"
    */
   readonly type?: "self-managed" | "managed";
@@ -23,7 +26,7 @@ export interface NodesProps {
   readonly maxNodes?: number;
   /**
    * Leave it out under an autoscaler, since a deployment can set the group back to it.
-   * @default - the group starts at `minNodes`
+   * @default - the group starts at `minNodes`, and keeps the size that it has come to
    */
   readonly desiredNodes?: number;
   /**
@@ -53,7 +56,7 @@ export interface NodesProps {
    * The system of the stock image, or of your own.
    * @default "al2023"
    */
-  readonly imageFamily?: "al2023" | "bottlerocket";
+  readonly imageFamily?: ImageFamily;
   /**
    * An AMI's id, ids by region, or any machine image.
    * @default - the newest EKS-optimized image for `version` when a node starts
@@ -77,7 +80,8 @@ export interface NodesProps {
   /** @default - 50 GiB of encrypted gp3 */
   readonly disk?: DiskOptions;
   /**
-   * How nodes are replaced when their launch template changes. With `false`, self-managed nodes keep running.
+   * How nodes are replaced when their launch template changes. With `false`, self-managed nodes keep running, and no
+   * function awaits or drains them.
    * @default - one at a time
    */
   readonly rollingUpdate?: RollingUpdateOptions | false;
@@ -85,7 +89,7 @@ export interface NodesProps {
   readonly labels?: Readonly<Record<string, string>>;
   /**
    * As kubectl writes them: `key=value:NoSchedule`.
-   * @default - none
+   * @default - none, or `os=windows:NoSchedule` on Windows
    */
   readonly taints?: readonly string[];
   /** @default - what the instance type's network interfaces allow */
@@ -96,7 +100,7 @@ export interface NodesProps {
    */
   readonly kubelet?: { readonly flags?: readonly string[]; readonly config?: Readonly<Record<string, unknown>> };
   /**
-   * A script that runs before the kubelet starts, on Amazon Linux.
+   * A script that runs before the kubelet starts. On Windows it is PowerShell; Bottlerocket has none.
    * @default - none
    */
   readonly preBootstrap?: string;
@@ -117,6 +121,44 @@ export interface NodesProps {
   readonly metadataHopLimit?: number;
   /** @default false */
   readonly detailedMonitoring?: boolean;
+  /**
+   * Tags for the instances and their volumes. A change of these rolls the nodes.
+   * @default - the app's tags, which on self-managed nodes reach each new instance and no volume
+   */
+  readonly instanceTags?: Readonly<Record<string, string>>;
+  /**
+   * Lets EKS replace the unhealthy nodes of a managed group.
+   * @default - as it is, which at first is off
+   */
+  readonly repair?: boolean | RepairOptions;
+  /**
+   * An `aws-eks-v2` cluster in Auto Mode lacks the CNI, kube-proxy and CoreDNS. With `existing` they are left to you.
+   * @default "install"
+   */
+  readonly coreAddons?: "install" | "existing";
+}
+
+export interface RepairOptions {
+  /**
+   * With more unhealthy nodes than this count or share, repairs stop.
+   * @default "20%"
+   */
+  readonly maxUnhealthy?: number | `${number}%`;
+  /**
+   * How many nodes are repaired at once.
+   * @default - EKS's choice
+   */
+  readonly maxParallel?: number | `${number}%`;
+  /**
+   * Other repairs for particular conditions of the node monitoring agent.
+   * @default - none
+   */
+  readonly overrides?: ReadonlyArray<{
+    readonly condition: string;
+    readonly reason: string;
+    readonly afterMinutes: number;
+    readonly action: "Replace" | "Reboot" | "NoAction";
+  }>;
 }
 
 export interface SpotOptions {
@@ -169,8 +211,8 @@ export interface RollingUpdateOptions {
    */
   readonly minInService?: number;
   /**
-   * The time that a batch of self-managed nodes gets to join.
-   * @default Duration.minutes(3)
+   * The time that a new self-managed node gets to be Ready. After it the deployment fails, and is rolled back.
+   * @default - 10 minutes, or 20 on Windows
    */
   readonly pause?: Duration;
 }

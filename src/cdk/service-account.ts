@@ -8,6 +8,7 @@ import { podIdentityTrust } from "../eks/roles.ts";
 import { namespaceObjects, serviceAccountObject } from "../eks/service-accounts.ts";
 import type { AnyCluster } from "./cluster-props.ts";
 import { needAddon } from "./private/addons.ts";
+import { keeperOf, leaveToKeeper } from "./private/keepers.ts";
 import { applyObjects } from "./private/kubernetes-objects.ts";
 import type { Link } from "./private/link.ts";
 import { linkOf } from "./private/links.ts";
@@ -87,6 +88,7 @@ export class ServiceAccount extends Resource implements iam.IGrantable {
     const association = via === "pod-identity" ? [this.associate(link)] : [];
     if (props.roleOnly) return;
     const roleArn = this.role.roleArn;
+    link.groundwork.push({ part: this });
     applyObjects(this, link, {
       objects: [
         ...namespaceObjects([namespace]),
@@ -103,7 +105,15 @@ export class ServiceAccount extends Resource implements iam.IGrantable {
       serviceAccount: this.name,
       roleArn: this.role.roleArn,
     });
-    association.node.addDependency(link.ready, needAddon(this, link, POD_IDENTITY_AGENT).created);
+    const { namespace: Namespace, name: ServiceAccount } = this;
+    const kept = { Kind: "association", Namespace, ServiceAccount, RoleArn: this.role.roleArn } as const;
+    const subject = [Namespace, ServiceAccount];
+    leaveToKeeper(association, keeperOf(this, link, { subject, kept, resource: () => association }));
+    association.node.addDependency(link.ready);
+    const needAgent = (): void => association.node.addDependency(needAddon(this, link, POD_IDENTITY_AGENT).created);
+    // Auto Mode's nodes serve Pod Identity by themselves.
+    if (link.traits.isOurs) link.onceNeededByNodes(needAgent);
+    else needAgent();
     return association;
   }
 }

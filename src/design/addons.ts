@@ -1,5 +1,5 @@
-import { addonConfig } from "../eks/addon-settings.ts";
-import { CNI, COREDNS, POD_IDENTITY_AGENT, traitsOf } from "../eks/addons.ts";
+import { addonConfig, forCompute } from "../eks/addon-settings.ts";
+import { POD_IDENTITY_AGENT, traitsOf } from "../eks/addons.ts";
 import type { ProxySettings } from "../eks/proxy.ts";
 import { hasWindows } from "../spec/long-forms.ts";
 import type { ClusterSpec } from "../spec/schema/cluster.ts";
@@ -52,11 +52,8 @@ function versionOf({ lock, version }: Context, addon: WantedAddon): Pick<Addon, 
   return { choice, version: locked?.choice === choice && locked.kubernetes === version ? locked.version : undefined };
 }
 
-/** The user's configuration, over what the cluster's compute needs of the add-on. */
 function configOf(spec: ClusterSpec, { name, config }: WantedAddon): JsonObject | undefined {
   // To add to what an imported add-on runs with would restart it. The checks tell what it lacks.
   if (spec.imported) return config;
-  // The add-on owns the ConfigMap that holds this, and would undo an edit there.
-  if (name === CNI && hasWindows(spec)) return { enableWindowsIpam: "true", ...config };
-  return name === COREDNS && isAddonOnFargate(spec, name) ? { computeType: "Fargate", ...config } : config;
+  return forCompute(name, config, { hasWindows: hasWindows(spec), isOnFargate: isAddonOnFargate(spec, name) });
 }

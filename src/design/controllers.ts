@@ -1,5 +1,5 @@
 import { CNI } from "../eks/addons.ts";
-import type { InstallScope } from "../eks/controllers/installation.ts";
+import { type InstallScope, turnOf } from "../eks/controllers/installation.ts";
 import type { ProxySettings } from "../eks/proxy.ts";
 import { controllersOf, groupsOf, type WantedController } from "../spec/long-forms.ts";
 import type { ClusterSpec } from "../spec/schema/cluster.ts";
@@ -30,14 +30,11 @@ export interface Ground {
   readonly proxy: ProxySettings | undefined;
 }
 
-const TURNS = ["nodes", "webhooks", undefined];
-
 /** `first` are the installs that come before every controller. */
 export function designControllers(context: Context, ground: Ground, first: readonly Install[]): DesignedController[] {
-  const turnOf = ({ installation }: WantedController): number => TURNS.indexOf(installation.turn);
   const awaited = first.map(({ name }) => name);
   return controllersOf(context.spec)
-    .toSorted((a, b) => turnOf(a) - turnOf(b))
+    .toSorted((a, b) => turnOf(a.installation) - turnOf(b.installation))
     .map((one) => {
       const { controller, installation, namespace } = one;
       const scope = scopeOf(context, one, ground);

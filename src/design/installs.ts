@@ -1,9 +1,9 @@
+import { asApplied } from "../eks/manifests.ts";
 import type { Lock } from "../spec/lock.ts";
 import type { ClusterSpec } from "../spec/schema/cluster.ts";
 import { definitionIn, placedOffline } from "../values/api-groups.ts";
 import { type ChartSource, describeAddress } from "../values/chart-source.ts";
 import { type Install, inWaves, isChart, MINUTES_TO_BE_HEALTHY, objectsOf } from "../values/install.ts";
-import type { JsonObject } from "../values/json.ts";
 import type { KubeObject } from "../values/wanted-state.ts";
 import type { Context } from "./context.ts";
 import { type Outputs, withOutputs } from "./outputs.ts";
@@ -44,13 +44,6 @@ function manifestInstalls(spec: ClusterSpec): Install[] {
     const source = { kind: "objects", objects: objects.map(asApplied), force } as const;
     return { name, namespace, origin: ["manifests", name], after, minutes: minutesOf(wait), source };
   });
-}
-
-/** What `kubectl get -o yaml` adds would make the apply fail, or tie it to the object that it was read from. */
-function asApplied({ status: _, ...object }: JsonObject): KubeObject {
-  const written = /^(name|namespace|labels|annotations|finalizers)$/;
-  const metadata = Object.entries(object.metadata as JsonObject).filter(([key, value]) => written.test(key) && value);
-  return { ...object, metadata: Object.fromEntries(metadata) } as unknown as KubeObject;
 }
 
 /** Its key in the lock. */

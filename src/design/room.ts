@@ -1,8 +1,7 @@
-import { namespaceOfAddon } from "../eks/addon-needs.ts";
 import { hasTolerations, runsOn } from "../eks/addon-settings.ts";
-import { COREDNS, traitsOf } from "../eks/addons.ts";
+import { COREDNS } from "../eks/addons.ts";
 import { builtInTaints } from "../eks/auto-mode.ts";
-import { COREDNS_PODS } from "../eks/fargate.ts";
+import { podsOfAddon, podsOfController } from "../eks/fargate.ts";
 import type { WantedController } from "../spec/long-forms.ts";
 import {
   autoPoolsOf,
@@ -36,16 +35,12 @@ export function hasPoolFor(spec: ClusterSpec, addon = ""): boolean {
 }
 
 export function isAddonOnFargate(spec: ClusterSpec, addon: string): boolean {
-  const pods = addon === COREDNS ? COREDNS_PODS : { namespace: namespaceOfAddon(addon) };
-  return !traitsOf(addon).onEveryNode && isOnFargate(spec, pods);
+  const pods = podsOfAddon(addon);
+  return pods !== undefined && isOnFargate(spec, pods);
 }
 
 export function isControllerOnFargate(spec: ClusterSpec, { namespace, controller }: WantedController): boolean {
-  const { name } = controller.workload;
-  return isOnFargate(spec, {
-    namespace,
-    labels: { "app.kubernetes.io/name": name, "app.kubernetes.io/instance": name },
-  });
+  return isOnFargate(spec, podsOfController(controller.workload.name, namespace));
 }
 
 /** Tolerations of the user's own are trusted to fit. */

@@ -1,11 +1,11 @@
 import { CNI } from "../eks/addons.ts";
-import { splitKubeletConfig } from "../eks/karpenter.ts";
 import type { Taint } from "../eks/labels.ts";
 import type { ProxySettings } from "../eks/proxy.ts";
 import { al2023UserData } from "../eks/user-data/al2023.ts";
 import type { Bootstrap } from "../eks/user-data/bootstrap.ts";
 import { bottlerocketUserData } from "../eks/user-data/bottlerocket.ts";
-import { windowsScript, windowsUserData } from "../eks/user-data/windows.ts";
+import { poolUserData } from "../eks/user-data/pool.ts";
+import { windowsUserData } from "../eks/user-data/windows.ts";
 import { imageOf, isManaged, runsWindows } from "../spec/long-forms.ts";
 import type { ClusterSpec, GroupSpec } from "../spec/schema/cluster.ts";
 import type { KarpenterPoolSpec } from "../spec/schema/pools.ts";
@@ -59,14 +59,9 @@ export function designUserData(
   });
 }
 
-/** Karpenter adds the cluster's details, the labels, the taints and the kubelet's fields that its class holds. */
-export function poolUserData(pool: KarpenterPoolSpec, proxy: ProxySettings | undefined): string | undefined {
-  const { preBootstrap, postBootstrap, bottlerocket: settings } = pool;
-  if (imageOf(pool).family === "bottlerocket")
-    return bottlerocketUserData({ proxy: proxy && forToml(proxy), settings });
-  if (runsWindows(pool)) return windowsScript({ proxy, preBootstrap });
-  const kubelet = { flags: pool.kubelet?.flags, config: splitKubeletConfig(pool.kubelet?.config).inUserData };
-  return al2023UserData({ proxy, kubelet, preBootstrap, postBootstrap });
+export function designPoolUserData(pool: KarpenterPoolSpec, proxy: ProxySettings | undefined): string | undefined {
+  const { family } = imageOf(pool);
+  return poolUserData(family, pool, proxy && family === "bottlerocket" ? forToml(proxy) : proxy);
 }
 
 function clusterDetails(context: Context): NonNullable<Bootstrap["join"]>["cluster"] {

@@ -1,5 +1,5 @@
 import { isJsonObject, type JsonObject, mergeObjects } from "../values/json.ts";
-import { CNI, EBS_DRIVER, EXTERNAL_DNS, traitsOf } from "./addons.ts";
+import { CNI, COREDNS, EBS_DRIVER, EXTERNAL_DNS, traitsOf } from "./addons.ts";
 import { controllerNamed } from "./controllers/index.ts";
 import type { Taint } from "./labels.ts";
 import { EVERYTHING } from "./presets/reach.ts";
@@ -61,4 +61,15 @@ export function runsOn(addon: string, config: JsonObject | undefined, taints: re
 
 export function hasTolerations(settings: JsonObject = {}): boolean {
   return JSON.stringify(settings).includes('"tolerations"');
+}
+
+/** The user's configuration, over what the cluster's compute needs of the add-on. */
+export function forCompute(
+  addon: string,
+  config: JsonObject | undefined,
+  { hasWindows, isOnFargate }: Readonly<Record<"hasWindows" | "isOnFargate", boolean>>,
+): JsonObject | undefined {
+  // The add-on owns the ConfigMap that holds this, and would undo an edit there.
+  if (addon === CNI && hasWindows) return { enableWindowsIpam: "true", ...config };
+  return addon === COREDNS && isOnFargate ? { computeType: "Fargate", ...config } : config;
 }

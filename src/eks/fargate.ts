@@ -1,5 +1,7 @@
 import { matches, withWildcards } from "../iam/pattern.ts";
 import type { PolicyDocument } from "../iam/policy.ts";
+import { namespaceOfAddon } from "./addon-needs.ts";
+import { COREDNS, traitsOf } from "./addons.ts";
 import type { PresetScope } from "./presets/scope.ts";
 import { arns } from "./presets/scope.ts";
 import { serviceTrust } from "./roles.ts";
@@ -39,4 +41,14 @@ function isLike(pattern: string, text: string): boolean {
 export function fargateTrust(scope: PresetScope): PolicyDocument {
   const profiles = arns(scope, "eks", `fargateprofile/${scope.clusterName}/*`);
   return serviceTrust("eks-fargate-pods.amazonaws.com", ["sts:AssumeRole"], { ArnLike: { "aws:SourceArn": profiles } });
+}
+
+/** Undefined for an add-on that runs on every node, which Fargate cannot host. */
+export function podsOfAddon(addon: string): PodTraits | undefined {
+  if (traitsOf(addon).onEveryNode) return undefined;
+  return addon === COREDNS ? COREDNS_PODS : { namespace: namespaceOfAddon(addon) };
+}
+
+export function podsOfController(name: string, namespace: string): PodTraits {
+  return { namespace, labels: { "app.kubernetes.io/name": name, "app.kubernetes.io/instance": name } };
 }

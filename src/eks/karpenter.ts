@@ -67,7 +67,8 @@ export interface NodeClassSettings extends Placement {
   readonly name: string;
   /** With a role in its place the controller would make a profile, which needs a route to IAM and can outlive the cluster. */
   readonly instanceProfile: string;
-  readonly image: { readonly family: ImageFamily; readonly id?: string; readonly release?: string };
+  /** `alias` stands for a release that is not known yet. */
+  readonly image: Readonly<{ family: ImageFamily; id?: string; release?: string; alias?: string }>;
   readonly disks: readonly Disk[];
   readonly metadataHopLimit: number;
   readonly monitoring: boolean;
@@ -82,7 +83,7 @@ export function ec2NodeClass(settings: NodeClassSettings): KubeObject {
   const spec = {
     instanceProfile,
     ...(image.id && { amiFamily: amiFamilyOf(image.family) }),
-    amiSelectorTerms: [image.id ? { id: image.id } : { alias: imageAlias(image.family, image.release) }],
+    amiSelectorTerms: [image.id ? { id: image.id } : { alias: image.alias ?? imageAlias(image.family, image.release) }],
     ...selectorsOf(settings),
     blockDeviceMappings: settings.disks.map(mappingOf),
     metadataOptions: {

@@ -1,11 +1,12 @@
-import { Stack } from "aws-cdk-lib";
+import { Resource, Stack } from "aws-cdk-lib";
 import { CfnAccessEntry } from "aws-cdk-lib/aws-eks";
 import * as iam from "aws-cdk-lib/aws-iam";
 import { Construct, type IConstruct } from "constructs";
-import { ADMIN_GROUP, nodeRow } from "../../eks/access.ts";
+import { ADMIN_GROUP, AUTO_NODE_POLICY, accessPolicyArn, type NodeEntryType, nodeRow } from "../../eks/access.ts";
 import { withoutRolePath } from "../../values/arn.ts";
 import type { AwsAuthRows } from "../../values/wanted-state.ts";
-import { adminEntry } from "./admin-entry.ts";
+import { adminEntry, adminPolicyArn } from "./admin-entry.ts";
+import { keepEntry } from "./keepers.ts";
 import { applyObjects } from "./kubernetes-objects.ts";
 import { keyOf, type Link } from "./link.ts";
 import { refuse, warn } from "./validate.ts";
@@ -15,10 +16,11 @@ const NO_ROWS: AwsAuthRows = { roles: [], users: [], accounts: [] };
 export function admitAdmin(link: Link, admin: iam.IRole | iam.IUser): void {
   const { cluster, traits } = link;
   const { arn, rows } = describe(cluster, admin);
-  const id = `Admin${keyOf(arn, admin)}`;
-  if (cluster.node.tryFindChild(id)) return;
-  const scope = new Construct(cluster, id);
-  if (traits.accessMode !== "aws-auth") adminEntry(scope, link, arn);
+  const subject = `access for admin ${identityOf(admin, arn)}`;
+  if (link.isClaimed(subject)) return;
+  const scope = link.once(subject, () => new Construct(cluster, `Admin${keyOf(arn, admin)}`));
+  if (traits.accessMode !== "aws-auth")
+    keepEntry(adminEntry(scope, link, arn), link, admin, { PrincipalArn: arn, PolicyArn: adminPolicyArn(scope) });
   if (traits.accessMode !== "entries") applyObjects(scope, link, { objects: [], awsAuth: rows });
 }
 
@@ -39,22 +41,17 @@ function describe(cluster: IConstruct, admin: iam.IRole | iam.IUser): { arn: str
  * Lets self-managed nodes of this role join. A principal can have one entry, so groups that share a role share what
  * this returns.
  */
-export function admitNodes(user: Construct, link: Link, role: iam.IRole): IConstruct {
-  const { name, accessMode } = link.traits;
+export function admitNodes(user: Construct, link: Link, role: iam.IRole, type: NodeEntryType): IConstruct {
+  // Auto Mode reads no aws-auth.
+  const accessMode = type === "EC2" ? "entries" : link.traits.accessMode;
   const access = link.once(subjectOf(role), () => {
     const isOwn = role.node.scope === user;
     const scope = isOwn
       ? new Construct(user, "Access")
       : new Construct(link.sharedScope(user), `NodeRole${keyOf(role.roleArn, role)}`);
-    if (accessMode !== "aws-auth") {
-      new CfnAccessEntry(scope, "Entry", {
-        clusterName: name,
-        principalArn: role.roleArn,
-        type: "EC2_LINUX",
-      }).node.addDependency(link.ready);
-    }
+    if (accessMode !== "aws-auth") nodeEntry(scope, link, role, type);
     if (accessMode !== "entries") {
-      applyObjects(scope, link, { objects: [], awsAuth: { ...NO_ROWS, roles: [nodeRow(role.roleArn)] } });
+      applyObjects(scope, link, { objects: [], awsAuth: { ...NO_ROWS, roles: [nodeRow(role.roleArn, type)] } });
     }
     return scope;
   });
@@ -65,12 +62,30 @@ export function admitNodes(user: Construct, link: Link, role: iam.IRole): IConst
   return access;
 }
 
+function nodeEntry(scope: Construct, link: Link, role: iam.IRole, type: NodeEntryType): void {
+  const policyArn = type === "EC2" ? accessPolicyArn(Stack.of(scope).partition, AUTO_NODE_POLICY) : undefined;
+  const entry = new CfnAccessEntry(scope, "Entry", {
+    clusterName: link.traits.name,
+    principalArn: role.roleArn,
+    type,
+    accessPolicies: policyArn === undefined ? undefined : [{ policyArn, accessScope: { type: "cluster" } }],
+  });
+  entry.node.addDependency(link.ready);
+  keepEntry(entry, link, role, { PrincipalArn: role.roleArn, Type: type, PolicyArn: policyArn });
+}
+
 /** EKS admits a managed group's role itself. It takes over an entry that is there, but one that comes later conflicts. */
-export function admitManagedNodes(user: Construct, group: Construct, link: Link, role: iam.IRole): void {
+export function admitManagedNodes(
+  user: Construct,
+  group: Construct,
+  link: Link,
+  role: iam.IRole,
+  type: NodeEntryType,
+): void {
   // EKS has been seen to leave a role's path in its aws-auth row, which then never matches.
   const first =
     link.traits.accessMode === "aws-auth" && hasPath(role)
-      ? admitNodes(user, link, role)
+      ? admitNodes(user, link, role, type)
       : link.once<IConstruct>(subjectOf(role), () => group);
   if (first !== group) group.node.addDependency(first);
 }
@@ -83,5 +98,10 @@ function hasPath(role: iam.IRole): boolean {
 }
 
 function subjectOf(role: iam.IRole): string {
-  return `access for node role ${keyOf(role.roleArn, role)}`;
+  return `access for node role ${identityOf(role, role.roleArn)}`;
+}
+
+/** The same for two imports of one principal. */
+function identityOf(principal: IConstruct, arn: string): string {
+  return Resource.isOwnedResource(principal) ? principal.node.path : JSON.stringify(Stack.of(principal).resolve(arn));
 }

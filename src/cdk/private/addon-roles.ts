@@ -3,7 +3,7 @@ import type * as iam from "aws-cdk-lib/aws-iam";
 import type { Construct } from "constructs";
 import { defaultPoliciesOf, needsOfAddon } from "../../eks/addon-needs.ts";
 import { ADDON_PRESETS } from "../../eks/addon-settings.ts";
-import { traitsOf } from "../../eks/addons.ts";
+import { CNI, traitsOf } from "../../eks/addons.ts";
 import { serviceAccountObject } from "../../eks/service-accounts.ts";
 import type { AddonOptions } from "../cluster-props.ts";
 import { applyObjects } from "./kubernetes-objects.ts";
@@ -22,6 +22,8 @@ export function addonRole(scope: Construct, link: Link, addon: string, options: 
   const zones = zonesOf(scope, addon, options);
   const preset = zones ? needsOfAddon(addon)?.preset : ADDON_PRESETS.get(addon);
   const byDefault = options.policies ? [] : defaultPoliciesOf(addon);
+  // On another's cluster the CNI has the nodes' role, which spares it an OIDC provider.
+  if (addon === CNI && !link.traits.isOurs) return undefined;
   if (!namespace || !name || !(preset || options.policies || byDefault.length > 0)) return undefined;
   const role = irsaRole(scope, link, namespace, name, sharesRoleWith);
   if (preset) attachStatements(scope, "Policy", role, presetOf(scope, link, preset, { zones }));

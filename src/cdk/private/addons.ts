@@ -1,15 +1,19 @@
-import { Stack } from "aws-cdk-lib";
+import { Lazy, Stack } from "aws-cdk-lib";
 import { CfnAddon } from "aws-cdk-lib/aws-eks";
 import { Construct, DependencyGroup, type IConstruct } from "constructs";
-import { addonConfig, runsOn } from "../../eks/addon-settings.ts";
-import { CORE_ADDONS, traitsOf } from "../../eks/addons.ts";
+import { addonConfig, forCompute } from "../../eks/addon-settings.ts";
+import { CORE_ADDONS, COREDNS, traitsOf } from "../../eks/addons.ts";
 import { PROXY_CONFIG_MAP, proxyConfigMap } from "../../eks/proxy.ts";
+import { HOLDER_TAG } from "../../values/custom-resource.ts";
 import type { AddonOptions } from "../cluster-props.ts";
+import { askAccount } from "./account-resources.ts";
 import { addonRole, annotateApart, passedRoleArn, warnOfNoRole, zonesOf } from "./addon-roles.ts";
+import { keeperOf, leaveToKeeper } from "./keepers.ts";
 import { applyObjects } from "./kubernetes-objects.ts";
-import { type AddonRecord, type Capacity, deployedTogether, type Link } from "./link.ts";
+import { type AddonRecord, type Capacity, deployedTogether, type Link, shortHash } from "./link.ts";
 import { proxyOf } from "./proxy.ts";
 import { restOf } from "./rest-of.ts";
+import { canHost, isOnFargate, tenantOfAddon } from "./room.ts";
 import { atSynthesis, checkText, checkUnused, fail, warn } from "./validate.ts";
 
 interface Request extends AddonRecord {
@@ -17,6 +21,10 @@ interface Request extends AddonRecord {
   readonly link: Link;
   /** The role and its policies. */
   readonly identity: Construct;
+  /** Only for one that waits for nodes, and so may move to another stack when those do. */
+  holder?: string;
+  keeper?: Construct;
+  resource?: CfnAddon;
 }
 
 /** Gives the cluster this add-on, unless it has it. */
@@ -38,11 +46,25 @@ function requestAddon(user: Construct, link: Link, name: string, options: AddonO
   const home = beforeNodes ? link.cluster : user;
   const identity = new Construct(link.sharedScope(home), `${name}-identity`);
   const role = options.role ?? addonRole(identity, link, name, options);
-  const request = { name, link, options, identity, role, created: new DependencyGroup() };
+  const request: Request = { name, link, options, identity, role, created: new DependencyGroup() };
   if (!role) warnOfNoRole(user, link, name);
   if (beforeNodes) link.readyForNodes.add(createAddon(home, request));
-  else createAfterNodes(user, request);
+  else {
+    holdAddon(user, request);
+    createAfterNodes(user, request);
+  }
   return request;
+}
+
+/** The add-on outlasts the stack of its nodes. The stack that asked for it uninstalls it, unless no cluster can do without. */
+function holdAddon(user: Construct, request: Request): void {
+  const { link, name, identity } = request;
+  const Holder = [link.cluster, Stack.of(user)].map(({ node }) => shortHash(node.path)).join(".");
+  request.holder = Holder;
+  if (CORE_ADDONS.includes(name)) return;
+  const kept = { Kind: "addon", AddonName: name, Holder } as const;
+  request.keeper = keeperOf(user, link, { subject: name, kept, resource: () => request.resource });
+  request.keeper.node.addDependency(identity);
 }
 
 function checkAddon(user: Construct, name: string, options: AddonOptions): void {
@@ -60,7 +82,7 @@ function checkAddon(user: Construct, name: string, options: AddonOptions): void 
 /** An add-on with a Deployment is not done until a node runs it, and until then it would hold its stack. */
 function createAfterNodes(user: Construct, request: Request): void {
   const { link, name, options } = request;
-  const suits = ({ taints }: Capacity): boolean => runsOn(name, options.config, taints);
+  const suits = (capacity: Capacity): boolean => canHost(capacity, tenantOfAddon(name, options.config));
   const placeAfter = ({ group }: Capacity): void => {
     // Other stacks wait for the cluster's, so it cannot wait for them.
     const mustMove = deployedTogether(user, link.cluster) && Stack.of(user) !== Stack.of(group);
@@ -75,7 +97,7 @@ function createAfterNodes(user: Construct, request: Request): void {
 
 function putOff(
   user: Construct,
-  { link, name }: Request,
+  { link, name, options }: Request,
   suits: (capacity: Capacity) => boolean,
   place: (capacity: Capacity) => void,
 ): void {
@@ -85,7 +107,9 @@ function putOff(
   };
   link.waiting.add(offer);
   atSynthesis(user, () => {
-    if (!link.waiting.has(offer)) return;
+    // EKS's own copy of CoreDNS starts on whatever node comes.
+    const isUnasked = name === COREDNS && Object.keys(options).length === 0;
+    if (!link.waiting.has(offer) || isUnasked) return;
     const cure = "It is created along with the first Nodes that have no such taint and at least one node.";
     warn(user, `addon-put-off:${name}`, `Add-on ${name} is left out, since no node could run it. ${cure}`);
   });
@@ -103,25 +127,26 @@ function createBesideOthersNodes(user: Construct, request: Request, suits: (capa
   if (!link.capacity.some(offer)) link.waiting.add(offer);
 }
 
-function createAddon(home: IConstruct, { link, name, options, role, identity, created }: Request): Construct {
+function createAddon(home: IConstruct, request: Request): Construct {
+  const { link, name, options, role, identity, created, holder } = request;
   const scope = new Construct(link.sharedScope(home), name);
   const proxy = proxyOf(scope, link);
-  const config = addonConfig(name, options.config, proxy, zonesOf(scope, name, options));
   const { takesNoRole, prerequisite } = traitsOf(name);
   const addon = new CfnAddon(scope, "Resource", {
     clusterName: link.traits.name,
     addonName: name,
-    addonVersion: options.version,
-    configurationValues: config && Stack.of(scope).toJsonString(config),
+    configurationValues: configurationOf(scope, request),
     serviceAccountRoleArn: passedRoleArn(link, name, options, role),
     // It takes over from the copy that EKS installs with the cluster.
     resolveConflicts: "OVERWRITE",
     // The cluster keeps its network and DNS when the stack that held the add-on goes.
     preserveOnDelete: CORE_ADDONS.includes(name) || undefined,
+    tags: holder === undefined ? undefined : [{ key: HOLDER_TAG, value: holder }],
   });
+  request.resource = addon;
+  addon.addonVersion = versionOf(addon, request);
+  if (holder) leaveToKeeper(addon, request.keeper);
   addon.node.addDependency(restOf(identity, role));
-  // A role of Hawser's trusts the cluster's issuer, and so already comes after the cluster.
-  if (!role || options.role) addon.node.addDependency(link.ready);
   if (role && takesNoRole) annotateApart(scope, link, name, role).node.addDependency(addon);
   if (prerequisite) awaitPrerequisite(addon, link, name, prerequisite);
   const workload = traitsOf(name).proxied;
@@ -131,6 +156,39 @@ function createAddon(home: IConstruct, { link, name, options, role, identity, cr
   }
   created.add(scope);
   return scope;
+}
+
+/** Read at synthesis, since it depends on compute that may be declared later. */
+function configurationOf(scope: Construct, { link, name, options }: Request): string {
+  const [proxy, zones] = [proxyOf(scope, link), zonesOf(scope, name, options)];
+  return Lazy.uncachedString({
+    produce: () => {
+      const compute = { hasWindows: link.hasWindows, isOnFargate: isOnFargate(link, tenantOfAddon(name)) };
+      const config = addonConfig(name, forCompute(name, options.config, compute), proxy, zones);
+      return config && Stack.of(scope).toJsonString(config);
+    },
+  });
+}
+
+/** EKS moves no add-on with the cluster, and only it knows which versions there are. So it is asked at each new minor. */
+function versionOf(addon: CfnAddon, { link, name, options, role, holder }: Request): string | undefined {
+  if (options.version !== undefined && !holder) {
+    // A role of Hawser's trusts the cluster's issuer, and so already comes after the cluster.
+    if (!role || options.role) addon.node.addDependency(link.ready);
+    return options.version;
+  }
+  const properties = {
+    ClusterName: link.traits.name,
+    AddonName: name,
+    Kubernetes: link.traits.version,
+    Version: options.version,
+    LogicalId: addon.logicalId,
+    Holder: holder,
+  };
+  const asked = askAccount(addon.node.scope as Construct, link, { name: "AddonVersion", rights: "Addons", properties });
+  asked.node.addDependency(link.ready);
+  if (options.version !== undefined) addon.node.addDependency(asked);
+  return options.version ?? asked.getAttString("Version");
 }
 
 function awaitPrerequisite(addon: Construct, link: Link, name: string, prerequisite: string): void {

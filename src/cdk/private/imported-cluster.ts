@@ -28,6 +28,8 @@ export class ImportedCluster extends Resource implements ICluster {
       ...endpointTraits({ endpoint, publicCidrs }),
       name: clusterName,
       isOurs: false,
+      ipFamily: attributes.ipFamily,
+      hasAutoMode: attributes.hasAutoMode,
       version: version === undefined ? undefined : checkedVersion(this, version),
       vpc,
       subnets: attributes.vpcSubnets,

@@ -1,4 +1,4 @@
-import { Stack } from "aws-cdk-lib";
+import { Stack, Tags } from "aws-cdk-lib";
 import * as ec2 from "aws-cdk-lib/aws-ec2";
 import * as iam from "aws-cdk-lib/aws-iam";
 import type * as kms from "aws-cdk-lib/aws-kms";
@@ -34,7 +34,29 @@ export function launchTemplate(scope: Construct, settings: NodeSettings, launch:
   });
   for (const group of moreGroups) template.addSecurityGroup(group);
   if (props.disk?.key) admitAutoScaling(scope, props.disk.key);
+  tagInstances(template, settings);
   return template;
+}
+
+/**
+ * Any change of the template rolls the nodes, so the app's tags stay out of it: a self-managed group hands them to its
+ * instances by itself. EKS hands on none, so there the template keeps them.
+ */
+function tagInstances(template: ec2.LaunchTemplate, { props, managed }: NodeSettings): void {
+  const own = Object.entries(props.instanceTags ?? {});
+  if (managed) {
+    for (const [key, value] of own) Tags.of(template).add(key, value);
+    return;
+  }
+  const name: [string, string] = ["Name", template.node.path];
+  const specifications = (kinds: readonly string[], tags: ReadonlyArray<[string, string]>): object[] =>
+    kinds.map((ResourceType) => ({ ResourceType, Tags: [...new Map(tags)].map(([Key, Value]) => ({ Key, Value })) }));
+  const resource = template.node.defaultChild as ec2.CfnLaunchTemplate;
+  resource.addPropertyOverride("TagSpecifications", specifications(["launch-template"], [name]));
+  resource.addPropertyOverride(
+    "LaunchTemplateData.TagSpecifications",
+    specifications(["instance", "volume"], [name, ...own]),
+  );
 }
 
 function machineImageOf(scope: Construct, settings: NodeSettings): ec2.IMachineImage | undefined {

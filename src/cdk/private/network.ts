@@ -4,12 +4,14 @@ import type { Construct, IConstruct } from "constructs";
 import { isServiceRange, SERVICE_RANGE_CURE } from "../../eks/ranges.ts";
 import { subnetTag } from "../../eks/tags.ts";
 import { cidrsOverlap, hostAt, parseCidr } from "../../values/cidr.ts";
+import type { ClusterProps } from "../cluster-props.ts";
 import { given } from "./given.ts";
 import { isSettled, refuse } from "./validate.ts";
 
-export function defaultVpc(scope: Construct): ec2.Vpc {
+export function defaultVpc(scope: Construct, { ipFamily, zones }: Pick<ClusterProps, "ipFamily" | "zones">): ec2.Vpc {
   return new ec2.Vpc(scope, "Vpc", {
-    maxAzs: 3,
+    ...(zones ? { availabilityZones: [...zones] } : { maxAzs: 3 }),
+    ipProtocol: ipFamily === "ipv6" ? ec2.IpProtocol.DUAL_STACK : undefined,
     natGateways: 1,
     // Every pod takes an address, so the private subnets get most of them.
     subnetConfiguration: [
@@ -49,9 +51,15 @@ export function usualServiceCidr(vpc: ec2.IVpc): string | undefined {
   return range.startsWith("10.") ? "172.20.0.0/16" : "10.100.0.0/16";
 }
 
-export function checkServiceCidr(scope: IConstruct, text: string | undefined, vpc: ec2.IVpc | undefined): void {
+export function checkServiceCidr(
+  scope: IConstruct,
+  text: string | undefined,
+  { vpc, ipFamily }: Pick<ClusterProps, "vpc" | "ipFamily">,
+): void {
   if (!isSettled(text)) return;
   const range = parseCidr(text);
+  if (ipFamily === "ipv6" && range?.family === "ipv6") return;
+  if (ipFamily === "ipv6") refuse(scope, "serviceCidr", text, "The cluster is IPv6. Give its serviceIpv6Cidr.");
   if (!range || !isServiceRange(range)) refuse(scope, "serviceCidr", text, SERVICE_RANGE_CURE);
   const vpcCidr = vpc && vpcCidrOf(vpc);
   const vpcRange = parseCidr(vpcCidr ?? "");
@@ -61,9 +69,11 @@ export function checkServiceCidr(scope: IConstruct, text: string | undefined, vp
 }
 
 /** An address near the start of the service range: the API server has the first, and DNS the tenth. */
-export function serviceAddress(cidr: string, offset: number): string {
+export function serviceAddress(cidr: string, offset: number, ipFamily: ClusterProps["ipFamily"]): string {
   const range = parseCidr(cidr);
   if (range) return hostAt(range, offset);
+  // EKS gives one like fd12:3456:789a::/108.
+  if (ipFamily === "ipv6") return Fn.select(0, Fn.split("/", cidr)) + offset.toString(16);
   // No service range is smaller than a /24, so its last octet starts at 0.
   return [...Fn.split(".", cidr, 4).slice(0, 3), offset].join(".");
 }

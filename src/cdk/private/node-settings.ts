@@ -1,11 +1,21 @@
 import type { IConstruct } from "constructs";
-import { type ImageKind, LINUX_FAMILIES } from "../../eks/images.ts";
+import type { NodeEntryType } from "../../eks/access.ts";
+import { IMAGE_FAMILIES, type ImageKind, isWindows } from "../../eks/images.ts";
 import { hardwareOf } from "../../eks/instance-types.ts";
-import { GROUP_LABEL, isLabelKey, isLabelValue, kubeletMaySet, parseTaint, type Taint } from "../../eks/labels.ts";
+import {
+  GROUP_LABEL,
+  isLabelKey,
+  isLabelValue,
+  kubeletMaySet,
+  parseTaint,
+  type Taint,
+  WINDOWS_TAINT,
+} from "../../eks/labels.ts";
 import { MAX_KUBELET_LAG, minorOf } from "../../eks/versions.ts";
 import type { NodesProps } from "../nodes-props.ts";
 import type { Link } from "./link.ts";
 import { checkServiceCidr } from "./network.ts";
+import { checkAsInSpec, SOME_IMAGE } from "./spec-rules.ts";
 import {
   checkChoice,
   checkedVersion,
@@ -30,6 +40,7 @@ export interface NodeSettings {
   readonly managed: boolean;
   readonly instanceTypes: readonly string[];
   readonly image: ImageKind;
+  readonly entryType: NodeEntryType;
   readonly size: Size;
   readonly labels: Readonly<Record<string, string>>;
   readonly taints: readonly Taint[];
@@ -48,37 +59,68 @@ const OF_A_NEW_GROUP = [
   "version",
   "keyPair",
   "disk",
-  "rollingUpdate",
   "metadataHopLimit",
   "detailedMonitoring",
+  "instanceTags",
 ] as const;
 
 export function nodeSettings(scope: IConstruct, link: Link, props: NodesProps): NodeSettings {
   checkChoice(scope, "type", props.type, ["self-managed", "managed"]);
-  checkChoice(scope, "imageFamily", props.imageFamily, LINUX_FAMILIES);
+  checkChoice(scope, "imageFamily", props.imageFamily, IMAGE_FAMILIES);
   checkWhole(scope, "maxPods", props.maxPods, [1]);
   checkWhole(scope, "metadataHopLimit", props.metadataHopLimit, [1, 64]);
   checkWhole(scope, "disk.size", props.disk?.size, [1, 65_536]);
   checkWhole(scope, "rollingUpdate.maxBatchSize", (props.rollingUpdate || undefined)?.maxBatchSize, [1, 100]);
-  checkServiceCidr(scope, props.serviceCidr, link.traits.vpc);
+  checkChoice(scope, "coreAddons", props.coreAddons, ["install", "existing"]);
+  checkServiceCidr(scope, props.serviceCidr, link.traits);
   checkCombinations(scope, link, props);
   const instanceTypes = (props.instanceTypes ?? ["m6i.large"]).map(String);
+  checkNewerSettings(scope, link, props, instanceTypes);
   return {
     props,
     link,
     managed: props.type === "managed",
     instanceTypes,
     image: imageKindOf(scope, props, instanceTypes),
+    entryType: entryTypeOf(props),
     size: sizeOf(scope, props),
     labels: labelsOf(scope, props.labels ?? {}),
-    taints: (props.taints ?? []).map(
-      (text) => parseTaint(text) ?? refuse(scope, "A taint", text, "Write it as key=value:NoSchedule."),
-    ),
+    taints: taintsOf(scope, props),
   };
+}
+
+export function entryTypeOf({ imageFamily }: Pick<NodesProps, "imageFamily">): NodeEntryType {
+  return imageFamily && isWindows(imageFamily) ? "EC2_WINDOWS" : "EC2_LINUX";
+}
+
+export function taintsOf(scope: IConstruct, props: Pick<NodesProps, "imageFamily" | "taints">): Taint[] {
+  return (props.taints ?? (entryTypeOf(props) === "EC2_WINDOWS" ? [WINDOWS_TAINT] : [])).map(
+    (text) => parseTaint(text) ?? refuse(scope, "A taint", text, "Write it as key=value:NoSchedule."),
+  );
+}
+
+/** Windows, IPv6, repairs and tags are judged by the spec's own rules. */
+function checkNewerSettings(scope: IConstruct, link: Link, props: NodesProps, instanceTypes: readonly string[]): void {
+  const { type = "self-managed", imageFamily: family, ami, repair, instanceTags, disk } = props;
+  const { kubelet, maxPods, preBootstrap, postBootstrap } = props;
+  const ofWindows = { disk: { size: disk?.size }, kubelet, maxPods, preBootstrap, postBootstrap };
+  const isWindowsGroup = entryTypeOf(props) === "EC2_WINDOWS";
+  const group = {
+    ...{ type, repair, tags: instanceTags, image: { family, id: ami && SOME_IMAGE } },
+    ...((isWindowsGroup || link.traits.ipFamily === "ipv6") && { instanceTypes }),
+    ...(isWindowsGroup && ofWindows),
+  };
+  checkAsInSpec(scope, link, {
+    at: ["nodes", "group"],
+    value: group,
+    names: { image: "imageFamily", tags: "instanceTags" },
+  });
 }
 
 function checkCombinations(scope: IConstruct, link: Link, props: NodesProps): void {
   if (props.autoScalingGroup) checkUnused(scope, props, OF_A_NEW_GROUP, "autoScalingGroup is given");
+  if (props.autoScalingGroup && props.rollingUpdate)
+    checkUnused(scope, props, ["rollingUpdate"], "autoScalingGroup is given");
   if (props.ami) checkUnused(scope, props, ["version"], "ami is given");
   if (props.imageFamily === "bottlerocket") {
     checkUnused(scope, props, ["kubelet", "preBootstrap", "postBootstrap"], 'imageFamily is "bottlerocket"');

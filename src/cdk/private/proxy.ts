@@ -1,4 +1,5 @@
-import { Stack } from "aws-cdk-lib";
+import { Fn, Stack } from "aws-cdk-lib";
+import * as ec2 from "aws-cdk-lib/aws-ec2";
 import type { IConstruct } from "constructs";
 import { noProxyList, type ProxySettings } from "../../eks/proxy.ts";
 import type { ProxyOptions } from "../cluster-props.ts";
@@ -31,7 +32,7 @@ export function checkProxy(scope: IConstruct, proxy: ProxyOptions | undefined): 
 }
 
 export function proxyOf(user: IConstruct, link: Link): ProxySettings | undefined {
-  const { proxy, vpc, serviceCidr, endpoint, privateAccess } = link.traits;
+  const { proxy, vpc, serviceCidr, endpoint, privateAccess, ipFamily } = link.traits;
   if (!proxy) return undefined;
   const range = link.need(user, "serviceCidr", serviceCidr);
   const vpcCidr =
@@ -42,9 +43,13 @@ export function proxyOf(user: IConstruct, link: Link): ProxySettings | undefined
     caBundle: proxy.caBundle,
     noProxy: noProxyList({
       region: Stack.of(user).region,
-      vpcCidrs: [vpcCidr],
+      vpcCidrs: [
+        vpcCidr,
+        ...(ipFamily === "ipv6" && vpc instanceof ec2.Vpc ? [Fn.select(0, vpc.vpcIpv6CidrBlocks)] : []),
+      ],
+      isIpv6: ipFamily === "ipv6",
       serviceCidr: range,
-      apiAddress: serviceAddress(range, 1),
+      apiAddress: serviceAddress(range, 1, ipFamily),
       privateHost: privateAccess ? hostOf(link.need(user, "clusterEndpoint", endpoint)) : undefined,
       endpoints: proxy.vpcEndpoints ?? [],
       extra: proxy.noProxy ?? [],

@@ -1,10 +1,12 @@
 import { Fn, Resource, Stack, Token } from "aws-cdk-lib";
 import * as iam from "aws-cdk-lib/aws-iam";
 import type { Construct } from "constructs";
+import { CNI } from "../../eks/addons.ts";
+import type { ControllerName } from "../../eks/controllers/index.ts";
 import type { ReachKey } from "../../eks/presets/reach.ts";
 import type { PresetScope } from "../../eks/presets/scope.ts";
-import { type PresetName, presetStatements } from "../../eks/presets.ts";
-import { irsaTrust } from "../../eks/roles.ts";
+import { presetStatements } from "../../eks/presets.ts";
+import { CNI_POLICY, irsaTrust, NODE_POLICIES } from "../../eks/roles.ts";
 import type { PolicyDocument, Statement } from "../../iam/policy.ts";
 import type { Link } from "./link.ts";
 
@@ -65,11 +67,24 @@ export function irsaRole(scope: Construct, link: Link, namespace: string, name: 
 export function presetOf(
   scope: Construct,
   link: Link,
-  preset: PresetName,
-  limits: Pick<PresetScope, ReachKey | "keys"> = {},
+  preset: ControllerName,
+  limits: Pick<PresetScope, ReachKey | "keys" | "karpenter"> = {},
 ): readonly Statement[] {
+  const { name, ipFamily } = link.traits;
+  return presetStatements(preset, { ...policyScopeOf(scope, name), ipFamily, ...limits });
+}
+
+export function policyScopeOf(scope: Construct, clusterName: string): PresetScope {
   const { partition, region, account } = Stack.of(scope);
-  return presetStatements(preset, { partition, region, account, clusterName: link.traits.name, ...limits });
+  return { partition, region, account, clusterName };
+}
+
+/** Where the CNI is not Hawser's, it may rely on the node's role. For IPv6, AWS has no policy of its own. */
+export function grantNodeRights(scope: Construct, link: Link, role: iam.IRole): void {
+  const { isOurs, ipFamily } = link.traits;
+  attachAwsPolicies(role, isOurs ? NODE_POLICIES : [...NODE_POLICIES, CNI_POLICY]);
+  if (isOurs || ipFamily !== "ipv6" || !Resource.isOwnedResource(role) || role.node.tryFindChild("Ipv6")) return;
+  attachStatements(role, "Ipv6", role, presetOf(scope, link, CNI));
 }
 
 export function attachStatements(

@@ -1,4 +1,4 @@
-import { Duration, Tags } from "aws-cdk-lib";
+import { Tags } from "aws-cdk-lib";
 import * as autoscaling from "aws-cdk-lib/aws-autoscaling";
 import * as ec2 from "aws-cdk-lib/aws-ec2";
 import type * as iam from "aws-cdk-lib/aws-iam";
@@ -6,8 +6,9 @@ import type { Construct } from "constructs";
 import { autoscalerTags } from "../../eks/autoscaler.ts";
 import { clusterTag } from "../../eks/tags.ts";
 import { admitNodes } from "./access.ts";
-import { diskTagOf } from "./disk.ts";
+import { emptyGroupTags } from "./disk.ts";
 import type { NodeSettings } from "./node-settings.ts";
+import { guardRoll, timeToJoin } from "./roll-guard.ts";
 import { checkWhole, isSettled, refuse } from "./validate.ts";
 
 /** A tag that the user adds has the priority 100. */
@@ -24,7 +25,7 @@ export function scalingGroup(
     ...placement,
     ...instancesOf(scope, settings, template),
     minCapacity: size.min,
-    maxCapacity: size.max,
+    maxCapacity: borrowsRoom(settings) ? 2 : size.max,
     desiredCapacity: size.desired,
     updatePolicy: updatePolicyOf(scope, settings),
   });
@@ -53,9 +54,16 @@ function instancesOf(
   };
 }
 
-function updatePolicyOf(scope: Construct, { props, size }: NodeSettings): autoscaling.UpdatePolicy | undefined {
+/** A group of exactly one node needs room for a second, for CloudFormation to start it before the first goes. */
+function borrowsRoom({ props, size }: NodeSettings): boolean {
+  return !props.autoScalingGroup && props.rollingUpdate !== false && size.min === 1 && size.max === 1;
+}
+
+function updatePolicyOf(scope: Construct, settings: NodeSettings): autoscaling.UpdatePolicy | undefined {
+  const { props, size } = settings;
   if (props.rollingUpdate === false) return undefined;
-  const { maxBatchSize = 1, minInService, pause = Duration.minutes(3) } = props.rollingUpdate ?? {};
+  const { maxBatchSize = 1, minInService } = props.rollingUpdate ?? {};
+  const pause = timeToJoin(settings);
   checkWhole(scope, "rollingUpdate.minInService", minInService, [0]);
   if (isSettled(minInService) && isSettled(size.max) && minInService >= size.max) {
     refuse(
@@ -68,11 +76,11 @@ function updatePolicyOf(scope: Construct, { props, size }: NodeSettings): autosc
   if (!pause.isUnresolved() && pause.toSeconds() > 3600) {
     refuse(scope, "rollingUpdate.pause", pause.toHumanString(), "CloudFormation pauses for at most an hour.");
   }
-  const usual = isSettled(size.min) && isSettled(size.max) ? Math.max(0, Math.min(size.min, size.max - 1)) : 0;
+  const most = borrowsRoom(settings) ? 2 : size.max;
+  const usual = isSettled(size.min) && isSettled(most) ? Math.max(0, Math.min(size.min, most - 1)) : 0;
   return autoscaling.UpdatePolicy.rollingUpdate({
     maxBatchSize,
     minInstancesInService: minInService ?? usual,
-    pauseTime: pause,
   });
 }
 
@@ -88,13 +96,15 @@ export function joinScalingGroup(
   const clusterName = link.traits.name;
   // On the resource alone: the tag on a second security group would break load balancers.
   for (const [key, value] of Object.entries(clusterTag(clusterName))) Tags.of(resource).add(key, value);
-  // They do nothing until there is an autoscaler, which may come from another app.
-  for (const [key, value] of Object.entries(autoscalerTags({ clusterName, labels, taints }))) {
+  // They do nothing until there is an autoscaler, which may come from another app. It must not use borrowed room.
+  const forAutoscaler = borrowsRoom(settings) ? {} : autoscalerTags({ clusterName, labels, taints });
+  for (const [key, value] of Object.entries(forAutoscaler)) {
     Tags.of(resource).add(key, value, { applyToLaunchedInstances: false });
   }
-  for (const [key, value] of Object.entries(diskTagOf(settings))) {
+  for (const [key, value] of Object.entries(emptyGroupTags(settings))) {
     Tags.of(resource).add(key, value, { applyToLaunchedInstances: false, priority: UNDER_USERS_TAGS });
   }
-  resource.node.addDependency(admitNodes(scope, link, role));
+  resource.node.addDependency(admitNodes(scope, link, role, settings.entryType));
+  if (settings.props.rollingUpdate !== false) guardRoll(scope, settings, resource);
   return resource;
 }

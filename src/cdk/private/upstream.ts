@@ -12,10 +12,14 @@ import { isSettled } from "./validate.ts";
 interface Settings {
   readonly name?: string;
   readonly version?: string;
+  readonly computeConfig?: CfnCluster.ComputeConfigProperty;
+  readonly bootstrapSelfManagedAddons?: boolean;
   readonly accessConfig?: CfnCluster.AccessConfigProperty;
   readonly kubernetesNetworkConfig?: CfnCluster.KubernetesNetworkConfigProperty;
   readonly resourcesVpcConfig?: CfnCluster.ResourcesVpcConfigProperty;
 }
+
+const SERVICE_IPV6_CIDR = "KubernetesNetworkConfig.ServiceIpv6Cidr";
 
 const CAPACITY_TYPES = ["AWS::EKS::Nodegroup", "AWS::AutoScaling::AutoScalingGroup"];
 
@@ -33,7 +37,12 @@ export function linkUpstream(cluster: eks.ICluster): Link {
   const name: unknown = Stack.of(cluster).resolve(settings.name);
   const mode = settings.accessConfig?.authenticationMode ?? "API";
   const api = settings.resourcesVpcConfig;
+  const hasAutoMode = settings.computeConfig?.enabled === true;
+  const isIpv6 = settings.kubernetesNetworkConfig?.ipFamily === "ipv6";
   const link = new Link(cluster, {
+    hasAutoMode,
+    lacksCoreAddons: hasAutoMode && settings.bootstrapSelfManagedAddons !== true,
+    ipFamily: isIpv6 ? "ipv6" : "ipv4",
     name: typeof name === "string" ? name : cluster.clusterName,
     isOurs: false,
     version: isSettled(settings.version) ? settings.version : undefined,
@@ -41,7 +50,9 @@ export function linkUpstream(cluster: eks.ICluster): Link {
     securityGroupId,
     endpoint: given(() => cluster.clusterEndpoint),
     certificateAuthority: authority === undefined ? undefined : certificateAuthorityFor(cluster, authority),
-    serviceCidr: settings.kubernetesNetworkConfig?.serviceIpv4Cidr,
+    serviceCidr: isIpv6
+      ? resource?.getAtt(SERVICE_IPV6_CIDR).toString()
+      : settings.kubernetesNetworkConfig?.serviceIpv4Cidr,
     oidcProviderArn: () => given(() => cluster.openIdConnectProvider.openIdConnectProviderArn),
     accessMode: accessModeOf(mode),
     takesEntries: accessModeOf(mode) !== "aws-auth",

@@ -1,12 +1,16 @@
 import { Token } from "aws-cdk-lib";
 import type { Construct } from "constructs";
 import { CNI } from "../../eks/addons.ts";
+import { isWindows } from "../../eks/images.ts";
+import { PREFIX_DELEGATION } from "../../eks/instance-types.ts";
 import { al2023UserData } from "../../eks/user-data/al2023.ts";
 import { type ClusterDetails, MAX_USER_DATA_BYTES } from "../../eks/user-data/bootstrap.ts";
 import { bottlerocketUserData } from "../../eks/user-data/bottlerocket.ts";
 import { isPlainText } from "../../eks/user-data/mime.ts";
 import { namesOwnInterpreter } from "../../eks/user-data/script.ts";
+import { type WindowsBootstrap, windowsUserData } from "../../eks/user-data/windows.ts";
 import { isJsonObject } from "../../values/json.ts";
+import type { Link } from "./link.ts";
 import { serviceAddress, usualServiceCidr } from "./network.ts";
 import type { NodeSettings } from "./node-settings.ts";
 import { proxyOf } from "./proxy.ts";
@@ -24,9 +28,10 @@ export function userDataWriter(scope: Construct, settings: NodeSettings): UserDa
   if (!eksBootstraps) warnOfPodLimit(scope, settings);
   const bootstrap = {
     join: eksBootstraps ? undefined : { cluster: clusterDetails(scope, settings), labels, taints },
-    maxPods: props.maxPods,
+    maxPods: props.maxPods ?? (eksBootstraps ? undefined : ipv6PodLimit(settings)),
     proxy: proxyOf(scope, link),
   };
+  if (isWindows(image.family)) return (script) => windowsText(scope, { ...props, ...bootstrap }, script);
   return (script) => {
     // Joined to another, a script would lose its interpreter, or get the other's.
     const areApart = [script, props.preBootstrap].some((text) => text && namesOwnInterpreter(text));
@@ -43,6 +48,22 @@ export function userDataWriter(scope: Construct, settings: NodeSettings): UserDa
   };
 }
 
+/** Pods get prefixes there, of which nodeadm's own limit knows nothing. */
+function ipv6PodLimit({ link, props }: NodeSettings): number | undefined {
+  const isLeftOpen = link.traits.ipFamily === "ipv6" && props.kubelet?.config?.maxPods === undefined;
+  return isLeftOpen ? PREFIX_DELEGATION.cap : undefined;
+}
+
+function windowsText(scope: Construct, bootstrap: WindowsBootstrap, script: string | undefined): string | undefined {
+  const commands = script?.replace(/<\/?(powershell|persist)>(true)?/g, "").trim();
+  const preBootstrap = [commands, bootstrap.preBootstrap].filter(Boolean).join("\n");
+  checkedScript(scope, "preBootstrap", preBootstrap);
+  checkedScript(scope, "postBootstrap", bootstrap.postBootstrap);
+  const text = windowsUserData({ ...bootstrap, preBootstrap });
+  if (text) checkLength(scope, text);
+  return text;
+}
+
 function clusterDetails(scope: Construct, settings: NodeSettings): ClusterDetails {
   const { link } = settings;
   const serviceCidr = serviceCidrOf(scope, settings);
@@ -51,13 +72,14 @@ function clusterDetails(scope: Construct, settings: NodeSettings): ClusterDetail
     endpoint: link.need(scope, "clusterEndpoint", link.traits.endpoint),
     certificateAuthority: link.need(scope, "clusterCertificateAuthorityData", link.traits.certificateAuthority)(scope),
     serviceCidr,
-    dnsAddress: serviceAddress(serviceCidr, 10),
+    dnsAddress: serviceAddress(serviceCidr, 10, link.traits.ipFamily),
   };
 }
 
 function serviceCidrOf(scope: Construct, { props, link }: NodeSettings): string {
   const stated = props.serviceCidr ?? link.traits.serviceCidr;
   if (stated) return stated;
+  if (link.traits.ipFamily === "ipv6") return link.need<string>(scope, "serviceCidr", undefined);
   const problem = "The cluster does not state its service range, and CloudFormation cannot read it.";
   const cure = "Set serviceCidr to the serviceIpv4Cidr that `aws eks describe-cluster` shows.";
   const usual = usualServiceCidr(link.need(scope, "vpc", link.traits.vpc)) ?? fail(scope, `${problem} ${cure}`);
@@ -70,7 +92,7 @@ function serviceCidrOf(scope: Construct, { props, link }: NodeSettings): string 
 }
 
 /** Such a script travels in base64, where CloudFormation could fill in no token. */
-function checkedScript(scope: Construct, prop: string, script: string | undefined): string | undefined {
+export function checkedScript(scope: Construct, prop: string, script: string | undefined): string | undefined {
   if (script === undefined || !Token.isUnresolved(script) || isPlainText(script)) return script;
   const rule = "plain ASCII, with Unix line ends, no line that starts with -- and none of 999 characters";
   return fail(scope, `${prop} holds a value that is known only at deployment, so it must be ${rule}.`);
@@ -83,10 +105,13 @@ function checkLength(scope: Construct, text: string): void {
   fail(scope, `The user data comes to about ${bytes} bytes, and EC2 takes ${MAX_USER_DATA_BYTES}. ${cure}`);
 }
 
-function warnOfPodLimit(scope: Construct, { props, link }: NodeSettings): void {
+export function usesPrefixDelegation(link: Link): boolean {
   const env = link.addons.get(CNI)?.options.config?.env;
-  const usesPrefixes = isJsonObject(env) && String(env.ENABLE_PREFIX_DELEGATION) === "true";
-  if (!usesPrefixes || (props.maxPods ?? props.kubelet?.config?.maxPods) !== undefined) return;
+  return isJsonObject(env) && String(env.ENABLE_PREFIX_DELEGATION) === "true";
+}
+
+function warnOfPodLimit(scope: Construct, { props, link }: NodeSettings): void {
+  if (!usesPrefixDelegation(link) || (props.maxPods ?? props.kubelet?.config?.maxPods) !== undefined) return;
   warn(
     scope,
     "max-pods",

@@ -17,7 +17,7 @@ import type { NewProfile } from "../nodes.ts";
 import { disksOf, nodePolicies, nodeStatements } from "../nodes.ts";
 import type { Role } from "../roles.ts";
 import { newRole, roleFor } from "../roles.ts";
-import { poolUserData, usesPrefixDelegation } from "../user-data.ts";
+import { designPoolUserData, usesPrefixDelegation } from "../user-data.ts";
 import type { Pool } from "./pools.ts";
 import { designPool } from "./pools.ts";
 
@@ -77,7 +77,7 @@ export function designKarpenter(context: Context, network: Network, proxy: Proxy
       metadataHopLimit: pool.metadataHopLimit ?? 1,
       monitoring: pool.monitoring ?? false,
       kubelet: { ...podLimit(context, pool), ...splitKubeletConfig(pool.kubelet?.config).inClass },
-      userData: poolUserData(pool, proxy),
+      userData: designPoolUserData(pool, proxy),
       tags: { Name: `${spec.name}-${name}`, ...shared.tags },
     };
   });

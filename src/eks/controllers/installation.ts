@@ -65,7 +65,12 @@ export interface Served {
 export interface Installation {
   readonly key: ControllerKey;
   /** Its chart, if it is installed by one. */
-  readonly upstream?: { readonly name: string; readonly repository: string };
+  readonly upstream?: {
+    readonly name: string;
+    readonly repository: string;
+    /** A second chart there, of the same version, for whoever must upgrade its CRDs with Helm alone. */
+    readonly crds?: { readonly name: string; readonly values: JsonObject };
+  };
   /** Undefined if the user installs it. */
   source(scope: InstallScope): InstallSource | undefined;
   /** What the user must then know to do so. */
@@ -89,6 +94,11 @@ export interface Installation {
   readonly finalizers?: RegExp;
   /** Matches a label of the objects that it makes for others, and deletes with them. */
   readonly ownLabel?: RegExp;
+}
+
+/** A controller waits for those with a lower one. */
+export function turnOf({ turn }: Installation): number {
+  return ["nodes", "webhooks", undefined].indexOf(turn);
 }
 
 export function hasFinalizer({ metadata }: { readonly metadata: object }, pattern: RegExp): boolean {

@@ -39,7 +39,11 @@ export const karpenter: ControllerWithPreset<"karpenter"> = {
   preset: { statements, needsKey: true },
   install: {
     key: "karpenter",
-    upstream: CHART,
+    // A CRD that went with its release would take every pool with it, and leave their instances running.
+    upstream: {
+      ...CHART,
+      crds: { name: "karpenter-crd", values: { additionalAnnotations: { "helm.sh/resource-policy": "keep" } } },
+    },
     source: (scope) => releaseOf(CHART, scope, values(scope), { AWS_REGION: scope.region }),
     followUp: ({ karpenter }) => (karpenter?.pools.length ? { name: "pools", objects: karpenter.pools } : undefined),
     turn: "nodes",
