@@ -121,7 +121,8 @@ export function isWaived(
   { rule, subject, location }: Pick<Finding, "rule" | "subject" | "location">,
   waivers: readonly string[] = [],
 ): boolean {
-  const isNamedBy = (words: string): boolean => ` ${subject}`.endsWith(` ${words}`) || words === location?.address;
+  const isNamedBy = (words: string): boolean =>
+    ` ${subject}`.endsWith(` ${words}`) || [location?.address, location?.construct].includes(words);
   return waivers.some(
     (waiver) => waiver === rule || (waiver.startsWith(`${rule}:`) && isNamedBy(waiver.slice(rule.length + 1))),
   );

@@ -37,6 +37,7 @@ import { nodeGroupRefused } from "./rules/node-group-refused.ts";
 import { nodePoolBroken } from "./rules/node-pool-broken.ts";
 import { nodeRoleUnmapped } from "./rules/node-role-unmapped.ts";
 import { nodeToNodeBlocked } from "./rules/node-to-node-blocked.ts";
+import { nodeUpdateUnsafe } from "./rules/node-update-unsafe.ts";
 import { principalArnForm } from "./rules/principal-arn-form.ts";
 import { proxyIncomplete } from "./rules/proxy-incomplete.ts";
 import { quotaExceeded } from "./rules/quota-exceeded.ts";
@@ -93,6 +94,7 @@ export const RULES: readonly Rule[] = [
   nodePoolBroken,
   nodeRoleUnmapped,
   nodeToNodeBlocked,
+  nodeUpdateUnsafe,
   principalArnForm,
   proxyIncomplete,
   quotaExceeded,

@@ -133,6 +133,22 @@ export interface UserData {
   readonly proxy?: NodeProxy;
 }
 
+export interface GroupSize {
+  readonly min: number;
+  readonly max: number;
+  readonly desired?: number;
+  /** The input leaves the desired size to the deployment. Otherwise a group with none starts at its minimum. */
+  readonly startIsUnknown?: true;
+}
+
+/** What a later deployment of a template does to a group. */
+export interface GroupUpdate {
+  /** The template states a desired size. */
+  readonly setsSize: boolean;
+  /** `null` unless CloudFormation itself replaces the nodes. */
+  readonly roll: Fact<{ readonly waitsForSignal: Fact<boolean>; readonly holdsOldNodes: Fact<boolean> } | null>;
+}
+
 /** What every kind of compute may say of its nodes. */
 export interface NodeSet extends Ordered {
   readonly name: string;
@@ -148,7 +164,7 @@ export interface NodeSet extends Ordered {
   readonly securityGroups?: Fact<readonly Id[]>;
   /** The template's AssociatePublicIpAddress. Leave it out if the subnet decides. */
   readonly publicIps?: Fact<boolean>;
-  readonly size?: Fact<{ readonly min: number; readonly max: number; readonly desired?: number }>;
+  readonly size?: Fact<GroupSize>;
   readonly instanceTypes?: Fact<ReadonlyArray<{ readonly type: string; readonly weight?: number }>>;
   /** The most pods that one of its nodes holds without prefix delegation. Leave it out unless EC2 was asked. */
   readonly podLimit?: Fact<number>;
@@ -176,6 +192,7 @@ export interface NodeGroup extends NodeSet {
   readonly addedTags?: Tags;
   /** Of a managed group in a plan or a template: what is certain to be set in the request, and in its launch template. */
   readonly request?: { readonly own: readonly GroupSetting[]; readonly template: readonly TemplateSetting[] | null };
+  readonly update?: GroupUpdate;
   /** Its nodes are about to be drained and replaced. */
   readonly rolling?: boolean;
   /** Why its last launch failed, if it is short of instances. Leave it out of a group that was not read live. */

@@ -1,4 +1,5 @@
 import type { Location } from "../values/finding.ts";
+import type { Applier } from "./appliers.ts";
 import type { Addon, Capability, Cluster, FargateProfile, NodeGroup } from "./compute.ts";
 import type { Fact, Listing, Thing } from "./fact.ts";
 import type { AccessEntry, AwsAuthSource, Key, OidcProvider, PodIdentityAssociation, Role } from "./identity.ts";
@@ -22,7 +23,7 @@ import type {
   WorkloadPatch,
 } from "./kubernetes.ts";
 import type { FileSystem, Leftover, NatGateway, RouteTable, SecurityGroup, Subnet, Vpc } from "./network.ts";
-import type { InstanceProfile, NodeClaim, NodeClass, NodePool } from "./pools.ts";
+import type { InstanceProfile, NodeClaim, NodeClass, NodePool, Queue } from "./pools.ts";
 import type { Reference } from "./reference.ts";
 import type { Step } from "./steps.ts";
 
@@ -58,7 +59,7 @@ export interface Facts extends KubernetesFacts {
   /** Whether the account has the service-linked role for spot instances. */
   readonly hasSpotRole?: Fact<boolean>;
   /** SQS queues, by name. Mark one that Karpenter is told of, and that does not exist, as `missing`. */
-  readonly queues?: Listing<Thing>;
+  readonly queues?: Listing<Queue>;
   readonly keys?: Listing<Key>;
 
   readonly vpcs?: Listing<Vpc>;
@@ -74,6 +75,7 @@ export interface Facts extends KubernetesFacts {
   /** What the input destroys. Complete for a plan, even if it destroys nothing. */
   readonly removals?: Listing<Removal>;
   readonly kubernetesProviders?: Listing<KubernetesProvider>;
+  readonly appliers?: Listing<Applier>;
   readonly steps?: Listing<Step>;
   /** The ARN of the principal that made the plan. */
   readonly applier?: string;

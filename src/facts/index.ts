@@ -1,3 +1,4 @@
+export * from "./appliers.ts";
 export * from "./compute.ts";
 export * from "./fact.ts";
 export * from "./facts.ts";

@@ -73,6 +73,12 @@ export interface NodeClaim extends Reconciled {
   readonly runs?: Fact<boolean>;
 }
 
+/** An SQS queue. Its `id` is its name. */
+export interface Queue extends Thing {
+  /** What keeps EventBridge from sending to it. Leave it out unless the input shows that. */
+  readonly lacks?: Fact<"rule" | "policy" | null>;
+}
+
 /** Its `id` is its name. */
 export interface InstanceProfile extends Thing {
   readonly role: Fact<Id | null>;

@@ -1,6 +1,7 @@
+import type { Location } from "../values/finding.ts";
 import type { Fact, Id, Listing, Thing } from "./fact.ts";
 
-/** A resource that a Terraform plan creates or updates. Its `id` is its address. */
+/** A resource that a plan or a template creates or updates. In a plan, its `id` is its address. */
 export interface Step extends Thing {
   /** `access` gives a principal an access policy. `pause` is a sleep, or a script that may wait for anything. */
   readonly kind: "cluster" | "compute" | "add-on" | "association" | "entry" | "access" | "pause" | "kubernetes";
@@ -9,8 +10,18 @@ export interface Step extends Thing {
   /** Of a `kubernetes` step, as far as they are known. A release's are not. */
   readonly objects?: readonly StepObject[];
   readonly release?: StepRelease;
-  /** Of an `access` step. */
+  /** Whom an `access` step is for, or who applies a `kubernetes` step. */
   readonly principal?: Fact<string>;
+  /** Those that its pods run as, each as `namespace/name`. */
+  readonly serviceAccounts?: readonly string[];
+  /** It fails on an object that exists. */
+  readonly onlyCreates?: boolean;
+  readonly inTemplate?: true;
+}
+
+/** Finds the step of a template's resource, whose logical id other stacks may have too. */
+export function stepAlias({ file, address }: Location): Id {
+  return `${file} ${address}`;
 }
 
 export interface StepObject {

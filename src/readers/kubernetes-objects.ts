@@ -95,8 +95,9 @@ export function readKubernetesObjects(
       const variables = Object.entries(recordOf(object.data)).filter(([name]) => /^(https?|no)_proxy$/i.test(name));
       return variables.length > 0 ? [{ ...thing, env: readVariables(Object.fromEntries(variables)) }] : [];
     }),
+    // A manifest does not show what EKS will inject, nor where the pod will run.
     pods: list("pods", ["Pod"], ({ thing, object }) =>
-      isOver(object) ? [] : [{ ...thing, ...readPod(object, thing.namespace) }],
+      isOver(object) || (thing.stage ?? "live") !== "live" ? [] : [{ ...thing, ...readPod(object, thing.namespace) }],
     ),
     nodes: list("nodes", ["Node"], ({ thing, object }) => ({
       ...thing,

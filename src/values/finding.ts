@@ -8,6 +8,8 @@ export interface Location {
   readonly column?: number;
   /** A Terraform address, a CloudFormation logical id, an ARN or a path of keys in a spec. */
   readonly address?: string;
+  /** The path of the CDK construct that made the resource. */
+  readonly construct?: string;
   /** Which of a spec's environments this holds for. */
   readonly environment?: string;
 }

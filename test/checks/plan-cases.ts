@@ -44,6 +44,8 @@ const takeOver = (p: Parts, more: object) => [
   set(p.cluster, { defaultAddons: true }),
   set(p.addon("vpc-cni"), { overwrites: false, ...more }),
 ];
+const rolled = (p: Parts, waitsForSignal: boolean, holdsOldNodes: boolean | undefined) =>
+  set(p.batch, { update: { setsSize: false, roll: { waitsForSignal, holdsOldNodes } } });
 const closeApi = (p: Parts) => set(p.cluster, { publicAccess: false });
 const onMap = (p: Parts, more = {}) => {
   set(p.cluster, { authenticationMode: "CONFIG_MAP", creatorIsAdmin: true, creator: ME, ...more });
@@ -204,6 +206,14 @@ export const PLAN_CASES: Record<string, Cases> = {
       ["a pod after a pause", (p) => associated(p, ["link", "sleep"])],
       ["nodes after the CNI's settings", (p) => cniAndNodes(p, ["cni"])],
     ],
+  },
+  "node-update-unsafe": {
+    warnings: [
+      ["a roll with no signal", (p) => rolled(p, false, true), "waits for no sign"],
+      ["a roll with no hook", (p) => rolled(p, true, false), "no lifecycle hook"],
+    ],
+    undecided: [["a hook that is not seen", (p) => rolled(p, true, undefined), "how a group is updated"]],
+    passes: [["a roll with both", (p) => rolled(p, true, true)]],
   },
   "applier-cannot-reach-api": {
     warnings: [

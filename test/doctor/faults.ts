@@ -29,6 +29,7 @@ export const NEVER_LIVE = [
   "destructive-replace",
   "k8s-provider-wiring",
   "node-group-refused",
+  "node-update-unsafe",
   "quota-exceeded",
   "subnet-layout",
 ];

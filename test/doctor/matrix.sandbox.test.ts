@@ -56,7 +56,7 @@ describe("a healthy cluster", () => {
       ...["addon-incomplete", "aws-auth-ownership", "destructive-replace", "drain-blocked"],
       ...["k8s-provider-wiring", "proxy-incomplete", "quota-exceeded", "resource-missing", "volume-unmountable"],
       // These too judge only what is yet to be applied.
-      ...["addon-conflict", "applier-cannot-reach-api", "apply-order-race", "node-group-refused"],
+      ...["addon-conflict", "applier-cannot-reach-api", "apply-order-race", "node-group-refused", "node-update-unsafe"],
       // Nor has it any compute but Linux groups on IPv4, an Ingress, or protection.
       ...["auto-mode-incomplete", "fargate-cannot-run", "karpenter-cannot-run", "node-claim-stuck", "node-pool-broken"],
       ...["ipv6-incomplete", "remote-network-broken", "windows-ipam-off", "ingress-unserved", "destroy-protected"],

@@ -4,6 +4,7 @@ import {
   type Id,
   isComplete,
   isKnown,
+  isPending,
   itemsOf,
   type Role,
   type Thing,
@@ -74,6 +75,8 @@ export function identityOf(
   if (!isKnown(serviceAccount)) return lacking(serviceAccount, `the ServiceAccount of ${labelOf(component.subject)}`);
   const binding = bindingOf(context, namespace, serviceAccount);
   if (binding) return binding;
+  if (mayBeBound(context, namespace, serviceAccount))
+    return lacking(undefined, `the name of the ServiceAccount of ${labelOf(component.subject)}`);
   const account = context.find(serviceAccounts, accountName(namespace, serviceAccount));
   if (account && account.role !== null) return lacking(account.role, `the annotations of ${account.id}`);
   if (addon && addon.role !== null && !account) return lacking(addon.role, `the role of ${addon.name}`);
@@ -82,6 +85,15 @@ export function identityOf(
     return lacking(env, `the variables of ${labelOf(component.subject)}`);
   if (!isComplete(podIdentities)) return gapIn(podIdentities, "every Pod Identity association");
   return component.kind === "efs-csi" ? efsIdentity(context) : "node";
+}
+
+/** A name that is not known yet may turn out to be that of a ServiceAccount which has a role. */
+function mayBeBound(context: CheckContext, namespace: string, name: string): boolean {
+  const mayEqual = (a: string, b: string): boolean => a === b || isPending(a + b);
+  return (
+    isPending(namespace + name) ||
+    bindingsOf(context).some((each) => mayEqual(each.namespace, namespace) && mayEqual(each.serviceAccount, name))
+  );
 }
 
 export function roleOfComponent(context: CheckContext, component: Component | undefined, what: string): Role | Unknown {

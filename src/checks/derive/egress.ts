@@ -12,6 +12,7 @@ import {
   unreadIn,
   type VpcEndpoint,
 } from "../../facts/index.ts";
+import { cidrContains, parseCidr } from "../../values/cidr.ts";
 import type { CheckContext } from "../context.ts";
 import { gapIn, lacking } from "../rule.ts";
 import { allows, clusterVpc, isClosed, passage, tcp, whyClosed } from "./traffic.ts";
@@ -35,6 +36,14 @@ export function exitsOf(context: CheckContext, group: NodeSet): Array<Exit | Unk
 
 export function isShut(exit: Exit | Unknown): exit is Extract<Exit, { via: "nothing" }> {
   return isKnown(exit) && exit.via === "nothing";
+}
+
+/** Whether an allow-list holds an address. One that is not allocated yet must stand there as its mark. */
+export function isAllowed(address: string, allowed: readonly string[]): boolean {
+  return allowed.some((text) => {
+    const [range, inner] = [parseCidr(text), parseCidr(address)];
+    return range && inner ? cidrContains(range, inner) : text.startsWith(address);
+  });
 }
 
 function exitOf(context: CheckContext, group: NodeSet, subnet: Id): Exit | Unknown {

@@ -26,10 +26,17 @@ export function needsOf(context: CheckContext, user: RoleUser): Call[] {
 const ASKS_FOR_TYPES = 23;
 
 export function needsOfComponent(context: CheckContext, component: Component): Call[] {
-  const { kind, workload } = component;
   if (component === karpenterOf(context)) return needsOfKarpenter(context, component);
-  const isOld = kind === "cluster-autoscaler" && (autoscalerMinor(workload) ?? ASKS_FOR_TYPES) < ASKS_FOR_TYPES;
-  return needsOf(context, kind).filter(({ action }) => !isOld || action !== "ec2:DescribeInstanceTypes");
+  return needsOf(context, component.kind).filter(({ action }) => action !== laterCallOf(component));
+}
+
+/** The call that only releases after a component's own make. */
+function laterCallOf({ kind, workload }: Component): string | undefined {
+  if (kind === "cluster-autoscaler" && (autoscalerMinor(workload) ?? ASKS_FOR_TYPES) < ASKS_FOR_TYPES)
+    return "ec2:DescribeInstanceTypes";
+  const isOld =
+    kind === "load-balancer-controller" && known(workload?.images)?.some((image) => /:v2\.[0-8]\./.test(image));
+  return isOld ? "elasticloadbalancing:DescribeListenerAttributes" : undefined;
 }
 
 /** A component's calls as it makes them with a role of its own. */

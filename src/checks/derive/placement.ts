@@ -87,11 +87,15 @@ export function hostsOf(context: CheckContext, component: Component): Array<Node
   return component.onEveryNode ? linux.filter(runsAddons) : linux;
 }
 
+export function startingSize(compute: Pick<Compute, "size">): number | undefined {
+  const size = known(compute.size);
+  return size?.startIsUnknown ? undefined : (size?.desired ?? size?.min);
+}
+
 /** Why a Linux pod with these tolerations cannot run on some compute, as a clause. */
 export function obstacleOn(compute: Compute, tolerations: readonly Toleration[]): string | undefined {
   const name = labelOf(computeSubject(compute));
-  const size = known(compute.size);
-  if (size && (size.desired ?? size.min) === 0) return `${name} is empty`;
+  if (startingSize(compute) === 0) return `${name} is empty`;
   if (isWindows(compute)) return `${name} runs Windows`;
   const taints = [...(known(compute.taints) ?? []), ...(known(compute.userData)?.taints ?? [])];
   const taint = untolerated(taints, tolerations);

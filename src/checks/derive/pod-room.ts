@@ -42,7 +42,7 @@ function roomIn(group: NodeGroup, daemons: number): Omit<PodRoom, "needed"> | un
   const size = known(group.size);
   if (!size || !isKnown(group.podLimit)) return undefined;
   const free = Math.max(0, group.podLimit - daemons);
-  return { atFirst: free * (size.desired ?? size.min), atMost: free * size.max };
+  return { atFirst: free * (size.startIsUnknown ? size.max : (size.desired ?? size.min)), atMost: free * size.max };
 }
 
 function sumOf(numbers: readonly number[]): number {

@@ -1,9 +1,8 @@
 import { type Cluster, isKnown, isPending, known, settled, Unknown, unreadIn } from "../../facts/index.ts";
-import { cidrContains, parseCidr } from "../../values/cidr.ts";
 import type { CheckContext } from "../context.ts";
 import type { Compute, Hybrid } from "../derive/compute.ts";
 import { COMPUTE, computeOf, computeSubject } from "../derive/compute.ts";
-import { type Exit, exitsOf, isShut } from "../derive/egress.ts";
+import { type Exit, exitsOf, isAllowed, isShut } from "../derive/egress.ts";
 import { coversHost } from "../derive/no-proxy.ts";
 import type { Port } from "../derive/traffic.ts";
 import { controlPlaneOf, isClosed, ofPods, passage, tcp, whyClosed } from "../derive/traffic.ts";
@@ -118,11 +117,7 @@ function reachesApiByProxy(cluster: Cluster, group: Compute): boolean {
 
 function judgeExit(subject: Subject, exit: Exit, allowed: readonly string[]): Verdict {
   const addresses = exit.via === "nat" ? known(exit.gateway?.publicAddresses) : undefined;
-  const admits = (address: string): boolean =>
-    allowed.some((text) => {
-      const [range, inner] = [parseCidr(text), parseCidr(address)];
-      return range && inner ? cidrContains(range, inner) : text.startsWith(address);
-    });
+  const admits = (address: string): boolean => isAllowed(address, allowed);
   if (addresses?.length && addresses.every(admits)) return passed(subject);
   if (allowed.some(isPending) || (exit.via !== "internet" && !addresses?.length)) {
     return undecided(subject, "The addresses that the nodes come from cannot be compared with the allow-list.");

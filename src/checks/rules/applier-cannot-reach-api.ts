@@ -1,21 +1,22 @@
 import { type Cluster, isComplete, isKnown, itemsOf, known, type SecurityGroupRule } from "../../facts/index.ts";
 import type { CheckContext } from "../context.ts";
+import { judgeFunction } from "../derive/applier-reach.ts";
 import { clusterVpc } from "../derive/traffic.ts";
 import { lacking, passed, type Rule, type Subject, subjectOf, undecided, type Verdict, warning } from "../rule.ts";
 
 export const applierCannotReachApi: Rule = {
   id: "applier-cannot-reach-api",
-  summary: "A Terraform root writes to Kubernetes, and the API may be out of its reach",
+  summary: "A root or a template writes to Kubernetes, and the API may be out of its reach",
   symptom: 'The cluster is built, and then the apply fails with "dial tcp: i/o timeout".',
   cause:
-    "The kubernetes, kubectl and helm providers dial the API from wherever the apply runs. A private endpoint answers only inside the VPC and the networks that are joined to it, and only to what the control plane's security groups admit. A plan does not show where it will be applied, so this is always a warning.",
-  fix: "Apply from inside the network and admit that range on TCP 443, or turn on the public endpoint for your address.",
+    "The kubernetes, kubectl and helm providers dial the API from wherever the apply runs. A private endpoint answers only inside the VPC and the networks that are joined to it, and only to what the control plane's security groups admit. A plan does not show where it will be applied, so there this is a warning. A template does show its Lambda function, which also needs an access entry, and a way to AWS and to its charts.",
+  fix: "Apply from inside the network and admit that range on TCP 443, or turn on the public endpoint for your address. Run a function in private subnets that have a NAT gateway, with the cluster security group.",
   delays: "nothing",
   judges: [],
   check(context) {
-    const { cluster, kubernetesProviders } = context.facts;
+    const { cluster, kubernetesProviders, appliers } = context.facts;
     if (!cluster) return [];
-    return itemsOf(kubernetesProviders).map((provider) => {
+    const ofProviders = itemsOf(kubernetesProviders).map((provider) => {
       const subject = subjectOf(provider, "provider", provider.name);
       if (provider.hasOwnWay && cluster.publicAccess !== true)
         return undecided(subject, "A provider has a proxy or a host of its own, whose way to the API is not seen.");
@@ -23,6 +24,7 @@ export const applierCannotReachApi: Rule = {
       const isReached = provider.objectsInState > 0 && cluster.stage !== "planned";
       return isReached && !closesPublic(cluster) ? passed(subject) : judge(context, subject, cluster);
     });
+    return [...ofProviders, ...itemsOf(appliers).map((applier) => judgeFunction(context, cluster, applier))];
   },
 };
 

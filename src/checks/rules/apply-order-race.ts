@@ -2,25 +2,35 @@ import { isKnown, isPending, itemsOf, known, type Step, Unknown } from "../../fa
 import { isJsonObject } from "../../values/json.ts";
 import type { CheckContext } from "../context.ts";
 import { entriesFor } from "../derive/access.ts";
-import { follows, slowSteps, stepOf, stepsOf } from "../derive/order.ts";
+import {
+  BUILT_IN_NAMESPACE,
+  dependOn,
+  follows,
+  makersOf,
+  makesNamespace,
+  namespacesOf,
+  type Race,
+  slowSteps,
+  stepOf,
+  stepsOf,
+} from "../derive/order.ts";
+import { racesInTemplate } from "../derive/template-races.ts";
 import { passed, type Rule, type Subject, undecided, type Verdict, warning, worstOf } from "../rule.ts";
 
 export const applyOrderRace: Rule = {
   id: "apply-order-race",
-  summary: "A Terraform plan leaves to chance an order that matters",
+  summary: "A plan or a template leaves to chance an order that matters",
   symptom: "The first apply fails and the second works, or new pods and nodes lack a setting until they are replaced.",
   cause:
-    "Terraform starts whatever has no reference or depends_on to wait for. But an access policy needs its entry, and an object the applier's access policy, its namespace and its CRD. The load balancer controller's webhook refuses every Service until its pods are ready. A pod gets Pod Identity only if the association has taken effect when it is created, and a node gets prefixes or pod subnets only if the CNI is set up first. This is always a warning.",
-  fix: "Add the depends_on that the finding names.",
+    "Terraform and CloudFormation start whatever has no reference or dependency to wait for. But an access policy needs its entry, and an object the applier's access policy, its namespace and its CRD. The load balancer controller's webhook refuses every Service until its pods are ready. A pod gets Pod Identity only if the association has taken effect when it is created, and a node gets prefixes or pod subnets only if the CNI is set up first. In a template, a chart or a manifest also needs its function's access entry, its ServiceAccount, its Fargate profile and, if Helm waits, a node. This is always a warning.",
+  fix: "Add the dependency that the finding names.",
   delays: "nothing",
   judges: [],
   check: (context) =>
     stepsOf(context, "kubernetes", "add-on", "compute", "access")
       .filter(({ stage }) => stage === "planned")
       .map((step) => {
-        const races = [ofEntry, ofAccess, ofNamespace, ofDefinition, ofWebhook, ofAssociation, ofCni].flatMap((find) =>
-          find(context, step),
-        );
+        const races = RACES.flatMap((find) => find(context, step));
         const subject = { name: step.id, location: step.location };
         return worstOf(
           subject,
@@ -29,11 +39,17 @@ export const applyOrderRace: Rule = {
       }),
 };
 
-interface Race {
-  readonly isSafe: boolean | Unknown;
-  readonly message: string;
-  readonly fix: string;
-}
+const RACES = [
+  ofEntry,
+  ofAccess,
+  ofNamespace,
+  ofDefinition,
+  ofOwnWebhook,
+  ofWebhook,
+  racesInTemplate,
+  ofAssociation,
+  ofCni,
+];
 
 function judge(subject: Subject, { isSafe, message, fix }: Race): Verdict {
   if (isSafe instanceof Unknown) return undecided(subject, isSafe);
@@ -46,7 +62,7 @@ function isNew({ stage }: Step): boolean {
 
 function ofEntry(context: CheckContext, step: Step): Race[] {
   const entry = isKnown(step.principal) ? stepOf(context, entriesFor(context)(step.principal)[0]) : undefined;
-  if (!entry || !isNew(entry)) return [];
+  if (step.kind !== "access" || !entry || !isNew(entry)) return [];
   const message = `It may start before ${entry.id}, and EKS gives no policy to a principal that has no entry.`;
   return [
     { isSafe: follows(step, [entry, ...slowSteps(context)]), message, fix: "Take principal_arn from that entry." },
@@ -68,25 +84,14 @@ function ofAccess(context: CheckContext, step: Step): Race[] {
 }
 
 function ofNamespace(context: CheckContext, step: Step): Race[] {
-  const { release, objects = [] } = step;
-  const used = release
-    ? release.createsNamespace
-      ? []
-      : [release.namespace]
-    : objects.map(({ namespace }) => namespace);
-  return [...new Set(used.filter(isKnown))].flatMap((namespace) => {
+  return namespacesOf(step).flatMap((namespace) => {
     // Charts are often told to create a namespace that is always there.
-    if (/^(default|kube-.*)$/.test(namespace) || isPending(namespace)) return [];
+    if (BUILT_IN_NAMESPACE.test(namespace) || isPending(namespace)) return [];
     const makers = stepsOf(context, "kubernetes").filter((other) => isNew(other) && makesNamespace(other, namespace));
     if (!makers[0] || makers.includes(step)) return [];
     const message = `It may start before ${makers[0].id} has made its namespace ${namespace}.`;
-    return { isSafe: follows(step, makers), message, fix: `Make it depend on ${makers[0].id}.` };
+    return { isSafe: follows(step, makers), message, fix: dependOn(step, makers[0]) };
   });
-}
-
-function makesNamespace({ release, objects = [] }: Step, namespace: string): boolean {
-  if (release) return release.createsNamespace && release.namespace === namespace;
-  return objects.some(({ kind, name }) => kind === "Namespace" && name === namespace);
 }
 
 /** API groups, and the charts that define their kinds. */
@@ -101,15 +106,42 @@ const DEFINERS: ReadonlyArray<readonly [RegExp, RegExp]> = [
   [/^keda\.sh\//, /^keda$/],
 ];
 
+function chartsThatDefine(context: CheckContext, apiVersion: string): Step[] {
+  const charts = DEFINERS.find(([group]) => group.test(apiVersion))?.[1];
+  return stepsOf(context, "kubernetes").filter((step) => isNew(step) && charts?.test(step.release?.chart ?? ""));
+}
+
 function ofDefinition(context: CheckContext, step: Step): Race[] {
   return (step.objects ?? []).flatMap(({ apiVersion, kind }) => {
-    const charts = DEFINERS.find(([group]) => group.test(apiVersion))?.[1];
-    const makers = stepsOf(context, "kubernetes").filter(
-      (other) => isNew(other) && charts?.test(other.release?.chart ?? ""),
-    );
-    if (!makers[0]) return [];
+    const [group] = apiVersion.split("/");
+    const makers = [
+      ...chartsThatDefine(context, apiVersion),
+      ...makersOf(
+        context,
+        (each) => each.kind === "CustomResourceDefinition" && each.name.replace(/^[^.]*\./, "") === group,
+      ),
+    ];
+    if (!makers[0] || makers.includes(step)) return [];
     const message = `It may start before ${makers[0].id} has defined the kind ${kind}.`;
-    return { isSafe: follows(step, makers), message, fix: `Make it depend on ${makers[0].id}.` };
+    return { isSafe: follows(step, makers), message, fix: dependOn(step, makers[0]) };
+  });
+}
+
+/** The kinds that their own chart's webhook refuses until it is ready. cert-manager's chart has a hook that waits for that. */
+const VALIDATED = /^((Cluster)?SecretStore|ExternalSecret|TargetGroupBinding)$/;
+
+function ofOwnWebhook(context: CheckContext, step: Step): Race[] {
+  return (step.objects ?? []).flatMap(({ apiVersion, kind }) => {
+    const [chart] = VALIDATED.test(kind) ? chartsThatDefine(context, apiVersion) : [];
+    if (!chart || chart.release?.waits) return [];
+    return {
+      isSafe: follows(
+        step,
+        slowSteps(context).filter((slow) => follows(slow, [chart]) === true),
+      ),
+      message: `${chart.id} is done before its pods are ready, and until then its webhook refuses the ${kind}.`,
+      fix: `Set wait to true on ${chart.id}.`,
+    };
   });
 }
 
@@ -150,11 +182,14 @@ function ofAssociation(context: CheckContext, step: Step): Race[] {
     const between = slowSteps(context).filter((slow) => follows(slow, [maker]) === true);
     const isAfter = follows(step, [maker]);
     return {
-      isSafe: isAfter instanceof Unknown ? isAfter : follows(step, between) === true,
+      // A template's function takes longer to start and to sign in than an association does to have effect.
+      isSafe: isAfter instanceof Unknown || step.inTemplate ? isAfter : follows(step, between) === true,
       message: isAfter
         ? `Its pods may be created right after ${maker.id}, which takes seconds to have effect. They would never get the role.`
         : `Nothing makes it wait for ${maker.id}. Pods that are created first never get the role.`,
-      fix: "Make it depend on a time_sleep of 15 seconds that depends on the association.",
+      fix: step.inTemplate
+        ? dependOn(step, maker)
+        : "Make it depend on a time_sleep of 15 seconds that depends on the association.",
     };
   });
 }

@@ -154,7 +154,7 @@ function judgeTemplate(context: CheckContext, subject: Subject, group: NodeGroup
     const missing = [...ofLabels.map((key) => `${TEMPLATE}/label/${key}`), ...ofTaints];
     const matters = ofTaints.length > 0 || ofLabels.some((key) => maySelect(context, group, key));
     if (missing.length > 0) {
-      const fault = (matters && (size.desired ?? 0) === 0 ? error : warning)(
+      const fault = (matters && !size.startIsUnknown && (size.desired ?? 0) === 0 ? error : warning)(
         subject,
         `At size zero the autoscaler cannot tell its labels and taints: it lacks a valid tag ${inWords(missing)}.`,
         "Add those tags: a label's value as it is, and a taint's as VALUE:NoSchedule.",

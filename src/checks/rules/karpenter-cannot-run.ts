@@ -1,5 +1,5 @@
 import { POOL_LABEL } from "../../eks/labels.ts";
-import { isComplete, isKnown, itemsOf, known, unreadIn } from "../../facts/index.ts";
+import { isComplete, isKnown, itemsOf, known, Unknown, unreadIn } from "../../facts/index.ts";
 import { inWords } from "../../values/in-words.ts";
 import type { CheckContext } from "../context.ts";
 import type { Component } from "../derive/components.ts";
@@ -13,6 +13,7 @@ import {
   obstacleOn,
   profileFor,
   profileOfComponent,
+  startingSize,
   takesPod,
 } from "../derive/placement.ts";
 import { poolsOf, usesSpot } from "../derive/pools.ts";
@@ -47,7 +48,7 @@ function judgePlace(context: CheckContext, controller: Component): Verdict {
   const groups = itemsOf(nodeGroups);
   const fitting = groups.filter((group) => !obstacleOn(group, tolerations));
   const running = itemsOf(nodes).filter((node) => !(POOL_LABEL in node.labels) && takesPod(node, tolerations));
-  const sizes = fitting.map(({ size }) => known(size)?.desired ?? known(size)?.min ?? Number.POSITIVE_INFINITY);
+  const sizes = fitting.map((group) => startingSize(group) ?? Number.POSITIVE_INFINITY);
   const room = Math.max(
     running.length,
     sizes.reduce((sum, size) => sum + size, 0),
@@ -103,11 +104,23 @@ function judgeQueue(context: CheckContext, { subject, env }: Component): Verdict
     const message = `It has no interruption queue, so the spot nodes of ${namesOf(spot)} end without being drained.`;
     return warning(subject, message, "Create the queue and its rules, and name it in settings.interruptionQueue.");
   }
+  if (name.startsWith("arn:") || name.startsWith("https://"))
+    return error(
+      subject,
+      `Its interruption queue is given as ${name}, and it takes only a name.`,
+      "Give the queue's name.",
+    );
   const queue = context.find(queues, name);
   if (!queue) return undecided(subject, lacking(unreadIn(queues), "Karpenter's interruption queue"));
-  return queue.missing
-    ? error(subject, `Its interruption queue ${name} does not exist.`, "Create the queue, or correct its name.")
-    : passed(subject);
+  if (queue.missing)
+    return error(subject, `Its interruption queue ${name} does not exist.`, "Create the queue, or correct its name.");
+  if (queue.lacks instanceof Unknown) return undecided(subject, queue.lacks);
+  if (!queue.lacks) return passed(subject);
+  return warning(
+    subject,
+    `Its interruption queue gets no notice, since ${queue.lacks === "rule" ? "no EventBridge rule sends to it" : "it has no policy that admits EventBridge"}.`,
+    "Send EC2's and AWS Health's events to the queue, and let events.amazonaws.com write to it.",
+  );
 }
 
 function judgeCompany({ facts: { cluster } }: CheckContext, { subject }: Component): Verdict {

@@ -43,7 +43,7 @@ export function formatFinding(finding: Finding, options: TextOptions = {}): stri
 function placeOf(location: Location = {}, options: TextOptions): string[] {
   const { file, line, column } = location;
   const position = file && [file, line, line && column].filter(Boolean).join(":");
-  const place = [position, formatAddress(location)].filter(Boolean).join("  ");
+  const place = [position, location.construct ?? formatAddress(location)].filter(Boolean).join("  ");
   const quoted = file && line ? options.sourceOf?.(file)?.split(/\r?\n/)[line - 1]?.trim() : undefined;
   return [
     ...(place ? [place] : []),

@@ -2,7 +2,7 @@ import { pending } from "../../facts/index.ts";
 import { partitionOf } from "../../values/partition.ts";
 import { textOf } from "../json.ts";
 import type { Resource, Stack } from "./stacks.ts";
-import { json, outside } from "./values.ts";
+import { isFromOutside, json, outside } from "./values.ts";
 
 /** Evaluates one of the resource's own properties. */
 export type PropertyOf = (...path: readonly string[]) => unknown;
@@ -76,16 +76,26 @@ export function attributeOf(resource: Resource, attribute: string, property: Pro
     "AWS::EC2::InternetGateway": () => id("InternetGatewayId"),
     "AWS::EC2::LaunchTemplate": () => id("LaunchTemplateId"),
     "AWS::EC2::EIP": () => ({ ...id("PublicIp"), ...id("AllocationId") }),
+    "AWS::SQS::Queue": () => {
+      const url = (): string => `https://sqs.${region}.${dnsSuffix}/${account}/${named("QueueName")}`;
+      const arn = (): string => regional("sqs", named("QueueName"));
+      return { [REF]: url, QueueUrl: url, QueueName: () => named("QueueName"), Arn: arn };
+    },
     "AWS::EFS::FileSystem": () => id("FileSystemId"),
     "AWS::AutoScaling::AutoScalingGroup": () => ({ [REF]: () => named("AutoScalingGroupName") }),
     "AWS::SSM::Parameter": () => ({ [REF]: () => named("Name"), Value: () => property("Value") }),
     "Custom::AWSCDKCfnJson": () => ({ Value: () => json(property("Value")) }),
+    "Custom::AWSCDKCfnJsonStringify": () => ({ Value: () => stringified(property("Value"), markOf(resource)) }),
   };
   const attributes = Object.hasOwn(byType, resource.type) ? byType[resource.type]?.() : undefined;
   const value = attributes && Object.hasOwn(attributes, attribute) ? attributes[attribute]?.() : undefined;
   const mark = markOf(resource, attribute === REF ? undefined : attribute);
   // A custom resource may return anything, such as the ARN of a role that the template names too.
   return value ?? (isCustom(resource) && !attributes ? outside(mark) : mark);
+}
+
+function stringified(value: unknown, source: string): string {
+  return isFromOutside(value) ? outside(source) : JSON.stringify(value);
 }
 
 type Attributes = Readonly<Record<string, () => unknown>>;

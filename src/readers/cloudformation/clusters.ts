@@ -46,8 +46,10 @@ export function clusterNameIn({ properties, resource }: Item): string | undefine
   return textOf(properties.ClusterName ?? field(properties.Config, "clusterName"));
 }
 
+export const CLUSTERS: readonly string[] = ["AWS::EKS::Cluster", LEGACY_CLUSTER];
+
 export function declaredClusters(model: Model): Cluster[] {
-  return model.ofType("AWS::EKS::Cluster", LEGACY_CLUSTER).map((item) => clusterOf(model, item));
+  return model.ofType(...CLUSTERS).map((item) => clusterOf(model, item));
 }
 
 function clusterOf(model: Model, item: Item): Cluster {

@@ -18,6 +18,7 @@ import { isRecord, type Json, recordOf, recordsOf, textOf } from "../json.ts";
 import { capitalized, type Scope } from "./clusters.ts";
 import { type Launch, launchOfConfiguration, launchOfTemplate } from "./launches.ts";
 import type { Item, Model } from "./model.ts";
+import { updateOfManagedGroup, updateOfScalingGroup } from "./updates.ts";
 import { count, FROM_OUTSIDE, field, isFromOutside, json, sureText, tags, text, texts } from "./values.ts";
 
 const MANAGED_GROUP = "AWS::EKS::Nodegroup";
@@ -27,6 +28,7 @@ const FARGATE = ["AWS::EKS::FargateProfile", "Custom::AWSCDK-EKS-FargateProfile"
 
 /** An Auto Scaling group, with the names of the clusters that its tags and user data point to. */
 export interface ScalingGroup {
+  readonly item: Item;
   readonly group: NodeGroup;
   readonly clusterNames: readonly string[];
 }
@@ -83,7 +85,12 @@ function managedGroupOf({ model, cluster }: Scope, item: Item): NodeGroup {
     securityGroups: mapFact(launch.securityGroups, (own) =>
       own.length > 0 ? own : mapFact(cluster.clusterSecurityGroup, (id) => [id]),
     ),
-    size: sizeOf(field(scaling, "MinSize") ?? "1", field(scaling, "MaxSize") ?? "2", field(scaling, "DesiredSize")),
+    size: sizeOf(
+      field(scaling, "MinSize") ?? "1",
+      field(scaling, "MaxSize") ?? "2",
+      field(scaling, "DesiredSize") ?? FROM_OUTSIDE,
+    ),
+    update: updateOfManagedGroup(item),
     instanceTypes: typesOf(InstanceTypes ?? [instanceType ?? "t3.medium"]),
     image: launch.namesImage === false ? { ...readImage(textOf(AmiType) ?? ""), version } : launch.image,
     labels: tags(Labels),
@@ -119,7 +126,8 @@ function taintOf({ Key, Value, Effect }: Json): Taint {
 
 function sizeOf(...sizes: readonly unknown[]): NodeGroup["size"] {
   const [min, max, desired] = sizes.map(count);
-  return isKnown(min) && isKnown(max) && !(desired instanceof Unknown) ? { min, max, desired } : FROM_OUTSIDE;
+  if (!isKnown(min) || !isKnown(max)) return FROM_OUTSIDE;
+  return desired instanceof Unknown ? { min, max, startIsUnknown: true } : { min, max, desired };
 }
 
 function typesOf(names: unknown): NodeGroup["instanceTypes"] {
@@ -144,6 +152,7 @@ export function scalingGroupsIn(model: Model): ScalingGroup[] {
       subnets: properties.VPCZoneIdentifier === undefined ? undefined : texts(properties.VPCZoneIdentifier),
       size: sizeOf(properties.MinSize, properties.MaxSize, properties.DesiredCapacity),
       instanceTypes: overridesOf(field(mixed, "Overrides")) ?? typesOf([instanceType]),
+      update: updateOfScalingGroup(model, item),
       labels: {},
       taints: [],
       scalingRole: textOf(properties.ServiceLinkedRoleARN),
@@ -156,7 +165,7 @@ export function scalingGroupsIn(model: Model): ScalingGroup[] {
     ];
     const tagged = keys.flatMap((key) => /^kubernetes\.io\/cluster\/(.+)/.exec(key)?.[1] ?? []);
     const told = known(group.userData)?.bootstraps.flatMap(({ clusterName }) => clusterName ?? []) ?? [];
-    return { group, clusterNames: [...tagged, ...told] };
+    return { item, group, clusterNames: [...tagged, ...told] };
   });
 }
 

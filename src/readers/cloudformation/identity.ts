@@ -19,6 +19,7 @@ import { LEGACY_PROVIDER } from "./attributes.ts";
 import type { Scope } from "./clusters.ts";
 import { roleOfProfile } from "./launches.ts";
 import { type Item, type Model, NOT_IN_TEMPLATES } from "./model.ts";
+import { queuesIn } from "./queues.ts";
 import { FROM_OUTSIDE, field, flag, isFromOutside, json, text, texts } from "./values.ts";
 
 const ENTRY = "AWS::EKS::AccessEntry";
@@ -37,12 +38,7 @@ export function accountFacts(model: Model): Facts {
         .map((item) => ({ ...model.thing(item), role: roleOfProfile(model, item.ref) })),
       NOT_IN_TEMPLATES,
     ),
-    queues: some(
-      model
-        .ofType("AWS::SQS::Queue")
-        .map((item) => model.thing(item, textOf(item.properties.QueueName) ?? item.attribute("QueueName"))),
-      NOT_IN_TEMPLATES,
-    ),
+    queues: some(queuesIn(model), NOT_IN_TEMPLATES),
     hasSpotRole:
       model
         .ofType("AWS::IAM::ServiceLinkedRole")

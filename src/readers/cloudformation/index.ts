@@ -9,7 +9,8 @@ import {
   some,
 } from "../../facts/index.ts";
 import { HawserError } from "../../values/failure.ts";
-import { clusterNameIn, declaredClusters, Scope } from "./clusters.ts";
+import { appliersIn } from "./appliers.ts";
+import { CLUSTERS, clusterNameIn, declaredClusters, Scope } from "./clusters.ts";
 import { clusterOfGroup, computeFacts, scalingGroupsIn } from "./compute.ts";
 import { accountFacts, identityFacts } from "./identity.ts";
 import { kubernetesFacts } from "./kubernetes.ts";
@@ -17,6 +18,7 @@ import { Model, NOT_IN_TEMPLATES } from "./model.ts";
 import { networkFacts } from "./network.ts";
 import { clusterSecurityGroup, securityGroupsIn } from "./security-groups.ts";
 import { deploymentsOf } from "./stacks.ts";
+import { stepsIn } from "./steps.ts";
 import type { SourceFile } from "./template.ts";
 
 export { isTemplate, type SourceFile } from "./template.ts";
@@ -46,22 +48,36 @@ function factsOf(model: Model): Facts[] {
     name === undefined || declared.some((cluster) => cluster.name === name) ? [] : [{ id: name, name }],
   );
   const { region, account } = model.deployment.stacks[0] ?? {};
-  const shared = { region, account, ...accountFacts(model), ...networkFacts(model), mentions: mentionsIn(model) };
+  const shared = { region, account, ...accountFacts(model), ...networkFacts(model) };
+  const mentions = mentionsIn(model);
   const securityGroups = [
     ...securityGroupsIn(model),
-    ...declared.map((cluster) => clusterSecurityGroup(model, known(cluster.clusterSecurityGroup) ?? "", cluster.name)),
+    ...model.ofType(...CLUSTERS).map((cluster) => clusterSecurityGroup(model, cluster)),
   ];
   return [...declared, ...others].map((cluster: Cluster) => {
     const scope = new Scope(model, cluster);
-    const selfManaged = groups.filter(({ clusterName }) => clusterName === cluster.name).map(({ group }) => group);
+    const kubernetes = kubernetesFacts(scope);
+    const selfManaged = groups.filter(({ clusterName }) => clusterName === cluster.name);
     return {
       ...shared,
       cluster,
       subnets: subnetsAround(scope, shared),
       securityGroups: some(securityGroups, NOT_IN_TEMPLATES),
-      ...computeFacts(scope, selfManaged),
+      ...computeFacts(
+        scope,
+        selfManaged.map(({ group }) => group),
+      ),
       ...identityFacts(scope),
-      ...kubernetesFacts(scope),
+      ...kubernetes,
+      mentions: mentionsBeside(mentions, kubernetes),
+      appliers: some(appliersIn(scope), NOT_IN_TEMPLATES),
+      steps: some(
+        stepsIn(
+          scope,
+          selfManaged.map(({ item }) => item),
+        ),
+        NOT_IN_TEMPLATES,
+      ),
     };
   });
 }
@@ -73,12 +89,21 @@ function subnetsAround({ model, cluster }: Scope, { subnets, vpcs }: Facts): Lis
 }
 
 /** The ARNs and ECR hosts that the resources of clusters and their Kubernetes objects spell out. */
-function mentionsIn(model: Model): Listing<Mention> {
+function mentionsIn(model: Model): Mention[] {
   const form = /arn:aws[a-z-]*:eks:[a-z0-9-]*:\w*:[\w/-]+|\d{12}\.dkr\.ecr\.[a-z0-9-]+\.amazonaws\.com(\.cn)?/g;
-  const mentions = model.items
+  return model.items
     .filter((item) => clusterNameIn(item) !== undefined)
     .flatMap(({ properties, resource }) =>
       [...new Set(JSON.stringify(properties).match(form))].map((text) => ({ text, location: resource.location })),
     );
-  return some(mentions, NOT_IN_TEMPLATES);
+}
+
+/** A workload's images are judged with the workload. */
+function mentionsBeside(mentions: readonly Mention[], { workloads }: Facts): Listing<Mention> {
+  const isImage = ({ text, location }: Mention): boolean =>
+    itemsOf(workloads).some((each) => each.location === location && known(each.images)?.join(" ").includes(text));
+  return some(
+    mentions.filter((mention) => !isImage(mention)),
+    NOT_IN_TEMPLATES,
+  );
 }

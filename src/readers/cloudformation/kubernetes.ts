@@ -3,64 +3,85 @@ import {
   type AwsAuthSource,
   itemsOf,
   type KubernetesFacts,
+  mergeFacts,
   type Unknown,
   unknown,
   type WorkloadPatch,
 } from "../../facts/index.ts";
 import { withoutRolePath } from "../../values/arn.ts";
-import { OBJECTS_RESOURCE_TYPE } from "../../values/custom-resource.ts";
-import { at, isRecord, type Json, recordOf, recordsOf, textOf, textsOf } from "../json.ts";
-import { readKubernetesObjects } from "../kubernetes-objects.ts";
-import { readEnvironment } from "../kubernetes-pods.ts";
+import { completenessBeside } from "../helm-releases.ts";
+import { at, isRecord, type Json, recordsOf, textOf, textsOf } from "../json.ts";
+import { readKubernetesObjects, type SourcedObject } from "../kubernetes-objects.ts";
+import { CHART, chartFacts } from "./charts.ts";
 import type { Scope } from "./clusters.ts";
+import { MANIFESTS, objectsIn, onlyCreates, stateOf } from "./manifests.ts";
 import type { Item, Model } from "./model.ts";
-import { FROM_OUTSIDE, isFromOutside, json } from "./values.ts";
+import { isOfWorkload, PATCH, patchFacts, patchOf, workloadPatchOf } from "./patches.ts";
+import { FROM_OUTSIDE, isFromOutside } from "./values.ts";
 
-const MANIFEST = "Custom::AWSCDK-EKS-KubernetesResource";
-const PATCH = "Custom::AWSCDK-EKS-KubernetesPatch";
-const BY_OTHER_MEANS = unknown("The templates do not show what Helm, Argo or kubectl will add.");
+const TYPES = [...MANIFESTS, PATCH, CHART];
 
 interface Applied {
   readonly item: Item;
-  /** Upstream's list of objects is read as a state that holds only those. */
   readonly state: Json | undefined;
 }
 
 /** Reads what Hawser's constructs and the CDK's own apply. */
 export function kubernetesFacts(scope: Scope): KubernetesFacts {
   const { model } = scope;
-  const applied = scope.members(OBJECTS_RESOURCE_TYPE, MANIFEST).map((item) => ({ item, state: stateOf(item) }));
-  const sources = applied.flatMap(({ item, state }) => {
-    const { location, stage, waitsFor } = model.ordered(item);
-    return recordsOf(state?.objects).map((object) => ({ object, location, stage, waitsFor }));
-  });
-  const read = readKubernetesObjects(sources, BY_OTHER_MEANS);
-  const isWhole = (all: true | string): true | string | Unknown =>
-    applied.every(({ state }) => state) ? all : unknown("A manifest is not known until it is deployed.");
-  const types = [OBJECTS_RESOURCE_TYPE, MANIFEST, PATCH];
-  const writers = [...itemsOf(read.awsAuth), ...applied.flatMap((each) => awsAuthOf(model, each))];
-  const patches = [
-    ...applied.flatMap((each) => patchesOf(model, each)),
-    ...scope.members(PATCH).flatMap((item) => upstreamPatchOf(model, item)),
-  ];
+  const applied = scope.members(...MANIFESTS).map((item) => ({ item, state: stateOf(item) }));
+  const patches = scope.members(PATCH).flatMap(patchOf);
+  const ofObjects = patches.filter((patch) => !isOfWorkload(patch));
+  const releases = scope.members(CHART).map((item) => chartFacts(model, item));
+  const hidden =
+    applied.every(({ state }) => state) && ofObjects.every(({ fields }) => fields)
+      ? undefined
+      : unknown("A manifest is not known until it is deployed, or a JSON patch changes an object.");
+  const read = readKubernetesObjects(
+    applied.flatMap((each) => sourcesOf(model, each)),
+    completenessBeside(releases, hidden ?? gapOf(scope)),
+  );
+  const facts = mergeFacts(read, ...releases, ...ofObjects.map((patch) => patchFacts(model, patch)));
+  const writers = [...itemsOf(facts.awsAuth), ...applied.flatMap((each) => awsAuthOf(model, each))];
   // A row from outside may turn out to be for any role.
   const mayHide = isFromOutside(JSON.stringify(writers.map(({ mapRoles }) => mapRoles)));
+  const ofWorkloads = [
+    ...applied.flatMap((each) => patchesOf(model, each)),
+    ...patches.filter(isOfWorkload).map((patch) => workloadPatchOf(model, patch)),
+  ];
   return {
-    ...read,
-    awsAuth: model.listing(writers, mayHide ? FROM_OUTSIDE : isWhole(scope.hasAll(...types))),
-    workloadPatches: model.listing(patches, isWhole(scope.hasAllInApp(...types))),
-    // Each add-on's resource applies the same map.
-    proxyConfigMaps: model.listing(
-      [...new Map(itemsOf(read.proxyConfigMaps).map((map) => [map.id, map])).values()],
-      BY_OTHER_MEANS,
-    ),
+    // Several resources may apply the same object, and a merge with itself makes those one.
+    ...mergeFacts(facts, { proxyConfigMaps: facts.proxyConfigMaps }),
+    awsAuth: model.listing(writers, mayHide ? FROM_OUTSIDE : (hidden ?? scope.hasAll(...TYPES))),
+    workloadPatches: model.listing(ofWorkloads, hidden ?? scope.hasAllInApp(...TYPES)),
   };
 }
 
-function stateOf({ properties, resource }: Item): Json | undefined {
-  const parsed = json(resource.type === MANIFEST ? properties.Manifest : properties.State);
-  if (Array.isArray(parsed)) return { objects: parsed };
-  return isRecord(parsed) ? parsed : undefined;
+/** Why the cluster may hold objects that the templates do not show. */
+function gapOf(scope: Scope): Unknown | undefined {
+  const { complete } = scope.model.listing([], scope.hasAllInApp(...TYPES));
+  if (complete !== true) return complete;
+  const hasArgo = scope.members("AWS::EKS::Capability").some(({ properties }) => properties.Type === "ARGOCD");
+  if (hasArgo) return unknown("Argo CD may install anything.");
+  // CloudFormation has no resource for Kubernetes, so what is written by hand leaves that to other tools.
+  const isOfCdk = scope.model.deployment.stacks.some(({ template }) =>
+    at(template.body, "Parameters", "BootstrapVersion"),
+  );
+  return isOfCdk || scope.model.deployment.isWholeApp || scope.members(...TYPES).length > 0
+    ? undefined
+    : unknown("The templates do not show what Helm, Argo or kubectl will add.");
+}
+
+function sourcesOf(model: Model, { item, state }: Applied): SourcedObject[] {
+  const { location, stage, waitsFor } = model.ordered(item);
+  const writes = onlyCreates(item) ? "create" : "apply";
+  return objectsIn(state).map((object) => ({
+    object,
+    location,
+    stage,
+    waitsFor,
+    writes,
+  }));
 }
 
 function awsAuthOf(model: Model, { item, state }: Applied): AwsAuthSource[] {
@@ -102,16 +123,4 @@ function patchesOf(model: Model, { item, state }: Applied): WorkloadPatch[] {
       envFrom: [configMap],
     };
   });
-}
-
-function upstreamPatchOf(model: Model, item: Item): WorkloadPatch[] {
-  const { ResourceName, ResourceNamespace, ApplyPatchJson } = item.properties;
-  const [type = "", name = ""] = textOf(ResourceName)?.split("/") ?? [];
-  const kind = /^(ds|daemonset)/i.test(type) ? "DaemonSet" : /^deploy/i.test(type) ? "Deployment" : undefined;
-  if (!kind) return [];
-  const namespace = textOf(ResourceNamespace) ?? "default";
-  const patch = json(ApplyPatchJson);
-  const containers = recordsOf(at(recordOf(patch), "spec", "template", "spec", "containers"));
-  const environment = isRecord(patch) ? readEnvironment(containers) : { env: unknown("A JSON patch is not followed.") };
-  return [{ ...model.thing(item, `${kind} ${namespace}/${name}`), kind, namespace, name, ...environment }];
 }

@@ -1,5 +1,4 @@
 import { type Listing, type Ordered, type Thing, type Unknown, unknown } from "../../facts/index.ts";
-import { OBJECTS_RESOURCE_TYPE } from "../../values/custom-resource.ts";
 import { type Json, recordOf } from "../json.ts";
 import { isCustom, markOf, REF } from "./attributes.ts";
 import { Evaluator } from "./evaluator.ts";
@@ -17,9 +16,12 @@ export interface Item {
 }
 
 /** The custom resources whose effect on a cluster is read, or which have none. */
-const UNDERSTOOD = new RegExp(
-  `^(${OBJECTS_RESOURCE_TYPE}$|Custom::(AWSCDK|VpcRestrictDefaultSG|LogRetention|S3AutoDeleteObjects|ECRAutoDeleteImages|CDKBucketDeployment|CrossRegionExport))`,
-);
+const UNDERSTOOD =
+  /^Custom::(Hawser|AWSCDK|VpcRestrictDefaultSG|LogRetention|S3AutoDeleteObjects|ECRAutoDeleteImages|CDKBucketDeployment|CrossRegionExport)/;
+
+export function isUnderstood({ type }: Resource): boolean {
+  return UNDERSTOOD.test(type);
+}
 
 export const NOT_IN_TEMPLATES = "The templates do not show what is made outside them.";
 
@@ -29,6 +31,7 @@ export class Model {
   readonly items: readonly Item[];
   /** Why the stacks may make more than can be seen, if they may. */
   readonly doubt: Unknown | undefined;
+  readonly #evaluator: Evaluator;
   readonly #finishedBefore: (resource: Resource) => Set<Resource>;
 
   constructor(deployment: Deployment) {
@@ -38,11 +41,17 @@ export class Model {
       .flatMap((stack) => [...stack.resources.values()])
       .filter(({ type }) => type !== "AWS::CDK::Metadata");
     this.deployment = deployment;
+    this.#evaluator = evaluator;
     this.items = resources
       .filter((resource) => evaluator.exists(resource))
       .map((resource) => itemOf(evaluator, resource));
     this.doubt = doubtOf(deployment.stacks, this.items, evaluator.doubted);
     this.#finishedBefore = orderOf(deployment.stacks, evaluator.imports);
+  }
+
+  /** An attribute of the resource beside its properties, such as `UpdatePolicy`. */
+  setting({ resource }: Item, name: string): unknown {
+    return this.#evaluator.evaluate(resource.stack, resource.declaration[name]);
   }
 
   ofType(...types: readonly string[]): Item[] {
@@ -71,12 +80,19 @@ export class Model {
 
   /** Its id is its resource's mark, and so are those of the things that it waits for. */
   ordered(item: Item): Ordered {
-    const earlier = [...this.#finishedBefore(item.resource)].filter(({ type }) =>
-      /EKS|AutoScalingGroup|Hawser/.test(type),
+    const waitsFor = this.awaited(item, (resource) =>
+      /EKS|AutoScalingGroup|Hawser/.test(resource.type) ? markOf(resource) : undefined,
     );
+    return { ...this.thing(item, markOf(item.resource)), waitsFor };
+  }
+
+  /** The ids of what is finished before a resource starts. */
+  awaited({ resource }: Item, idOf: (earlier: Resource) => string | undefined): Listing<string> {
+    const { stacks, isWholeApp } = this.deployment;
+    const isStated = isWholeApp || stacks.filter(({ parent }) => !parent).length === 1;
     return {
-      ...this.thing(item, markOf(item.resource)),
-      waitsFor: this.listing(earlier.map((resource) => markOf(resource))),
+      items: [...this.#finishedBefore(resource)].flatMap((earlier) => idOf(earlier) ?? []),
+      complete: isStated || unknown("The files do not show in which order their stacks are deployed."),
     };
   }
 }
@@ -96,7 +112,7 @@ function doubtOf(stacks: readonly Stack[], items: readonly Item[], doubted: Read
     const { logicalId, type, nested } = resource;
     if (type === NESTED_STACK && !nested)
       return unknown(`The template of nested stack ${logicalId} is not among the files.`);
-    if ((isCustom(resource) || !type.startsWith("AWS::")) && !UNDERSTOOD.test(type)) {
+    if ((isCustom(resource) || !type.startsWith("AWS::")) && !isUnderstood(resource)) {
       return unknown(`${logicalId} is a ${type}, which may make anything.`);
     }
   }

@@ -7,10 +7,15 @@ export function orderOf(
   imports: ReadonlyMap<Stack, ReadonlySet<Stack>>,
 ): (resource: Resource) => Set<Resource> {
   const direct = new Map<Resource | Stack, ReadonlyArray<Resource | Stack>>();
+  const stacksBefore = (stack: Stack): Stack[] => [
+    ...stacks.filter(({ id }) => stack.after.includes(id)),
+    ...(imports.get(stack) ?? []),
+    ...(stack.parent ? stacksBefore(stack.parent.stack) : []),
+  ];
   for (const stack of stacks) {
     // A stack stands for "all its resources are finished".
     direct.set(stack, [...stack.resources.values()]);
-    const earlier = [...stacks.filter(({ id }) => stack.after.includes(id)), ...(imports.get(stack) ?? [])];
+    const earlier = stacksBefore(stack);
     for (const resource of stack.resources.values()) {
       direct.set(resource, [...earlier, ...neededBy(resource), ...(resource.nested ? [resource.nested] : [])]);
     }

@@ -1,8 +1,10 @@
 import {
   eksSecurityGroup,
   isKnown,
+  known,
   type Listing,
   OPEN_EGRESS,
+  pending,
   type SecurityGroup,
   type SecurityGroupRule,
   Unknown,
@@ -10,7 +12,7 @@ import {
 } from "../../facts/index.ts";
 import { type Json, recordsOf, textOf } from "../json.ts";
 import type { Item, Model } from "./model.ts";
-import { count, FROM_OUTSIDE, isFromOutside, sureText, tags } from "./values.ts";
+import { count, FROM_OUTSIDE, field, isFromOutside, sureText, tags } from "./values.ts";
 
 type Direction = "Ingress" | "Egress";
 
@@ -37,10 +39,19 @@ export function securityGroupsIn(model: Model): SecurityGroup[] {
 }
 
 /** The group that EKS makes, with the rules that the templates add to it. */
-export function clusterSecurityGroup(model: Model, id: string, clusterName: string): SecurityGroup {
-  const group = eksSecurityGroup(id, clusterName);
+export function clusterSecurityGroup(model: Model, cluster: Item): SecurityGroup {
+  const id = cluster.attribute("ClusterSecurityGroupId");
+  const group = eksSecurityGroup(id, cluster.ref);
+  // AWS does not say whether the cluster's own tags reach it.
+  const keys = Object.keys(known(tags(cluster.properties.Tags ?? field(cluster.properties.Config, "tags"))) ?? {});
+  const unsure = Object.fromEntries(keys.map((key) => [key, pending("tag")]));
   const added = rulesOf(separateRules(model, id, "Ingress"));
-  return { ...group, stage: "planned", ingress: { ...added, items: [...group.ingress.items, ...added.items] } };
+  return {
+    ...group,
+    stage: "planned",
+    tags: { ...unsure, ...known(group.tags) },
+    ingress: { ...added, items: [...group.ingress.items, ...added.items] },
+  };
 }
 
 function separateRules(model: Model, id: string, direction: Direction): Listing<Json> {

@@ -93,9 +93,16 @@ function stackOf(fields: Omit<Stack, "resources">): Stack {
   for (const [logicalId, value] of Object.entries(recordOf(stack.template.body.Resources))) {
     const declaration = recordOf(value);
     const type = textOf(declaration.Type) ?? logicalId;
-    stack.resources.set(logicalId, { stack, logicalId, type, declaration, location: stack.template.locate(logicalId) });
+    const location = { ...stack.template.locate(logicalId), ...constructOf(declaration) };
+    stack.resources.set(logicalId, { stack, logicalId, type, declaration, location });
   }
   return stack;
+}
+
+/** Without the ids that the CDK gives to the resource inside a construct. */
+function constructOf(declaration: Json): Pick<Location, "construct"> {
+  const path = textOf(at(declaration, "Metadata", "aws:cdk:path"));
+  return path ? { construct: path.replace(/(\/Resource)?(\/Default)?$/, "") } : {};
 }
 
 /** The stack and all that it nests. */
