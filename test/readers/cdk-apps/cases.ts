@@ -1,5 +1,5 @@
-import { Stack, Tags, Token } from "aws-cdk-lib";
-import { Signals, UpdatePolicy } from "aws-cdk-lib/aws-autoscaling";
+import { CustomResource, Stack, Tags, Token } from "aws-cdk-lib";
+import { AutoScalingGroup, Signals, UpdatePolicy } from "aws-cdk-lib/aws-autoscaling";
 import * as ec2 from "aws-cdk-lib/aws-ec2";
 import * as legacy from "aws-cdk-lib/aws-eks";
 import * as eks from "aws-cdk-lib/aws-eks-v2";
@@ -50,6 +50,41 @@ const ipv6 = (stack: Stack) => ({
   vpc: dualStack(stack),
   vpcSubnets: [{ subnetType: ec2.SubnetType.PRIVATE_WITH_EGRESS }],
 });
+
+/** `range` is given the cluster's resource. */
+function ownIpv6Nodes(stack: Stack, range: (resource: eks.CfnCluster) => string) {
+  const cluster = withNodes(stack, ipv6(stack));
+  const details = {
+    name: cluster.clusterName,
+    apiServerEndpoint: cluster.clusterEndpoint,
+    certificateAuthority: cluster.clusterCertificateAuthorityData,
+    cidr: range(cluster.node.defaultChild as eks.CfnCluster),
+  };
+  const lines = Object.entries(details).map(([key, value]) => `    ${key}: ${value}`);
+  const config = ["apiVersion: node.eks.aws/v1alpha1", "kind: NodeConfig", "spec:", "  cluster:", ...lines];
+  const role = nodeRole(stack, "AmazonEKSWorkerNodePolicy", "AmazonEC2ContainerRegistryPullOnly");
+  role.addToPolicy(
+    new iam.PolicyStatement({
+      actions: ["ec2:AssignIpv6Addresses", "ec2:Describe*", "ec2:CreateTags"],
+      resources: ["*"],
+    }),
+  );
+  new eks.CfnAccessEntry(stack, "Entry", {
+    clusterName: cluster.clusterName,
+    principalArn: role.roleArn,
+    type: "EC2_LINUX",
+  });
+  new AutoScalingGroup(stack, "Own", {
+    vpc: cluster.vpc,
+    role,
+    securityGroup: cluster.clusterSecurityGroup,
+    instanceType: new ec2.InstanceType("m6i.large"),
+    machineImage: ec2.MachineImage.fromSsmParameter(
+      "/aws/service/eks/optimized-ami/1.34/amazon-linux-2023/x86_64/standard/recommended/image_id",
+    ),
+    userData: ec2.UserData.custom(config.join("\n")),
+  });
+}
 
 function windows(stack: Stack) {
   const cluster = withNodes(stack);
@@ -154,6 +189,7 @@ export const HEALTHY: Record<string, Build> = {
   Fargate: (s) => autoMode(s, {}, eks.FargateCluster).addManifest("App", workload("Deployment")),
   "Fargate in the older module": (s) => older(s, { albController }, legacy.FargateCluster),
   IPv6: (s) => withNodes(s, ipv6(s)),
+  "self-managed IPv6 nodes": (s) => ownIpv6Nodes(s, (resource) => resource.attrKubernetesNetworkConfigServiceIpv6Cidr),
   "IPv6 in the older module": (s) => older(s, ipv6(s)),
   "Windows, by the add-on": (s) =>
     addon(windows(s), "vpc-cni", { configurationValues: '{"enableWindowsIpam":"true"}' }),
@@ -295,6 +331,21 @@ export const SLIPS: Array<[string, string, Build]> = [
     "error auto-mode-incomplete",
     "for Fargate profile",
     (s) => autoMode(s).addFargateProfile("Jobs", { selectors: [{ namespace: "jobs" }] }),
+  ],
+  ["error node-bootstrap-mismatch", "service range", (s) => ownIpv6Nodes(s, () => "172.20.0.0/16")],
+  [
+    "warning apply-order-race",
+    "defined the kind ClusterIssuer",
+    (s) => {
+      const cluster = withNodes(s);
+      controller(cluster, "cert-manager");
+      const properties = { ClusterName: cluster.clusterName, State: JSON.stringify({ objects: [issuer] }) };
+      new CustomResource(s, "Objects", {
+        resourceType: "Custom::HawserObjects",
+        serviceToken: "arn:aws:lambda:eu-west-1:123456789012:function:f",
+        properties,
+      });
+    },
   ],
   ["error windows-ipam-off", "enableWindowsIpam", windows],
   [
