@@ -6,7 +6,7 @@ import { CNI, COREDNS, KUBE_PROXY } from "../eks/addons.ts";
 import { CLUSTER_POLICIES, clusterTrust, STS_AUDIENCE } from "../eks/roles.ts";
 import type { AddonOptions, ClusterAttributes, ClusterProps, ICluster } from "./cluster-props.ts";
 import { admitAdmin } from "./private/access.ts";
-import { needAddons } from "./private/addons.ts";
+import { needAddons, UNASKED } from "./private/addons.ts";
 import { furnishAutoMode } from "./private/auto-mode.ts";
 import { certificateAuthorityFor, publishCertificateAuthority } from "./private/certificate-authority.ts";
 import { API_PORT, checkClusterSettings, checkNewCluster, endpointTraits } from "./private/cluster-settings.ts";
@@ -125,7 +125,11 @@ export class Cluster extends Resource implements ICluster {
     for (const [name, options] of Object.entries(others))
       if (options === false) refuse(this, `addons.${name}`, false, "Only coredns can be left out. Remove this.");
     needAddons(this, this.link, { ...Object.fromEntries(named), ...(dns && { [COREDNS]: dns }) });
-    const core = { [CNI]: {}, [KUBE_PROXY]: {}, ...(dns !== false && { [COREDNS]: {} }) };
+    const core = {
+      [CNI]: {},
+      [KUBE_PROXY]: {},
+      ...(dns !== false && { [COREDNS]: this.link.traits.lacksCoreAddons ? {} : UNASKED }),
+    };
     this.link.onceNeededByNodes(() => needAddons(this, this.link, core));
   }
 

@@ -37,6 +37,7 @@ export type {
 export type {
   AutoModeOptions,
   AutoPoolOptions,
+  BudgetOptions,
   DisruptionOptions,
   KarpenterPoolOptions,
   PoolOptions,

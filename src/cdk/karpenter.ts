@@ -2,7 +2,7 @@ import { Duration, Resource, Stack } from "aws-cdk-lib";
 import { CfnRule } from "aws-cdk-lib/aws-events";
 import * as iam from "aws-cdk-lib/aws-iam";
 import { CfnQueuePolicy, Queue, QueueEncryption } from "aws-cdk-lib/aws-sqs";
-import { Construct, type IConstruct } from "constructs";
+import { Construct, type IDependable } from "constructs";
 import { karpenter as controller } from "../eks/controllers/karpenter.ts";
 import { INTERRUPTIONS, QUEUE_RETENTION_SECONDS, queuePolicy } from "../eks/karpenter.ts";
 import { admits, CAPACITY_TYPE_LABEL } from "../eks/pools.ts";
@@ -35,8 +35,8 @@ export interface KarpenterProps extends ControllerProps {
 
 interface NodeIdentity {
   readonly role: iam.IRole;
-  readonly profile: string;
-  readonly access: IConstruct;
+  readonly profile: iam.CfnInstanceProfile;
+  readonly access: IDependable;
 }
 
 /** Karpenter, with its roles, its queue and its pools. It runs on `Nodes` or Fargate, never on a node of its own. */
@@ -63,7 +63,7 @@ export class Karpenter extends Resource {
     const identities = windows ? [linux, windows] : [linux];
     const pools = given.map(([name, pool]) => {
       const { profile } = (systemOf(pool) === "windows" && windows) || linux;
-      return karpenterPool(new Construct(this, `Pool-${name}`), link, { name, pool, profile });
+      return karpenterPool(new Construct(this, `Pool-${name}`), link, { name, pool, profile: profile.ref });
     });
     const takesSpot = pools.some(({ settings }) => admits(settings.requirements, CAPACITY_TYPE_LABEL, "spot"));
     const spotRole = takesSpot ? [askAccount(this, link, { name: "SpotRole", rights: "Spot", properties: {} })] : [];
@@ -78,14 +78,14 @@ export class Karpenter extends Resource {
     // On the chart, since a pool of the user's own can launch as soon as that runs.
     chart.node.addDependency(
       ...[interruptions, link.readyForNodes, ...spotRole],
-      ...identities.flatMap(({ role, access }) => [role, access]),
+      ...identities.flatMap(({ role, profile, access }) => [role, profile, access]),
       ...given.map(([, pool]) => routesOf(this, link, pool)),
     );
     for (const { settings, os } of pools)
       if (followUp && os === "linux") link.addCapacity({ group: followUp, taints: settings.taints, isPool: true });
     this.role = role as iam.IRole;
     this.nodeRole = linux.role;
-    this.instanceProfileName = linux.profile;
+    this.instanceProfileName = linux.profile.ref;
   }
 }
 
@@ -97,7 +97,7 @@ function nodeIdentity(
 ): NodeIdentity {
   const role = brought ?? roleTrusting(scope, "Role", nodeTrust(Stack.of(scope).partition));
   grantNodeRights(scope, link, role);
-  const profile = new iam.CfnInstanceProfile(scope, "Profile", { roles: [role.roleName] }).ref;
+  const profile = new iam.CfnInstanceProfile(scope, "Profile", { roles: [role.roleName] });
   return { role, profile, access: admitNodes(scope, link, role, type) };
 }
 

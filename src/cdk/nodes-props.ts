@@ -193,7 +193,7 @@ export interface DiskOptions {
    */
   readonly throughput?: number;
   /**
-   * Auto Scaling is added to its policy. For an imported key, do that yourself.
+   * For `Nodes`, Auto Scaling is added to its policy. For an imported key, do that yourself.
    * @default - the account's default key for EBS
    */
   readonly key?: kms.IKey;

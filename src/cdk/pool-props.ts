@@ -1,6 +1,5 @@
 import type * as ec2 from "aws-cdk-lib/aws-ec2";
 import type * as iam from "aws-cdk-lib/aws-iam";
-import type * as kms from "aws-cdk-lib/aws-kms";
 import type { DiskOptions, NodesProps } from "./nodes-props.ts";
 
 /** A NodePool, with a class of its own. */
@@ -53,23 +52,41 @@ export interface PoolOptions {
 export interface RequirementOptions {
   readonly key: string;
   readonly operator: "In" | "NotIn" | "Exists" | "DoesNotExist" | "Gt" | "Lt" | "Gte" | "Lte";
+  /** @default - none, as for `Exists` */
   readonly values?: readonly string[];
+  /** @default - any number of them may be on offer */
   readonly minValues?: number;
 }
 
-/** As in a NodePool, and with its defaults. Durations are written like `90s` or `1h30m`. */
+/** As in a NodePool. Durations are written like `90s` or `1h30m`. */
 export interface DisruptionOptions {
+  /** @default "WhenEmptyOrUnderutilized" */
   readonly consolidationPolicy?: "WhenEmptyOrUnderutilized" | "WhenEmpty";
   /** @default "1m" */
   readonly consolidateAfter?: string;
-  readonly budgets?: ReadonlyArray<{
-    readonly nodes: string;
-    readonly reasons?: ReadonlyArray<"Underutilized" | "Empty" | "Drifted">;
-    readonly schedule?: string;
-    readonly duration?: string;
-  }>;
+  /** @default - a tenth of the nodes may go at once */
+  readonly budgets?: readonly BudgetOptions[];
+  /** @default - 720h, or 336h in Auto Mode */
   readonly expireAfter?: string;
+  /**
+   * How long pods may hold up a drain.
+   * @default - for ever, or 24h in Auto Mode
+   */
   readonly terminationGracePeriod?: string;
+}
+
+export interface BudgetOptions {
+  /** How many may go at once, such as `"2"` or `"10%"`. */
+  readonly nodes: string;
+  /** @default - it holds for all */
+  readonly reasons?: ReadonlyArray<"Underutilized" | "Empty" | "Drifted">;
+  /**
+   * When it starts to hold, as in cron and in UTC.
+   * @default - always
+   */
+  readonly schedule?: string;
+  /** @default - none: it goes with `schedule` */
+  readonly duration?: string;
 }
 
 type AsForNodes = Pick<
@@ -101,12 +118,7 @@ export interface KarpenterPoolOptions extends PoolOptions, AsForNodes {
 
 export interface AutoPoolOptions extends PoolOptions {
   /** @default - 80 GiB, with 3000 IOPS and 125 MiB a second */
-  readonly disk?: {
-    readonly size?: number;
-    readonly iops?: number;
-    readonly throughput?: number;
-    readonly key?: kms.IKey;
-  };
+  readonly disk?: Omit<DiskOptions, "type">;
 }
 
 export interface AutoModeOptions {

@@ -33,6 +33,9 @@ export interface ObjectsProperties {
 /** On an add-on that can move between stacks: the cluster's construct, a dot, and the stack that asked for it. */
 export const HOLDER_TAG = "hawser:holder";
 
+/** On a self-managed group: its role's ARN, whose entry must stay for as long as the group does. */
+export const NODE_ROLE_TAG = "hawser:node-role";
+
 export interface AddonVersionProperties {
   readonly ClusterName: string;
   readonly AddonName: string;
@@ -70,6 +73,7 @@ export interface SubnetsProperties {
 /** A thing of which a cluster can have only one. */
 export type Kept =
   | { readonly Kind: "addon"; readonly AddonName: string; readonly Holder: string }
+  /** Only a node's has a `Type`. */
   | { readonly Kind: "entry"; readonly PrincipalArn: string; readonly Type?: string; readonly PolicyArn?: string }
   | {
       readonly Kind: "association";

@@ -9,7 +9,7 @@ function synthesize(addons, more = (_stack: Stack, _cluster: Cluster) => {}) {
   const stack = new Stack(new App(), "Shop");
   const cluster = new Cluster(stack, "Cluster", { version: "1.36", addons });
   new Nodes(stack, "Own", { cluster });
-  new Nodes(stack, "Managed", { cluster, type: "managed", disk: { size: 200 } });
+  new Nodes(stack, "Managed", { cluster, type: "managed", minNodes: 0, disk: { size: 200 } });
   more(stack, cluster);
   const template = Template.fromStack(stack);
   const addon = (AddonName: string) =>

@@ -27,8 +27,9 @@ describe("a cluster with no props", () => {
     expect(subnets).toEqual([expect.stringContaining("PrivateSubnet1"), expect.stringContaining("PrivateSubnet2")]);
   });
 
-  it("has no Lambda function, and no add-on that would wait for a node", () => {
-    expect(result.resources("Control", "AWS::Lambda::Function")).toEqual([]);
+  it("has one function, which cannot enter the cluster, and no add-on that would wait for a node", () => {
+    expect(result.properties("Control", "AWS::Lambda::Function")).toMatchObject([{ Handler: "index.account" }]);
+    expect(JSON.stringify(result.properties("Control", "AWS::EKS::AccessEntry"))).not.toContain("AccountRole");
     expect(result.properties("Control", "AWS::EKS::Addon").map(({ AddonName }) => AddonName)).toEqual([
       "vpc-cni",
       "kube-proxy",
@@ -182,7 +183,7 @@ describe("an imported cluster", () => {
     new Nodes(stack, "Workers", { cluster });
     const result = synthesize(app);
     expect(result.resources("Data", "AWS::EKS::AccessEntry")).toEqual([]);
-    expect(result.properties("Data", "AWS::Lambda::Function")).toMatchObject([{ Role: ADMIN }]);
+    expect(result.properties("Data", "AWS::Lambda::Function")).toMatchObject([{ Role: ADMIN }, { Role: ADMIN }]);
     expect(statesIn(result, "Data")[0].awsAuth.roles[0].groups).toContain("system:nodes");
   });
 });

@@ -1,135 +1,78 @@
-// This file plays CloudFormation and Lambda: it hands the synthesized resources to the bundled function as events.
-import { randomUUID } from "node:crypto";
-import { once } from "node:events";
-import { createServer } from "node:http";
-import { join } from "node:path";
-import { json } from "node:stream/consumers";
-import { pathToFileURL } from "node:url";
-import { Stack } from "aws-cdk-lib";
-import { beforeAll, expect, it } from "vitest";
+// The bundled functions, on the events that CloudFormation and Auto Scaling would send.
+import { Aws, Stack } from "aws-cdk-lib";
+import * as iam from "aws-cdk-lib/aws-iam";
+import { beforeAll, describe, expect, it } from "vitest";
 import { parse } from "yaml";
-import { EbsStorage, Nodes, ServiceAccount } from "../../src/cdk/index.ts";
+import { EbsStorage, Karpenter, Manifest, Nodes, ServiceAccount } from "../../src/cdk/index.ts";
 import { createBareCluster, createNodeRole, createRole } from "../support/bare-cluster.ts";
+import { crd } from "../support/controller-charts.ts";
 import { eventually, readyNodes, useSandbox } from "../support/sandbox.ts";
-import { ENV, importedVpc, scenario, synthesize } from "./scenario.ts";
+import { arnOf, useDeployment } from "./deployment.ts";
+import { ENV, importedVpc, layerIn, scenario, synthesize } from "./scenario.ts";
 
 const box = useSandbox();
-const arnOf = (role: string) => `arn:aws:iam::${ENV.account}:role/${role}`;
+const { filled, makeRole, invoke, stack, ...deployment } = useDeployment(box, () => bare.cluster);
 
-function synthesizeWith({ account, fsType }) {
-  const { app, data, cluster } = scenario((stack: Stack) => ({ accessMode: "aws-auth", vpc: importedVpc(stack) }));
+const object = (apiVersion: string, kind: string, name: string, rest = {}) => ({
+  apiVersion,
+  kind,
+  metadata: { name },
+  ...rest,
+});
+const WIDGET = object("example.com/v1", "Widget", "one");
+const CLAIM = object("v1", "PersistentVolumeClaim", "data", {
+  spec: { storageClassName: "", accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } },
+});
+
+function synthesizeWith({ account, fsType, renamed = "" }) {
+  const { app, data, cluster } = scenario((control: Stack) => ({
+    accessMode: "both",
+    vpc: importedVpc(control),
+    admins: [iam.Role.fromRoleArn(control, `Admin${renamed}`, `arn:${Aws.PARTITION}:iam::${ENV.account}:role/Admin`)],
+  }));
   new Nodes(data, "Workers", { cluster, labels: { team: "shop" } });
+  new Nodes(data, "Own", { cluster, type: "managed", maxNodes: 9 });
   new ServiceAccount(data, "Checkout", { cluster, namespace: "shop", name: account });
+  new ServiceAccount(data, `${renamed}Till`, { cluster, name: "till", via: "pod-identity" });
   new EbsStorage(data, "Disks", { cluster, className: "fast", default: true, fsType });
-  new Nodes(new Stack(app, "More", { env: ENV }), "Batch", { cluster });
+  new Karpenter(data, "Karpenter", { cluster, kubectlLayer: layerIn(data), pools: { general: { spot: true } } });
+  const objects = [WIDGET, CLAIM, crd("widgets", "example.com", "Widget")];
+  new Manifest(data, `${renamed}Things`, { cluster, namespace: "things", objects, wait: false });
+  const more = new Stack(app, "More", { env: ENV });
+  new Nodes(more, "Batch", { cluster, role: iam.Role.fromRoleArn(more, "Role", arnOf("Batch")) });
   return synthesize(app);
 }
 
 const first = synthesizeWith({ account: "checkout", fsType: "ext4" });
-const second = synthesizeWith({ account: "payments", fsType: "xfs" });
+const second = synthesizeWith({ account: "payments", fsType: "xfs", renamed: "New" });
+const resource = (stack: string, pattern: RegExp, app = first) => deployment.resource(app, stack, pattern);
 
 let bare: Awaited<ReturnType<typeof createBareCluster>>;
-let lambdaEnvironment: Record<string, string | undefined>;
-
-/** Fills in what CloudFormation would. A role is named for the construct that it belongs to. */
-function filled(value: any): any {
-  if (Array.isArray(value)) return value.map(filled);
-  if (typeof value !== "object") return value;
-  const [name, argument] = Object.entries<any>(value)[0] ?? [];
-  if (name === "Fn::Join") return filled(argument[1]).join(argument[0]);
-  if (name === "Fn::Base64") return Buffer.from(filled(argument)).toString("base64");
-  if (!/^(Ref$|Fn::)/.test(name ?? "")) {
-    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, filled(item)]));
-  }
-  const target = String(argument);
-  const role = /(Workers|Batch|Checkout|Handler)Role\w+,Arn$/.exec(target)?.[1];
-  if (role) return arnOf(role);
-  if (/Endpoint/.test(target)) return bare.cluster.endpoint;
-  if (/certificateauthority/.test(target)) return bare.cluster.certificateAuthority!.data;
-  throw new Error(`Nothing stands for ${JSON.stringify(value)}.`);
-}
-
-/** The function has only the rights and the entry that its template gives it. */
-async function makeFunctionRole() {
-  const { iam, eks, sts } = box.aws();
-  const RoleArn = await createRole(box, "Handler", { AWS: `arn:aws:iam::${ENV.account}:root` });
-  const [{ PolicyDocument }] = first.properties("More", "AWS::IAM::Policy");
-  await iam.putRolePolicy({
-    RoleName: "Handler",
-    PolicyName: "Own",
-    PolicyDocument: JSON.stringify(filled(PolicyDocument)),
-  });
-  const [{ ClusterName, PrincipalArn, AccessPolicies }] = filled(first.properties("More", "AWS::EKS::AccessEntry"));
-  const entry = { clusterName: ClusterName, principalArn: PrincipalArn };
-  await eks.createAccessEntry(entry);
-  for (const { PolicyArn, AccessScope } of AccessPolicies)
-    await eks.associateAccessPolicy({ ...entry, policyArn: PolicyArn, accessScope: { type: AccessScope.Type } });
-  const { Credentials } = await sts.assumeRole({ RoleArn, RoleSessionName: "function" });
-  return {
-    AWS_REGION: ENV.region,
-    AWS_ACCESS_KEY_ID: Credentials!.AccessKeyId,
-    AWS_SECRET_ACCESS_KEY: Credentials!.SecretAccessKey,
-    AWS_SESSION_TOKEN: Credentials!.SessionToken,
-  };
-}
 
 beforeAll(async () => {
   const [{ Version, KubernetesNetworkConfig }] = first.properties("Control", "AWS::EKS::Cluster");
   const kubernetesNetworkConfig = { serviceIpv4Cidr: KubernetesNetworkConfig.ServiceIpv4Cidr };
   bare = await createBareCluster(box, "demo", { version: Version, kubernetesNetworkConfig });
-  lambdaEnvironment = await makeFunctionRole();
+  await makeRole("Handler", first, ["Data"]);
+  await makeRole("Account", first, ["Control", "Data", "More"]);
 });
 
-/** Runs the asset of the cloud assembly, far from any node_modules, and returns what it puts at the response URL. */
-async function invoke(event: object) {
-  const [{ Metadata }] = first.resources("Data", "AWS::Lambda::Function");
-  const code = pathToFileURL(join(first.folder, Metadata["aws:asset:path"], "index.mjs"));
-  const answers: any[] = [];
-  const s3 = createServer(async (request, response) => {
-    answers.push({ method: request.method, ...((await json(request)) as object) });
-    response.end();
-  }).listen(0, "127.0.0.1");
-  await once(s3, "listening");
-  const ResponseURL = `http://127.0.0.1:${(s3.address() as any).port}/answer?X-Amz-Signature=unlogged`;
-  const call = `await (await import("${code}")).handler(JSON.parse(process.argv[1]), { getRemainingTimeInMillis: () => 60000 })`;
-  const args = ["--input-type=module", "--eval", call, JSON.stringify({ ...event, ResponseURL })];
-  const env = { ...box.sandbox.env, ...lambdaEnvironment };
-  const { all: log } = await box.run(process.execPath, args, { env }).finally(() => s3.close());
-  expect(log).not.toContain("unlogged");
-  expect(answers).toHaveLength(1);
-  return answers[0];
-}
-
-/** One custom resource through its life, found by the start of its logical id. */
-function resource(stack: string, prefix: string) {
-  let last: { PhysicalResourceId: string; OldResourceProperties: object } | undefined;
-  return async (RequestType: "Create" | "Update" | "Delete", app = first, overrides = {}) => {
-    const { id, Type, Properties } = app
-      .resources(stack, "Custom::HawserObjects")
-      .find(({ id }) => id.startsWith(prefix));
-    const ServiceToken = `arn:aws:lambda:${ENV.region}:${ENV.account}:function:handler`;
-    const ResourceProperties = filled({ ...Properties, ServiceToken, ...overrides });
-    const StackId = `arn:aws:cloudformation:${ENV.region}:${ENV.account}:stack/${stack}/5b918d10-cd98-11ea-90d5-0a9cd3354c18`;
-    const names = { StackId, RequestId: randomUUID(), LogicalResourceId: id };
-    const answer = await invoke({
-      ...names,
-      RequestType,
-      ServiceToken,
-      ResourceType: Type,
-      ResourceProperties,
-      ...(RequestType === "Update"
-        ? last
-        : RequestType === "Delete" && { PhysicalResourceId: last!.PhysicalResourceId }),
-    });
-    expect(answer).toMatchObject({ method: "PUT", ...names });
-    // A new id would make CloudFormation delete what the update has just applied.
-    if (RequestType !== "Create") expect(answer.PhysicalResourceId).toBe(last!.PhysicalResourceId);
-    last = { PhysicalResourceId: answer.PhysicalResourceId, OldResourceProperties: ResourceProperties };
-    return [answer.Status, answer.Reason].filter(Boolean).join(": ");
+async function launchOf(prefix: string) {
+  const { LaunchTemplateData: launch } = first
+    .resources("Data", "AWS::EC2::LaunchTemplate")
+    .find(({ id }) => id.startsWith(prefix)).Properties;
+  const { Parameter } = await box.aws().ssm.getParameter({ Name: launch.ImageId.replace("resolve:ssm:", "") });
+  return {
+    ImageId: Parameter!.Value,
+    InstanceType: launch.InstanceType,
+    UserData: filled(launch.UserData),
+    MetadataOptions: launch.MetadataOptions,
+    IamInstanceProfile: { Name: "Workers" },
+    SecurityGroupIds: [bare.cluster.resourcesVpcConfig!.clusterSecurityGroupId!],
   };
 }
 
-const workers = resource("Data", "WorkersAccess");
+const workers = resource("Data", /^WorkersAccess/);
 
 async function mappedRoles() {
   const { data } = await box.get("configmap", "aws-auth", "-n", "kube-system");
@@ -139,7 +82,7 @@ async function mappedRoles() {
 }
 
 it("creates a ServiceAccount, prunes it when it is renamed, and deletes its successor", async () => {
-  const checkout = resource("Data", "Checkout");
+  const checkout = resource("Data", /^Checkout/);
   const annotated = async () =>
     (await box.get("serviceaccounts", "-n", "shop")).items
       .filter(({ metadata }) => metadata.name !== "default")
@@ -153,7 +96,7 @@ it("creates a ServiceAccount, prunes it when it is renamed, and deletes its succ
 });
 
 it("replaces a StorageClass whose parameters change", async () => {
-  const disks = resource("Data", "Disks");
+  const disks = resource("Data", /^Disks/);
   const fsType = async () => (await box.get("storageclass", "fast")).parameters["csi.storage.k8s.io/fstype"];
   expect([await disks("Create"), await fsType()]).toEqual(["SUCCESS", "ext4"]);
   expect([await disks("Update", second), await fsType()]).toEqual(["SUCCESS", "xfs"]);
@@ -163,19 +106,9 @@ it("replaces a StorageClass whose parameters change", async () => {
 
 it("lets a node from the synthesized user data join, once its row is there", async () => {
   await createNodeRole(box, "Workers");
-  const [{ LaunchTemplateData: launch }] = first.properties("Data", "AWS::EC2::LaunchTemplate");
-  const { Parameter } = await box.aws().ssm.getParameter({ Name: launch.ImageId.replace("resolve:ssm:", "") });
-  await box.aws().ec2.runInstances({
-    ImageId: Parameter!.Value,
-    InstanceType: launch.InstanceType,
-    UserData: filled(launch.UserData),
-    MetadataOptions: launch.MetadataOptions,
-    IamInstanceProfile: { Name: "Workers" },
-    SecurityGroupIds: [bare.cluster.resourcesVpcConfig!.clusterSecurityGroupId!],
-    SubnetId: bare.subnets[0],
-    MinCount: 1,
-    MaxCount: 1,
-  });
+  await box
+    .aws()
+    .ec2.runInstances({ ...(await launchOf("Workers")), SubnetId: bare.subnets[0], MinCount: 1, MaxCount: 1 });
   await eventually(async () => expect(String(await box.troubles())).toContain("Unauthorized"));
 
   expect(await workers("Create")).toBe("SUCCESS");
@@ -187,7 +120,7 @@ it("lets a node from the synthesized user data join, once its row is there", asy
 });
 
 it("merges aws-auth across stacks, and removes only its own row", async () => {
-  const batch = resource("More", "BatchAccess");
+  const batch = resource("More", /^\w+NodeRole\w+Objects/);
   expect(await batch("Create")).toBe("SUCCESS");
   expect(await mappedRoles()).toEqual([arnOf("Batch"), arnOf("Workers")]);
   expect(await batch("Delete")).toBe("SUCCESS");
@@ -195,7 +128,7 @@ it("merges aws-auth across stacks, and removes only its own row", async () => {
 });
 
 it("fails with the API server's reason, and its rollback removes what it had made", async () => {
-  const broken = resource("Data", "Checkout");
+  const broken = resource("Data", /^Checkout/);
   const map = (name: string) => ({ apiVersion: "v1", kind: "ConfigMap", metadata: { name, namespace: "default" } });
   const State = JSON.stringify({ objects: [map("a-good-one"), map("not_a_name")] });
   const maps = () => box.kubectl("get", "configmaps", "-n", "default", "-o", "name");
@@ -205,13 +138,269 @@ it("fails with the API server's reason, and its rollback removes what it had mad
   expect(await maps()).not.toContain("a-good-one");
 });
 
+const web = (name: string, spec: object) => ({
+  ...object("apps/v1", "Deployment", name),
+  spec: {
+    replicas: 2,
+    selector: { matchLabels: { app: name } },
+    template: {
+      metadata: { labels: { app: name } },
+      spec: { containers: [{ name, image: "public.ecr.aws/nginx/nginx:1" }], ...spec },
+    },
+  },
+});
+const podsOf = async (name: string, ...flags: string[]) => (await box.get("pods", "-l", `app=${name}`, ...flags)).items;
+
+it("rolls the pods of a ServiceAccount whose role changes", async () => {
+  const checkout = resource("Data", /^Checkout/);
+  const roles = async () =>
+    (await podsOf("till", "-n", "shop")).map(
+      ({ spec }) => spec.containers[0].env.find(({ name }) => name === "AWS_ROLE_ARN").value,
+    );
+  expect(await checkout("Create")).toBe("SUCCESS");
+  await box.create({
+    ...web("till", { serviceAccountName: "checkout" }),
+    metadata: { name: "till", namespace: "shop" },
+  });
+  await eventually(async () => expect(await roles()).toEqual(Array(2).fill(arnOf("Checkout"))));
+  const { Properties } = first.resources("Data", "Custom::HawserObjects").find(({ id }) => id.startsWith("Checkout"));
+  const State = filled(Properties.State);
+  expect(await checkout("Update", first, { State: State.replaceAll("role/Checkout", "role/Renamed") })).toBe("SUCCESS");
+  await eventually(async () => expect(await roles()).toEqual(Array(2).fill(arnOf("Renamed"))));
+});
+
+it("applies a manifest with its own kind, keeps it through a rename, and removes all but its data", async () => {
+  const [things, renamed] = [resource("Data", /^Things/), resource("Data", /^NewThings/, second)];
+  const uid = async () => (await box.get("widget", "one", "-n", "things")).metadata.uid;
+  expect(await things("Create")).toBe("SUCCESS");
+  const before = await uid();
+  expect([await renamed("Create"), await things("Delete"), await uid()]).toEqual(["SUCCESS", "SUCCESS", before]);
+  expect(await renamed("Delete")).toBe("SUCCESS");
+  expect(await box.kubectl("get", "crds", "-o", "name")).not.toContain("widgets");
+  expect(await box.kubectl("get", "pvc", "-n", "things", "-o", "name")).toContain("data");
+});
+
+it("rolls a self-managed node: a bad one fails the roll and takes nothing, and a good one waits for the drain", async () => {
+  const { ec2, autoScaling } = box.aws();
+  const { id, Properties } = first.resources("Data", "AWS::AutoScaling::AutoScalingGroup")[0];
+  const [launch, drain] = Properties.LifecycleHookSpecificationList;
+  const group = { AutoScalingGroupName: "workers" };
+  const good = await launchOf("Workers");
+  const bad = { ...good, UserData: Buffer.from("#!/bin/bash\n").toString("base64") };
+  await ec2.createLaunchTemplate({ LaunchTemplateName: "workers", LaunchTemplateData: good });
+  await ec2.createLaunchTemplateVersion({ LaunchTemplateName: "workers", LaunchTemplateData: bad });
+  const version = (Version: string) => ({ ...group, LaunchTemplate: { LaunchTemplateName: "workers", Version } });
+  const instances = async () =>
+    (
+      await autoScaling.describeAutoScalingGroups({ AutoScalingGroupNames: ["workers"] })
+    ).AutoScalingGroups![0]!.Instances!.map(({ InstanceId }) => InstanceId!);
+  const newInstance = (...known: string[]) =>
+    eventually(async () => (await instances()).find((one) => !known.includes(one)) ?? expect.unreachable());
+  /** Whether the function has finished with the notice, in the given seconds of work. */
+  const notify = async (hook, EC2InstanceId: string, seconds: number, Time = new Date()) => {
+    const { LifecycleHookName, LifecycleTransition, NotificationMetadata } = hook;
+    const body = JSON.stringify({
+      ...group,
+      ...filled({ LifecycleHookName, LifecycleTransition, NotificationMetadata }),
+      EC2InstanceId,
+      Time,
+    });
+    const log = await invoke(first, "nodes", { Records: [{ messageId: "1", body }] }, 10 + seconds);
+    return log.endsWith('{"batchItemFailures":[]}') ? "finished" : log.split("\n").at(-2)?.replace(/^\S+ /, "");
+  };
+
+  await autoScaling.createAutoScalingGroup({
+    ...version("1"),
+    MinSize: 1,
+    MaxSize: 2,
+    VPCZoneIdentifier: bare.subnets.join(),
+  });
+  const old = await newInstance();
+  expect([await notify(launch, old, 60), stack.signals]).toEqual(["finished", [`${id} ${old} SUCCESS`]]);
+  const oldNode = (await readyNodes(box)).find(({ spec }) => spec.providerID.endsWith(old)).metadata.name;
+  const preference = { matchFields: [{ key: "metadata.name", operator: "In", values: [oldNode] }] };
+  const affinity = { nodeAffinity: { preferredDuringSchedulingIgnoredDuringExecution: [{ weight: 100, preference }] } };
+  const budget = object("policy/v1", "PodDisruptionBudget", "web", {
+    spec: { maxUnavailable: 0, selector: { matchLabels: { app: "web" } } },
+  });
+  await box.create(web("web", { affinity }), budget);
+  const onOldNode = async () =>
+    (await podsOf("web")).filter(({ spec, status }) => spec.nodeName === oldNode && status.phase === "Running");
+  await eventually(async () => expect(await onOldNode()).not.toEqual([]));
+
+  await autoScaling.updateAutoScalingGroup(version("2"));
+  await autoScaling.enterStandby({ ...group, InstanceIds: [old], ShouldDecrementDesiredCapacity: false });
+  const [noticed, broken] = [new Date(), await newInstance(old)];
+  expect(await Promise.all([notify(drain, old, 6, noticed), notify(launch, broken, 6)])).toEqual([
+    "waits for its successor",
+    "waits for its node to be Ready",
+  ]);
+  expect(await notify(launch, broken, 60, new Date(Date.now() - 601_000))).toBe("finished");
+  expect(stack.signals.slice(1)).toEqual([`${id} ${broken} FAILURE`]);
+  expect((await box.get("node", oldNode)).spec.unschedulable).toBeUndefined();
+
+  await autoScaling.updateAutoScalingGroup(version("1"));
+  expect(await notify(drain, broken, 60)).toBe("finished");
+  const successor = await newInstance(old, broken);
+  await eventually(async () =>
+    expect((await readyNodes(box)).map(({ spec }) => spec.providerID).join()).toContain(successor),
+  );
+  expect(await Promise.all([notify(drain, old, 6, noticed), notify(launch, successor, 6)])).toEqual([
+    expect.stringContaining("the PodDisruptionBudget default/web does not let"),
+    "waits for an old node's drain",
+  ]);
+  expect(await onOldNode()).not.toEqual([]);
+
+  await box.kubectl("patch", "pdb", "web", "--type=merge", "-p", '{"spec":{"maxUnavailable":1}}');
+  expect(await Promise.all([notify(drain, old, 60, noticed), notify(launch, successor, 60)])).toEqual([
+    "finished",
+    "finished",
+  ]);
+  expect([stack.signals.slice(2), await instances(), await onOldNode()]).toEqual([
+    [`${id} ${successor} SUCCESS`],
+    [successor],
+    [],
+  ]);
+});
+
+describe("the function that asks AWS", () => {
+  const clusterName = "demo";
+  const idOf = (app, stack: string, type: string, text: string) =>
+    app.resources(stack, type).find((one) => JSON.stringify(one).includes(text)).id;
+
+  it("moves an add-on to EKS's default, hands it to the next stack with its pods, and uninstalls it at last", async () => {
+    const { eks } = box.aws();
+    const addon = { clusterName, addonName: "aws-ebs-csi-driver" };
+    const [version, keeper] = [resource("Data", /ebscsidriverAddonVersion/), resource("Data", /Keeper.*ebs-csi/)];
+    const { addons } = await eks.describeAddonVersions({ addonName: addon.addonName, kubernetesVersion: "1.36" });
+    const [, byDefault, older] = addons![0]!.addonVersions!.map(({ addonVersion }) => addonVersion);
+    const { id, Properties } = first
+      .resources("Data", "AWS::EKS::Addon")
+      .find((one) => one.Properties.AddonName === addon.addonName);
+    const tags = { [Properties.Tags[0].Key]: Properties.Tags[0].Value };
+    const uids = async () =>
+      (await box.get("deployments", "-n", "kube-system")).items
+        .filter(({ metadata }) => /ebs/.test(metadata.name))
+        .map(({ metadata }) => metadata.uid);
+
+    const { addonArn } = (await eks.createAddon({ ...addon, addonVersion: older })).addon!;
+    expect(await version("Create")).toMatch(/^FAILED: .*that this app did not make/);
+    await eks.tagResource({ resourceArn: addonArn, tags });
+    stack.resources.set(id, "made");
+    expect([await version("Create"), await keeper("Create")]).toEqual([`SUCCESS: ${byDefault}`, "SUCCESS"]);
+    const running = await eventually(async () => ((await uids()).length > 0 ? uids() : expect.unreachable()));
+
+    stack.resources.delete(id);
+    expect(await version("Create")).toBe(`SUCCESS: ${byDefault}`);
+    expect([(await eks.listAddons({ clusterName })).addons, await uids()]).toEqual([[], running]);
+    await eks.createAddon({ ...addon, tags, resolveConflicts: "OVERWRITE" });
+    expect([await keeper("Delete"), (await eks.listAddons({ clusterName })).addons]).toEqual(["SUCCESS", []]);
+  });
+
+  it("hands an administrator's entry on at a rename, puts it back at a rollback, and deletes it at last", async () => {
+    const { eks } = box.aws();
+    const entry = {
+      clusterName,
+      principalArn: await createRole(box, "Admin", { AWS: `arn:aws:iam::${ENV.account}:root` }),
+    };
+    const keeper = resource("Control", /Keeper.*role\/Admin/);
+    const isThere = async () =>
+      (await eks.listAccessEntries({ clusterName })).accessEntries!.includes(entry.principalArn);
+    const id = idOf(first, "Control", "AWS::EKS::AccessEntry", "role/Admin");
+    await eks.createAccessEntry(entry);
+    expect(await keeper("Create")).toMatch(/^FAILED: The cluster already has an access entry/);
+    expect([await keeper("Delete"), await isThere()]).toEqual(["SUCCESS", true]);
+
+    stack.resources.set(id, "made");
+    expect([await keeper("Create"), await isThere()]).toEqual(["SUCCESS", true]);
+    expect([await keeper("Update", second), await isThere()]).toEqual(["SUCCESS", false]);
+    expect(await keeper("Update", first)).toBe("SUCCESS");
+    expect((await eks.listAssociatedAccessPolicies(entry)).associatedAccessPolicies).toMatchObject([
+      { policyArn: expect.stringContaining("ClusterAdmin") },
+    ]);
+    stack.resources.delete(id);
+    expect([await keeper("Delete"), await isThere()]).toEqual(["SUCCESS", false]);
+  });
+
+  it("does the same for an association", async () => {
+    const { eks } = box.aws();
+    const roleArn = await createRole(box, "Till", { Service: "pods.eks.amazonaws.com" });
+    const keeper = resource("Data", /Keeper.*"till"/);
+    const count = async () => (await eks.listPodIdentityAssociations({ clusterName })).associations!.length;
+    expect(await keeper("Create")).toBe("SUCCESS");
+    await eks.createPodIdentityAssociation({ clusterName, namespace: "default", serviceAccount: "till", roleArn });
+    stack.resources.set(idOf(first, "Data", "AWS::EKS::PodIdentityAssociation", "till"), "made");
+    expect([await keeper("Update", second), await count(), await keeper("Update", first), await count()]).toEqual([
+      "SUCCESS",
+      0,
+      "SUCCESS",
+      1,
+    ]);
+  });
+
+  it("leaves a node role's entry for as long as a group has the role", async () => {
+    const { eks, autoScaling } = box.aws();
+    const principalArn = await createNodeRole(box, "Batch");
+    const keeper = resource("More", /Keeper.*role\/Batch/);
+    const isThere = async () => (await eks.listAccessEntries({ clusterName })).accessEntries!.includes(principalArn);
+    expect(await keeper("Create")).toBe("SUCCESS");
+    await eks.createAccessEntry({ clusterName, principalArn, type: "EC2_LINUX" });
+    await box
+      .aws()
+      .ec2.createLaunchTemplate({ LaunchTemplateName: "batch", LaunchTemplateData: await launchOf("Workers") });
+    const group = { AutoScalingGroupName: "batch" };
+    const [{ Tags }] = first.properties("More", "AWS::AutoScaling::AutoScalingGroup");
+    await autoScaling.createAutoScalingGroup({
+      ...group,
+      Tags,
+      MinSize: 0,
+      MaxSize: 1,
+      LaunchTemplate: { LaunchTemplateName: "batch", Version: "1" },
+      VPCZoneIdentifier: bare.subnets[0],
+    });
+    expect([await keeper("Delete"), await isThere()]).toEqual(["SUCCESS", true]);
+    await autoScaling.deleteAutoScalingGroup(group);
+    expect([await keeper("Delete"), await isThere()]).toEqual(["SUCCESS", false]);
+  });
+
+  it("gives a managed group the size that it has, within its new bounds", async () => {
+    const { eks } = box.aws();
+    const size = resource("Data", /GroupSize/);
+    expect(await size("Create")).toBe("SUCCESS: 2");
+    const group = { clusterName, nodegroupName: "own" };
+    const scalingConfig = { minSize: 1, maxSize: 9, desiredSize: 3 };
+    await eks.createNodegroup({
+      ...group,
+      nodeRole: await createNodeRole(box, "Managed"),
+      subnets: bare.subnets,
+      scalingConfig,
+    });
+    stack.resources.set(idOf(first, "Data", "AWS::EKS::Nodegroup", "Own"), "demo/own");
+    const within = (Min: string, Max: string) => size("Update", first, { Min, Max });
+    expect(await Promise.all([within("1", "20"), within("5", "20"), within("1", "2")])).toEqual([
+      "SUCCESS: 3",
+      "SUCCESS: 5",
+      "SUCCESS: 2",
+    ]);
+    await eventually(() => eks.deleteNodegroup(group));
+    await eventually(async () => expect((await eks.listNodegroups({ clusterName })).nodegroups).toEqual([]));
+  });
+
+  it("finds a pool's image, and makes the role for spot once", async () => {
+    expect(await resource("Data", /PoolgeneralImage/)("Create")).toMatch(/^SUCCESS: al2023@v\d{8}$/);
+    const spot = resource("Data", /SpotRole/);
+    expect([await spot("Create"), await spot("Create")]).toEqual(["SUCCESS", "SUCCESS"]);
+    expect((await box.aws().iam.getRole({ RoleName: "AWSServiceRoleForEC2Spot" })).Role?.Path).toContain("spot");
+  });
+});
+
 it("deletes with success when the cluster is gone, where a creation fails", async () => {
   const { eks } = box.aws();
   await eks.deleteCluster({ name: "demo" });
   await eventually(async () => expect((await eks.listClusters({})).clusters).toEqual([]));
   expect(await workers("Delete")).toBe("SUCCESS");
 
-  const late = resource("More", "BatchAccess");
+  const late = resource("More", /^\w+NodeRole\w+Objects/);
   expect(await late("Create")).toMatch(/^FAILED: Cluster demo does not exist/);
   expect(await late("Delete")).toBe("SUCCESS");
 });

@@ -75,8 +75,8 @@ describe.each([
   });
 
   it("start after the CNI and kube-proxy", () => {
-    expect(addons.items).toHaveLength(2);
-    expect(result.group.waitsFor.items).toEqual(expect.arrayContaining(addons.items.map(({ id }) => id)));
+    const awaited = addons.items.filter(({ id }) => result.group.waitsFor.items.includes(id));
+    expect(awaited.map(({ name }) => name).sort()).toEqual(["kube-proxy", "vpc-cni"]);
   });
 });
 
@@ -162,7 +162,8 @@ it("passes on subnets, the key pair, spot, sizes and the rolling update", () => 
   expect(UpdatePolicy.AutoScalingRollingUpdate).toMatchObject({
     MaxBatchSize: 2,
     MinInstancesInService: 3,
-    PauseTime: "PT5M",
+    // The time to join, and that of a drain.
+    PauseTime: "PT20M",
   });
 });
 
@@ -209,7 +210,7 @@ it.each([
   new Nodes(data, "A", { cluster, role, type: first });
   new Nodes(data, "B", { cluster, role, type: second });
   const result = synthesize(app);
-  expect(result.resources("Data", "AWS::EKS::AccessEntry")).toHaveLength(entries);
+  expect(result.properties("Data", "AWS::EKS::AccessEntry").filter(({ Type }) => Type)).toHaveLength(entries);
   expect(result.findings()).toEqual([]);
 });
 

@@ -5,14 +5,29 @@ import * as ec2 from "aws-cdk-lib/aws-ec2";
 import * as iam from "aws-cdk-lib/aws-iam";
 import * as kms from "aws-cdk-lib/aws-kms";
 import { describe, expect, it } from "vitest";
-import { Autoscaler, EbsStorage, EfsStorage, Nodes, ServiceAccount } from "../../src/cdk/index.ts";
+import {
+  Autoscaler,
+  CertManager,
+  EbsStorage,
+  EfsStorage,
+  ExternalDns,
+  ExternalSecrets,
+  FargateProfile,
+  Karpenter,
+  LoadBalancerController,
+  Manifest,
+  MetricsServer,
+  Nodes,
+  ServiceAccount,
+} from "../../src/cdk/index.ts";
 import { design } from "../../src/design/design.ts";
+import { namespaceObjects } from "../../src/eks/service-accounts.ts";
 import { factsOfDesign } from "../../src/readers/design/index.ts";
 import { sourceOfObject } from "../../src/spec/object-source.ts";
 import { parseSpec } from "../../src/spec/parse.ts";
-import { objectsOf } from "../../src/values/install.ts";
+import { chainBetween, isChart, objectsOf } from "../../src/values/install.ts";
 import { fillPlaceholders } from "../../src/values/placeholder.ts";
-import { ADMIN, ENV, flattened, importedVpc, scenario, statesIn, synthesize, types } from "./scenario.ts";
+import { ADMIN, ENV, flattened, importedVpc, layerIn, scenario, statesIn, synthesize, types } from "./scenario.ts";
 
 const KEY = "arn:aws:kms:us-west-2:123456789012:key/11111111-2222-3333-4444-555555555555";
 const READ = { Effect: "Allow", Action: "s3:GetObject", Resource: "arn:aws:s3:::receipts/*" };
@@ -26,7 +41,64 @@ const NETWORK = {
 
 const ZONES = ["shop.example.com", "Z0123456789ABC"];
 
+const SETTINGS = {
+  apiVersion: "v1",
+  kind: "ConfigMap",
+  metadata: { name: "settings", namespace: "shop" },
+  data: { a: "b" },
+};
+const POOL = { spot: true, labels: { team: "ml" }, taints: ["gpu=true:NoSchedule"], limits: { cpu: 64 }, weight: 10 };
+const RELEASE = "1.36.1-20261210";
+const STOCK_IMAGE = "/aws/service/eks/optimized-ami/1.36/amazon-linux-2023/x86_64/standard/recommended/image_id";
+const AUTO_MODE = { pools: { batch: POOL } };
+
 const SCENARIOS = {
+  "the platform": {
+    spec: {
+      nodes: {
+        system: { repair: true },
+        windows: { type: "self-managed", image: "windows-2022", preBootstrap: "dir" },
+      },
+      fargate: { batch: { selectors: [{ namespace: "external-dns" }] } },
+      karpenter: { pools: { general: {}, gpu: { ...POOL, disk: { key: KEY }, preBootstrap: "echo before" } } },
+      loadBalancer: true,
+      externalDns: { zones: ZONES },
+      certManager: { zones: ZONES, email: "ops@example.com" },
+      externalSecrets: { secrets: ["shop/*"], values: { replicaCount: 2 } },
+      metricsServer: true,
+      manifests: { settings: { objects: [SETTINGS] } },
+    },
+    cluster: {},
+    // In the worst order.
+    declare: (stack: Stack, cluster) => {
+      const kubectlLayer = layerIn(stack);
+      new Manifest(stack, "settings", { cluster, objects: [SETTINGS] });
+      new MetricsServer(stack, "Metrics", { cluster, kubectlLayer });
+      new ExternalSecrets(stack, "Secrets", { cluster, secrets: ["shop/*"], values: { replicaCount: 2 } });
+      new CertManager(stack, "Certificates", { cluster, zones: ZONES, email: "ops@example.com" });
+      new ExternalDns(stack, "Dns", { cluster, zones: ZONES });
+      new LoadBalancerController(stack, "Balancers", { cluster });
+      const gpu = { ...POOL, disk: { key: kms.Key.fromKeyArn(stack, "Key", KEY) }, preBootstrap: "echo before" };
+      const pools = { general: { release: RELEASE }, gpu: { ...gpu, release: RELEASE } };
+      new Nodes(stack, "system", { cluster, type: "managed", repair: true });
+      new Karpenter(stack, "Karpenter", { cluster, pools });
+      new FargateProfile(stack, "batch", { cluster, selectors: [{ namespace: "external-dns" }] });
+      new Nodes(stack, "windows", { cluster, imageFamily: "windows-2022", preBootstrap: "dir" });
+    },
+  },
+  "Auto Mode beside other nodes, in IPv6": {
+    spec: {
+      network: { ...NETWORK, serviceCidr: undefined, ipFamily: "ipv6" },
+      autoMode: AUTO_MODE,
+      nodes: { own: { type: "self-managed", image: "bottlerocket", maxPods: 110 } },
+      storage: { gp3: { type: "ebs", driver: "auto-mode" } },
+    },
+    cluster: { ipFamily: "ipv6", autoMode: AUTO_MODE },
+    declare: (stack: Stack, cluster) => {
+      new Nodes(stack, "own", { cluster, imageFamily: "bottlerocket" });
+      new EbsStorage(stack, "Ebs", { cluster, className: "gp3" });
+    },
+  },
   "entries, identities and storage": {
     spec: {
       nodes: { system: {}, workers: { type: "self-managed", labels: { team: "shop" } } },
@@ -105,7 +177,12 @@ const SCENARIOS = {
 };
 
 const distinct = (lines: string[]) => [...new Set(lines)].sort();
-const blurred = (value: unknown) => JSON.stringify(value).replace(/oidc\.eks\.[\w.-]+\/id\/«[^»]*»|«[^»]*»/g, "?");
+/** What each front end names in its own way. */
+const NAMED =
+  /oidc\.eks\.[\w.-]+\/id\/«[^»]*»|«[^»]*»|demo-karpenter(?=")|demo[\w.-]*(karpenter-nodes|auto-mode-pools)[\w.-]*/g;
+const blurred = (value: unknown) => JSON.stringify(value).replace(NAMED, "?");
+
+const namespacesIn = (objects) => namespaceObjects(objects.flatMap(({ metadata }) => metadata.namespace ?? []));
 
 const groupsOf = (facts) => facts.nodeGroups.items.toSorted((a, b) => a.name.localeCompare(b.name));
 
@@ -114,6 +191,11 @@ function rolesByUse(facts): Map<string, any> {
   const uses = [
     ["cluster", facts.cluster.role],
     ...groupsOf(facts).map(({ role }, index) => [`nodes ${index}`, role]),
+    ...facts.fargateProfiles.items.map(({ role }) => ["fargate", role]),
+    ...facts.roles.items.flatMap(({ id }) =>
+      /karpenter-nodes|KarpenterNodesRole/.test(id) ? [["karpenter", id]] : [],
+    ),
+    ...facts.roles.items.flatMap(({ id }) => (/auto-mode-pools|AutoModePoolsRole/.test(id) ? [["pools", id]] : [])),
     ...facts.addons.items.map(({ name, role }) => [name, role]),
     ...facts.serviceAccounts.items.map(({ id, role }) => [id, role]),
     ...facts.podIdentities.items.map(({ serviceAccount, role }) => [`association ${serviceAccount}`, role]),
@@ -157,7 +239,9 @@ function principalsOf(facts) {
   const rows = facts.awsAuth.items
     .flatMap(({ mapRoles }) => mapRoles.rows)
     .map(({ arn, username, groups }) => [arn, username, groups]);
-  const compared = [...entries, ...rows].filter(([arn]) => !arn.includes("HandlerRole") && !managed.includes(arn));
+  const compared = [...entries, ...rows].filter(
+    ([arn]) => !/Handler(Service)?Role/.test(arn) && !managed.includes(arn),
+  );
   return distinct(compared.map(([arn, ...rest]) => JSON.stringify([uses.get(arn) ?? arn, ...rest])));
 }
 
@@ -183,7 +267,10 @@ function portsOf(facts) {
 describe.each(Object.entries(SCENARIOS))("the spec and the constructs, with %s,", (_, { spec, cluster, declare }) => {
   const base = { name: "demo", ...ENV, kubernetes: "1.36", network: NETWORK, access: { admins: [ADMIN] } };
   const parsed = parseSpec(sourceOfObject({ ...base, ...spec }));
-  const designed = design(parsed.spec, { vpc: VPC });
+  const designed = design(parsed.spec, {
+    vpc: VPC,
+    images: { [STOCK_IMAGE]: { id: "ami-0123456789abcdef0", release: RELEASE } },
+  });
   const fromSpec = factsOfDesign(designed, { locate: parsed.locate });
 
   const made = scenario((stack: Stack) => ({ ...cluster, vpc: importedVpc(stack) }));
@@ -195,7 +282,7 @@ describe.each(Object.entries(SCENARIOS))("the spec and the constructs, with %s,"
   it.each([
     ["let in the same principals", principalsOf, "admin"],
     ["have roles that trust the same callers", trustOf, "system:serviceaccount:kube-system:aws-node"],
-    ["allow the same actions", actionsOf, "ec2:AssignPrivateIpAddresses"],
+    ["allow the same actions", actionsOf, "ec2:Assign"],
     ["open the same ports", portsOf, "the cluster's group"],
   ])("%s", (_, summarize, landmark) => {
     expect(summarize(fromCdk)).toEqual(summarize(fromSpec));
@@ -203,9 +290,11 @@ describe.each(Object.entries(SCENARIOS))("the spec and the constructs, with %s,"
   });
 
   it("write the same user data, byte for byte", () => {
-    const written = result
-      .properties("Data", "AWS::EC2::LaunchTemplate")
-      .map(({ LaunchTemplateData: { UserData } }) => UserData && flattened(UserData));
+    const written = result.properties("Data", "AWS::EC2::LaunchTemplate").map(
+      ({ LaunchTemplateData: { UserData } }) =>
+        // In IPv6 the address of DNS is the range's own, with an "a" after it.
+        UserData && flattened(UserData).replace('"?a"', '"?"'),
+    );
     expect(written).toEqual(designed.groups.map(({ userData }) => fromDesign(userData)));
     expect(written.join()).toContain("demo");
   });
@@ -214,11 +303,90 @@ describe.each(Object.entries(SCENARIOS))("the spec and the constructs, with %s,"
     const lines = (states) =>
       distinct(
         states
-          .flatMap(({ objects, patches = [] }) => [...objects, ...patches])
-          .map((each) => JSON.stringify(each).replace(/arn:aws:iam::[^"]*/g, "?")),
+          // The function makes the namespaces of a set.
+          .flatMap(({ objects, patches = [], install }) => [
+            ...objects,
+            ...patches,
+            ...(install ? namespacesIn(objects) : []),
+          ])
+          .map((each) => blurred(each).replace(/arn:aws:iam::[^"]*/g, "?")),
       );
     expect(lines([...statesIn(result, "Control"), ...statesIn(result, "Data")])).toEqual(
       lines(fromDesign([designed.kubernetes, { objects: designed.installs.flatMap(objectsOf) }])),
     );
   });
+
+  it("configure the same add-ons", () => {
+    const made = ["Control", "Data"].flatMap((stack) => result.properties(stack, "AWS::EKS::Addon"));
+    const configOf = ({ ConfigurationValues: values }) => values && JSON.parse(flattened(values));
+    expect(Object.fromEntries(made.map((addon) => [addon.AddonName, configOf(addon)]))).toEqual(
+      fromDesign(Object.fromEntries(designed.addons.map(({ name, config }) => [name, config]))),
+    );
+  });
+
+  const charts = designed.installs.filter(isChart);
+  if (charts.length === 0) return;
+  const releases = result.resources("Data", "Custom::AWSCDK-EKS-HelmChart");
+
+  it("install the same charts, with the same values", () => {
+    const made = releases
+      .map(({ Properties: { Release, Namespace, Repository, Chart, Version, Values } }) =>
+        blurred([
+          Release,
+          Namespace,
+          Repository.replace(new RegExp(`(?<=^oci:.*)/${Chart}$`), ""),
+          Chart,
+          Version,
+          JSON.parse(flattened(Values)),
+        ]),
+      )
+      // The spec applies a chart's CRDs itself.
+      .filter((line) => !line.includes("karpenter-crd"));
+    const wanted = charts.map(({ namespace, source: { release, repository, chart, version, values } }) =>
+      blurred(fromDesign([release, namespace, repository, chart, version, values])),
+    );
+    expect(made.sort()).toEqual(wanted.sort());
+    expect(made).toHaveLength(6);
+  });
+
+  // CloudFormation deletes in the reverse of this order.
+  describe("order", () => {
+    const resources = Object.entries<any>(result.template("Data").Resources);
+    const graph = resources.map(([name, resource]) => ({
+      name,
+      after: resources.map(([id]) => id).filter((id) => JSON.stringify(resource).includes(`"${id}"`)),
+    }));
+    const follows = (late: string, early: string) => chainBetween(graph, late, early) !== undefined;
+    const idOf = (install): string =>
+      isChart(install)
+        ? releases.find(({ Properties }) => Properties.Release === install.source.release).id
+        : result
+            .resources("Data", "Custom::HawserObjects")
+            .find(({ Properties }) => flattened(Properties.State).includes(`"kind":"${objectsOf(install)[0]!.kind}"`))
+            .id;
+
+    it("each install after all that the spec's comes after", () => {
+      const pairs = designed.installs.flatMap((install) =>
+        designed.installs.filter(({ name }) => install.after.includes(name)).map((other) => [install, other] as const),
+      );
+      expect(pairs.length).toBeGreaterThan(20);
+      expect(
+        pairs.filter(([late, early]) => !follows(idOf(late), idOf(early))).map((pair) => pair.map(({ name }) => name)),
+      ).toEqual([]);
+    });
+
+    it("each chart after the nodes and its own role, and Karpenter after all that its nodes need", () => {
+      const lacking = (chart, pattern: RegExp) => {
+        const ids = resources.map(([id]) => id).filter((id) => pattern.test(id));
+        return ids.length > 0 ? ids.filter((id) => !follows(idOf(chart), id)) : [`nothing like ${pattern}`];
+      };
+      for (const chart of charts) {
+        const own = chart.name === "metricsServer" ? "" : `|^${chart.name}Account`;
+        expect(lacking(chart, new RegExp(`^systemManagedGroup|KubectlEntry${own}`, "i"))).toEqual([]);
+      }
+      expect(lacking(charts[0], /^Karpenter(Nodes|Interruptions|Crds|SpotRole)/)).toEqual([]);
+    });
+  });
+
+  it("draw no finding", () => expect(result.findings()).toEqual([]));
 });

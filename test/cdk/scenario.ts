@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { App, CfnWaitConditionHandle, Stack } from "aws-cdk-lib";
 import * as ec2 from "aws-cdk-lib/aws-ec2";
 import * as iam from "aws-cdk-lib/aws-iam";
+import * as lambda from "aws-cdk-lib/aws-lambda";
 import { Cluster } from "../../src/cdk/index.ts";
 import { runChecks } from "../../src/checks/index.ts";
 import { readCloudFormation } from "../../src/readers/cloudformation/index.ts";
@@ -101,3 +102,6 @@ export function flattened(value: any): string {
 export function statesIn(result: ReturnType<typeof synthesize>, stack: string) {
   return result.properties(stack, "Custom::HawserObjects").map(({ State }) => JSON.parse(flattened(State)));
 }
+
+export const layerIn = (stack: Stack) =>
+  lambda.LayerVersion.fromLayerVersionArn(stack, "Kubectl", "arn:aws:lambda:us-west-2:123456789012:layer:kubectl:1");

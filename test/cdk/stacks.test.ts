@@ -88,7 +88,7 @@ describe("an add-on that needs a node", () => {
     new EfsStorage(control, "Files", { cluster, className: "efs" });
     new Nodes(data, "Workers", { cluster });
     const result = synthesize(app);
-    expect(addonsIn(result, "Data")).toEqual(["aws-efs-csi-driver"]);
+    expect(addonsIn(result, "Data")).toEqual(["coredns", "aws-efs-csi-driver"]);
     expect(result.findings()).toEqual([]);
   });
 

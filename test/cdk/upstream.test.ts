@@ -4,18 +4,18 @@ import { Stack } from "aws-cdk-lib";
 import * as ec2 from "aws-cdk-lib/aws-ec2";
 import * as legacy from "aws-cdk-lib/aws-eks";
 import * as eks from "aws-cdk-lib/aws-eks-v2";
-import * as lambda from "aws-cdk-lib/aws-lambda";
 import { expect, it } from "vitest";
 import { hawser } from "../support/cli.ts";
-import { newApp, synthesize } from "./scenario.ts";
+import { layerIn, newApp, synthesize } from "./scenario.ts";
 
-const layerIn = (stack: Stack) =>
-  lambda.LayerVersion.fromLayerVersionArn(stack, "Kubectl", "arn:aws:lambda:us-west-2:123456789012:layer:kubectl:1");
 const upstreamApp = () => newApp({ "@aws-cdk/core:validateAgainstDefaultRules": false });
 
 it("reports the unmapped node role of addAutoScalingGroupCapacity", async () => {
   const app = upstreamApp();
-  const cluster = new eks.Cluster(new Stack(app, "Upstream"), "Cluster", { version: eks.KubernetesVersion.V1_34 });
+  const cluster = new eks.Cluster(new Stack(app, "Upstream"), "Cluster", {
+    version: eks.KubernetesVersion.V1_34,
+    defaultCapacityType: eks.DefaultCapacityType.NODEGROUP,
+  });
   cluster.addAutoScalingGroupCapacity("frontend-nodes", {
     instanceType: new ec2.InstanceType("t2.medium"),
     minCapacity: 3,

@@ -47,10 +47,9 @@ describe("ServiceAccount", () => {
   });
 
   it("needs no Lambda function for a role alone", () => {
-    const result = withNodes(
-      ({ data, cluster }) => new ServiceAccount(data, "App", { cluster, name: "app", roleOnly: true }),
-    );
-    expect(result.resources("Data", "AWS::Lambda::Function")).toEqual([]);
+    const { app, data, cluster } = scenario();
+    new ServiceAccount(data, "App", { cluster, name: "app", roleOnly: true });
+    expect(synthesize(app).resources("Data", "AWS::Lambda::Function")).toEqual([]);
   });
 });
 
@@ -81,7 +80,7 @@ describe("storage", () => {
       );
     };
     const both = idsWith("first", "second");
-    expect(both).toHaveLength(2);
+    expect(both).toHaveLength(["coredns", "the driver", "the rule"].length);
     expect(idsWith("second")).toEqual(both);
   });
 
@@ -97,10 +96,10 @@ describe("storage", () => {
   });
 
   it("leaves an existing driver alone", () => {
-    const result = withNodes(
-      ({ data, cluster }) => new EbsStorage(data, "Block", { cluster, className: "gp3", driver: "existing" }),
-    );
-    expect(result.resources("Data", "AWS::EKS::Addon")).toEqual([]);
+    const { app, data, cluster } = scenario({ addons: { coredns: false } });
+    new Nodes(data, "Workers", { cluster });
+    new EbsStorage(data, "Block", { cluster, className: "gp3", driver: "existing" });
+    expect(synthesize(app).resources("Data", "AWS::EKS::Addon")).toEqual([]);
   });
 });
 

@@ -26,7 +26,9 @@ const RIGHTS = {
   Images: (scope) => [allow("ssm:GetParameter", arns({ ...scope, account: "" }, "ssm", "parameter/aws/service/*"))],
   Entries: (scope, stackId) => [
     readOwnStack(stackId),
-    allow("eks:CreateAccessEntry", inCluster(scope, "cluster")),
+    allow("autoscaling:DescribeAutoScalingGroups"),
+    allow("eks:DescribeNodegroup", inCluster(scope, "nodegroup")),
+    allow(actions("eks", "CreateAccessEntry", "ListNodegroups"), inCluster(scope, "cluster")),
     allow(
       actions("eks", "AssociateAccessPolicy", "DeleteAccessEntry", "DescribeAccessEntry"),
       inCluster(scope, "access-entry"),

@@ -2,7 +2,7 @@ import { Lazy, Stack } from "aws-cdk-lib";
 import { CfnAddon } from "aws-cdk-lib/aws-eks";
 import { Construct, DependencyGroup, type IConstruct } from "constructs";
 import { addonConfig, forCompute } from "../../eks/addon-settings.ts";
-import { CORE_ADDONS, COREDNS, traitsOf } from "../../eks/addons.ts";
+import { CORE_ADDONS, traitsOf } from "../../eks/addons.ts";
 import { PROXY_CONFIG_MAP, proxyConfigMap } from "../../eks/proxy.ts";
 import { HOLDER_TAG } from "../../values/custom-resource.ts";
 import type { AddonOptions } from "../cluster-props.ts";
@@ -11,6 +11,7 @@ import { addonRole, annotateApart, passedRoleArn, warnOfNoRole, zonesOf } from "
 import { keeperOf, leaveToKeeper } from "./keepers.ts";
 import { applyObjects } from "./kubernetes-objects.ts";
 import { type AddonRecord, type Capacity, deployedTogether, type Link, shortHash } from "./link.ts";
+import { canWaitFor, whenDeclared } from "./order.ts";
 import { proxyOf } from "./proxy.ts";
 import { restOf } from "./rest-of.ts";
 import { canHost, isOnFargate, tenantOfAddon } from "./room.ts";
@@ -26,6 +27,9 @@ interface Request extends AddonRecord {
   keeper?: Construct;
   resource?: CfnAddon;
 }
+
+/** The options of a CoreDNS that nobody asked for. It may be left out in silence, as EKS's own copy starts on any node. */
+export const UNASKED: AddonOptions = {};
 
 /** Gives the cluster this add-on, unless it has it. */
 export function needAddon(user: Construct, link: Link, name: string, options: AddonOptions = {}): AddonRecord {
@@ -107,9 +111,7 @@ function putOff(
   };
   link.waiting.add(offer);
   atSynthesis(user, () => {
-    // EKS's own copy of CoreDNS starts on whatever node comes.
-    const isUnasked = name === COREDNS && Object.keys(options).length === 0;
-    if (!link.waiting.has(offer) || isUnasked) return;
+    if (!link.waiting.has(offer) || options === UNASKED) return;
     const cure = "It is created along with the first Nodes that have no such taint and at least one node.";
     warn(user, `addon-put-off:${name}`, `Add-on ${name} is left out, since no node could run it. ${cure}`);
   });
@@ -194,10 +196,14 @@ function versionOf(addon: CfnAddon, { link, name, options, role, holder }: Reque
 function awaitPrerequisite(addon: Construct, link: Link, name: string, prerequisite: string): void {
   const record = link.addons.get(prerequisite);
   if (record) addon.node.addDependency(record.created);
-  else {
-    const cure = `Add ${prerequisite} to addons, unless a chart has installed it.`;
-    warn(addon, `addon-prerequisite:${name}`, `EKS cannot create add-on ${name} without ${prerequisite}. ${cure}`);
-  }
+  else
+    whenDeclared(addon, () => {
+      const chart = link.claimantOf(prerequisite);
+      const cure = `Add ${prerequisite} to addons, unless a chart has installed it.`;
+      if (chart && canWaitFor(addon, chart)) addon.node.addDependency(chart);
+      else
+        warn(addon, `addon-prerequisite:${name}`, `EKS cannot create add-on ${name} without ${prerequisite}. ${cure}`);
+    });
 }
 
 /** A prerequisite goes first, so that the add-on that needs it finds it. */

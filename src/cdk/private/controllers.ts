@@ -2,7 +2,7 @@
 import { Stack } from "aws-cdk-lib";
 import type * as iam from "aws-cdk-lib/aws-iam";
 import { type Construct, Dependable, type IConstruct } from "constructs";
-import { COREDNS } from "../../eks/addons.ts";
+import { COREDNS, traitsOf } from "../../eks/addons.ts";
 import type { Controller } from "../../eks/controllers/controller.ts";
 import type { ControllerName } from "../../eks/controllers/index.ts";
 import {
@@ -152,7 +152,7 @@ function installScope(
   };
 }
 
-/** A chart waits for nodes, for DNS and for the controllers of earlier turns. Each of those then also outlasts it. */
+/** A chart waits for nodes, for add-ons and for the controllers of earlier turns. Each of those then also outlasts it. */
 function placeInOrder(scope: Construct, link: Link, wanted: Wanted, chart: IConstruct): void {
   const { controller, props, karpenter } = wanted;
   const tenant = tenantOf(wanted);
@@ -168,8 +168,8 @@ function placeInOrder(scope: Construct, link: Link, wanted: Wanted, chart: ICons
     );
   const turn = turnOf(controller.install as Installation);
   const earlier = link.groundwork.filter((one) => one.turn !== undefined && one.turn < turn).map(({ part }) => part);
-  // Karpenter needs no name of the cluster's, and CoreDNS may be waiting for one of its nodes.
-  const dns = karpenter ? undefined : link.addons.get(COREDNS)?.created;
-  const before = [...earlier, ...(dns ? Dependable.of(dns).dependencyRoots : [])];
+  // An add-on may be waiting for one of Karpenter's nodes, or for the chart that it needs.
+  const addons = karpenter ? [] : [...link.addons].filter(([name]) => !traitsOf(name).prerequisite);
+  const before = [...earlier, ...addons.flatMap(([, { created }]) => Dependable.of(created).dependencyRoots)];
   chart.node.addDependency(...hosts, ...before.filter((one) => canWaitFor(scope, one)));
 }

@@ -1,6 +1,5 @@
-import { CfnDeletionPolicy, type CfnResource, Lazy, Resource, Stack, Token } from "aws-cdk-lib";
-import type * as iam from "aws-cdk-lib/aws-iam";
-import { Construct } from "constructs";
+import { CfnDeletionPolicy, type CfnResource, Lazy, Resource, Stack } from "aws-cdk-lib";
+import { Construct, type IConstruct } from "constructs";
 import type { Kept } from "../../values/custom-resource.ts";
 import { askAccount } from "./account-resources.ts";
 import { type Link, shortHash } from "./link.ts";
@@ -34,14 +33,17 @@ export function leaveToKeeper(resource: CfnResource, keeper: Construct | undefin
   if (keeper && Stack.of(keeper) === resource.stack) resource.node.addDependency(keeper);
 }
 
-/** An entry's logical id follows from its principal's path where the ARN is a token, as `fromRoleName` gives it. */
+/** The same for two imports of one principal, whatever they are called. */
+export function identityOf(principal: IConstruct, arn: string): unknown {
+  return Resource.isOwnedResource(principal) ? principal.node.path : Stack.of(principal).resolve(arn);
+}
+
 export function keepEntry(
   entry: CfnResource,
   link: Link,
-  principal: iam.IRole | iam.IUser,
+  principal: IConstruct,
   kept: Omit<Extract<Kept, { Kind: "entry" }>, "Kind">,
 ): void {
-  if (!Token.isUnresolved(kept.PrincipalArn) || Resource.isOwnedResource(principal)) return;
-  const thing = { subject: kept.PrincipalArn, kept: { Kind: "entry", ...kept }, resource: () => entry } as const;
-  leaveToKeeper(entry, keeperOf(entry, link, thing));
+  const subject = identityOf(principal, kept.PrincipalArn);
+  leaveToKeeper(entry, keeperOf(entry, link, { subject, kept: { Kind: "entry", ...kept }, resource: () => entry }));
 }

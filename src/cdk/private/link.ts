@@ -150,6 +150,10 @@ export class Link extends Commons {
     return this.#made.has(subject);
   }
 
+  claimantOf(subject: string): IConstruct | undefined {
+    return this.#made.get(subject);
+  }
+
   addCapacity(capacity: Capacity): void {
     this.capacity.push(capacity);
     for (const offer of this.waiting) if (offer(capacity)) this.waiting.delete(offer);

@@ -5,6 +5,7 @@ import type * as iam from "aws-cdk-lib/aws-iam";
 import type { Construct } from "constructs";
 import { autoscalerTags } from "../../eks/autoscaler.ts";
 import { clusterTag } from "../../eks/tags.ts";
+import { NODE_ROLE_TAG } from "../../values/custom-resource.ts";
 import { admitNodes } from "./access.ts";
 import { emptyGroupTags } from "./disk.ts";
 import type { NodeSettings } from "./node-settings.ts";
@@ -104,6 +105,7 @@ export function joinScalingGroup(
   for (const [key, value] of Object.entries(emptyGroupTags(settings))) {
     Tags.of(resource).add(key, value, { applyToLaunchedInstances: false, priority: UNDER_USERS_TAGS });
   }
+  Tags.of(resource).add(NODE_ROLE_TAG, role.roleArn, { applyToLaunchedInstances: false });
   resource.node.addDependency(admitNodes(scope, link, role, settings.entryType));
   if (settings.props.rollingUpdate !== false) guardRoll(scope, settings, resource);
   return resource;

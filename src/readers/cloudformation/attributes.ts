@@ -1,4 +1,5 @@
 import { pending } from "../../facts/index.ts";
+import { ACCOUNT_RESOURCE_PREFIX } from "../../values/custom-resource.ts";
 import { partitionOf } from "../../values/partition.ts";
 import { textOf } from "../json.ts";
 import type { Resource, Stack } from "./stacks.ts";
@@ -84,6 +85,8 @@ export function attributeOf(resource: Resource, attribute: string, property: Pro
     "AWS::EFS::FileSystem": () => id("FileSystemId"),
     "AWS::AutoScaling::AutoScalingGroup": () => ({ [REF]: () => named("AutoScalingGroupName") }),
     "AWS::SSM::Parameter": () => ({ [REF]: () => named("Name"), Value: () => property("Value") }),
+    // It leaves out a subnet only if EKS would refuse that.
+    [`${ACCOUNT_RESOURCE_PREFIX}Subnets`]: () => ({ SubnetIds: () => property("SubnetIds") }),
     "Custom::AWSCDKCfnJson": () => ({ Value: () => json(property("Value")) }),
     "Custom::AWSCDKCfnJsonStringify": () => ({ Value: () => stringified(property("Value"), markOf(resource)) }),
   };
