@@ -26,7 +26,7 @@ export function releaseFacts(release: Release, origin: Origin): KubernetesFacts 
     poolObjectsIn(release.values).map((object) => ({ object, ...origin })),
   );
   return {
-    workloads: listing(workload),
+    workloads: listing(/-crds?$/.test(release.chart) ? undefined : workload),
     serviceAccounts: listing(serviceAccount),
     webhooks: listing(webhook),
     nodePools,
