@@ -36,6 +36,8 @@ export default defineConfig({
       AWS_SECRET_ACCESS_KEY: "test",
       AWS_ENDPOINT_URL: "http://127.0.0.1:9",
       AWS_EC2_METADATA_DISABLED: "true",
+      // The sandbox's calendar stands at the same day.
+      HAWSER_TODAY: "2026-12-25",
     },
     testTimeout: 600_000,
     hookTimeout: 600_000,

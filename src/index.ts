@@ -1,10 +1,10 @@
-export type { ApplyOptions, ApplyResult } from "./deploy/apply.ts";
+export type { ApplyOptions, ApplyResult } from "./deploy/applying/options.ts";
 export type { DestroyOptions, DestroyResult } from "./deploy/destroy.ts";
 export type { HostConfig, HostOptions } from "./deploy/hybrid-host.ts";
 export type { OutputOptions, OutputValues } from "./deploy/outputs.ts";
 export type { PauseOptions, PausePlan, PauseResult } from "./deploy/pause/session.ts";
+export type { PlanOptions } from "./deploy/planning/options.ts";
 export type { Cost, Highlight, Plan, PlanChange } from "./deploy/planning/plan-model.ts";
-export type { PlanOptions } from "./deploy/planning/prepare.ts";
 export type { ReleaseOptions, ReleasePlan, ReleaseResult } from "./deploy/release/release.ts";
 export { type PlanDocument, planDocument } from "./deploy/review/document.ts";
 export type { StatusOptions } from "./deploy/status/status.ts";

@@ -52,7 +52,6 @@ async function expectBuild(
 }
 
 async function expectLibrary(cwd: string, node = process.execPath) {
-  await execa(join(ROOT, "node_modules/.bin/tsc"), { cwd });
   const { all } = await execa(node, ["--pending-deprecation", "program.js"], { cwd, all: true });
   expect(all).toBe("[true,true,true]");
   const required = await execa(node, ["--input-type=commonjs", "--print", 'typeof require("hawser").apply'], { cwd });
@@ -60,15 +59,16 @@ async function expectLibrary(cwd: string, node = process.execPath) {
 }
 
 const fromTarball = project();
+let log: string;
+
+beforeAll(async () => {
+  log = (await npm(["install", await packedTarball()], fromTarball)).all;
+  await execa(join(ROOT, "node_modules/.bin/tsc"), { cwd: fromTarball });
+});
 
 describe("installed from a tarball", () => {
   const cwd = fromTarball;
   const npx = (args: string[]) => npm(["exec", "--no", "--", "hawser", ...args], cwd);
-  let log: string;
-
-  beforeAll(async () => {
-    log = (await npm(["install", await packedTarball()], cwd)).all;
-  });
 
   it("brings no other package, and no warning of deprecation", () => {
     expect(readdirSync(join(cwd, "node_modules")).filter((name) => !name.startsWith("."))).toEqual(["hawser"]);
@@ -107,15 +107,15 @@ it("installs globally from a git URL", async () => {
   expect(contents(join(prefix, "lib"))).toEqual(contents(fromTarball));
 });
 
-it("runs on the newest Node, with no warning", async () => {
-  const node = await judge("nodejs=26.10.0", "node");
-  const cwd = project();
-  await npm(["install", await packedTarball()], cwd);
+it.each(["20.20.2", "22.22.3", "24.16.0", "26.10.0"])("runs on Node %s, with no warning", async (version) => {
+  const node = await judge(`nodejs=${version}`, "node");
+  const cwd = fromTarball;
   const env = { PATH: [dirname(node), process.env.PATH].join(delimiter), NODE_OPTIONS: "--pending-deprecation" };
   const run = (args: string[]) => execa(join(cwd, "node_modules/.bin/hawser"), args, { cwd, env, reject: false });
   await expectBuild(cwd, run);
   await expectBuild(cwd, run, "cluster.ts", "in-ts");
   await expectLibrary(cwd, node);
+  expect(await run(["check"])).toMatchObject({ exitCode: 0, stderr: "" });
 
   const token = await run(["token", "--cluster", "demo", "--region", "us-west-2"]);
   expect([JSON.parse(token.stdout).kind, token.stderr]).toEqual(["ExecCredential", ""]);

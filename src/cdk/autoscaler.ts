@@ -4,7 +4,7 @@ import type { Construct } from "constructs";
 import { autoscalerImage, autoscalerObjects, isTagged } from "../eks/autoscaler.ts";
 import { PROXY_CONFIG_MAP, proxyConfigMap } from "../eks/proxy.ts";
 import { namespaceObjects, serviceAccountObject } from "../eks/service-accounts.ts";
-import type { AnyCluster } from "./cluster-props.ts";
+import type { AnyCluster } from "./any-cluster.ts";
 import { applyObjects } from "./private/kubernetes-objects.ts";
 import type { Link } from "./private/link.ts";
 import { linkOf } from "./private/links.ts";

@@ -1,18 +1,10 @@
-import type { IResource, RemovalPolicy } from "aws-cdk-lib";
+import type { RemovalPolicy } from "aws-cdk-lib";
 import type * as ec2 from "aws-cdk-lib/aws-ec2";
 import type * as eks from "aws-cdk-lib/aws-eks-v2";
 import type * as iam from "aws-cdk-lib/aws-iam";
 import type * as kms from "aws-cdk-lib/aws-kms";
 import type * as logs from "aws-cdk-lib/aws-logs";
 import type { AutoModeOptions } from "./pool-props.ts";
-
-export interface ICluster extends IResource, ec2.IConnectable {
-  readonly clusterName: string;
-  readonly clusterArn: string;
-}
-
-/** One of Hawser's clusters, made or imported, or one from `aws-cdk-lib/aws-eks-v2`. */
-export type AnyCluster = ICluster | eks.ICluster;
 
 export interface ClusterProps {
   /**

@@ -1,7 +1,7 @@
 import type * as iam from "aws-cdk-lib/aws-iam";
 import type * as lambda from "aws-cdk-lib/aws-lambda";
 import type { Asset } from "aws-cdk-lib/aws-s3-assets";
-import type { AnyCluster } from "./cluster-props.ts";
+import type { AnyCluster } from "./any-cluster.ts";
 
 export interface ChartProps {
   readonly cluster: AnyCluster;

@@ -4,7 +4,7 @@ import { CfnFargateProfile } from "aws-cdk-lib/aws-eks";
 import type * as iam from "aws-cdk-lib/aws-iam";
 import type { Construct } from "constructs";
 import { FARGATE_POLICY, fargateTrust } from "../eks/fargate.ts";
-import type { AnyCluster } from "./cluster-props.ts";
+import type { AnyCluster } from "./any-cluster.ts";
 import { expectNodes } from "./private/core-addons.ts";
 import { keyOf, type Link, shortHash } from "./private/link.ts";
 import { linkOf } from "./private/links.ts";

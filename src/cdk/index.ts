@@ -1,14 +1,7 @@
+export type { AnyCluster, ICluster } from "./any-cluster.ts";
 export { Autoscaler, type AutoscalerProps } from "./autoscaler.ts";
 export { Cluster } from "./cluster.ts";
-export type {
-  AddonOptions,
-  AnyCluster,
-  ClusterAttributes,
-  ClusterProps,
-  ICluster,
-  LogOptions,
-  ProxyOptions,
-} from "./cluster-props.ts";
+export type { AddonOptions, ClusterAttributes, ClusterProps, LogOptions, ProxyOptions } from "./cluster-props.ts";
 export type { ChartProps, ControllerProps, Zones } from "./controller-props.ts";
 export {
   CertManager,

@@ -2,7 +2,7 @@ import { Resource } from "aws-cdk-lib";
 import { type Construct, Dependable, type IConstruct, type IDependable } from "constructs";
 import { asApplied } from "../eks/manifests.ts";
 import { keyOfObject, placedOffline } from "../values/api-groups.ts";
-import type { AnyCluster } from "./cluster-props.ts";
+import type { AnyCluster } from "./any-cluster.ts";
 import { applyObjects, MINUTES_TO_WAIT } from "./private/kubernetes-objects.ts";
 import { deployedTogether, type Link } from "./private/link.ts";
 import { linkOf } from "./private/links.ts";

@@ -3,7 +3,7 @@ import type * as autoscaling from "aws-cdk-lib/aws-autoscaling";
 import type * as ec2 from "aws-cdk-lib/aws-ec2";
 import type * as iam from "aws-cdk-lib/aws-iam";
 import type * as kms from "aws-cdk-lib/aws-kms";
-import type { AnyCluster } from "./cluster-props.ts";
+import type { AnyCluster } from "./any-cluster.ts";
 
 /** A Windows image is Server Core, unless its name says otherwise. */
 export type ImageFamily = "al2023" | "bottlerocket" | `windows-${2019 | 2022 | 2025}${"" | "-full"}`;

@@ -6,7 +6,7 @@ import { POD_IDENTITY_AGENT } from "../eks/addons.ts";
 import { PRESET_NAMES, type PresetName } from "../eks/presets.ts";
 import { podIdentityTrust } from "../eks/roles.ts";
 import { namespaceObjects, serviceAccountObject } from "../eks/service-accounts.ts";
-import type { AnyCluster } from "./cluster-props.ts";
+import type { AnyCluster } from "./any-cluster.ts";
 import { needAddon } from "./private/addons.ts";
 import { keeperOf, leaveToKeeper } from "./private/keepers.ts";
 import { applyObjects } from "./private/kubernetes-objects.ts";

@@ -1,4 +1,4 @@
-import type { AnyCluster } from "./cluster-props.ts";
+import type { AnyCluster } from "./any-cluster.ts";
 
 export interface StorageProps {
   readonly cluster: AnyCluster;

@@ -1,7 +1,7 @@
 import { type Fact, type Listing, type Thing, Unknown, Unreadable, unreadIn } from "../facts/index.ts";
 import type { Location, Severity } from "../values/finding.ts";
+import type { Collection } from "./collections.ts";
 import type { CheckContext } from "./context.ts";
-import type { Collection } from "./unread.ts";
 
 export interface Rule {
   readonly id: string;

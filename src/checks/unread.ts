@@ -1,34 +1,6 @@
 import { type Facts, unreadIn } from "../facts/index.ts";
+import { THINGS } from "./collections.ts";
 import { type Rule, undecided, type Verdict } from "./rule.ts";
-
-/** How a finding calls the things of each listing that can be unreadable. */
-const THINGS = {
-  accessEntries: "access entries",
-  addons: "add-ons",
-  awsAuth: "the rows of aws-auth",
-  balancers: "Services and Ingresses",
-  capabilities: "capabilities",
-  disruptionBudgets: "disruption budgets",
-  fargateProfiles: "Fargate profiles",
-  ingresses: "Ingresses",
-  leftovers: "what the cluster made in its VPC",
-  nodeClaims: "NodeClaims",
-  nodeGroups: "node groups",
-  nodePools: "node pools",
-  nodes: "nodes",
-  podIdentities: "Pod Identity associations",
-  pods: "pods",
-  proxyConfigMaps: "ConfigMaps",
-  references: "the roles, subnets and security groups in use",
-  roles: "roles",
-  serviceAccounts: "ServiceAccounts",
-  storageClasses: "StorageClasses",
-  volumes: "volumes",
-  webhooks: "webhooks",
-  workloads: "workloads",
-} as const satisfies Partial<Record<keyof Facts, string>>;
-
-export type Collection = keyof typeof THINGS;
 
 /** Stands for the checks that a rule would have made on things that could not even be listed. */
 export function unlisted({ judges }: Rule, facts: Facts): Verdict[] {

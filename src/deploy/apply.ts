@@ -4,33 +4,18 @@ import { stopOnError } from "../values/check-error.ts";
 import { HawserError } from "../values/failure.ts";
 import { Diagnostician } from "./applying/diagnostician.ts";
 import { applyOnlyKubernetes } from "./applying/kubernetes-only.ts";
-import { type Outcome, StepTaker } from "./applying/take-steps.ts";
+import type { ApplyOptions, ApplyResult } from "./applying/options.ts";
+import { StepTaker } from "./applying/take-steps.ts";
 import { refusePaused } from "./pause/paused-plans.ts";
 import { checkOffline } from "./plan.ts";
 import { requireClusterRights } from "./planning/cluster-rights.ts";
-import type { Plan } from "./planning/plan-model.ts";
-import { type PlanOptions, type Prepared, prepare, storeApproved } from "./planning/prepare.ts";
+import { type Prepared, prepare, storeApproved } from "./planning/prepare.ts";
 import { requireRights } from "./planning/rights.ts";
 import { type Run, withRun } from "./run.ts";
 import { readSavedPlan, type SavedPlan } from "./saved/plan-file.ts";
 import { savedFormOf } from "./saved/save.ts";
 import { asPlanned, refuseStale } from "./saved/staleness.ts";
 import { replacesCluster } from "./steps/changes.ts";
-
-export interface ApplyOptions extends Omit<PlanOptions, "only"> {
-  /** Given the plan, says whether to go ahead. It is called once, also for a plan with no changes. */
-  readonly approve: (plan: Plan) => boolean | Promise<boolean>;
-  /** Apply one half alone. The Kubernetes half waits for what it needs of the other, which may run elsewhere. */
-  readonly only?: "aws" | "kubernetes";
-  /** The path of a plan that `plan` saved. It is applied with that plan's options, or refused as stale. */
-  readonly savedPlan?: string;
-}
-
-export interface ApplyResult extends Outcome {
-  readonly plan: Plan;
-  /** False if the plan was not approved. */
-  readonly applied: boolean;
-}
 
 export async function applyProject(project: Project, options: ApplyOptions): Promise<ApplyResult> {
   if (options.savedPlan === undefined) return planAndApply(project, options);

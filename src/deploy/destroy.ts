@@ -1,5 +1,6 @@
 import { isAccessDenied, unlessNotFound } from "../clients/aws/errors.ts";
 import { subjectOf } from "../clients/kube/index.ts";
+import { today } from "../clients/today.ts";
 import { type Design, design as designOf } from "../design/design.ts";
 import { groupsInState } from "../lookups/live-groups.ts";
 import { clusterKey, readLock } from "../project/lock-file.ts";
@@ -151,7 +152,7 @@ async function planTeardown(run: Run, design: Design, options: DestroyOptions): 
     region: design.region,
     changes: gravestFirst(changes),
     steps: steps.map(describeStep),
-    charges: chargesOf(state, undefined, new Date()),
+    charges: chargesOf(state, undefined, today()),
     findings: [],
     notes: [
       ...amendments.notes,

@@ -1,18 +1,9 @@
 import type { ClusterSpec } from "../spec/schema/cluster.ts";
 import { backendsOf, hasManagedState } from "../spec/state.ts";
+import type { Backend } from "../values/backend.ts";
 import { variablesIn } from "../values/environment.ts";
-import { isJsonObject, type JsonObject } from "../values/json.ts";
+import { isJsonObject } from "../values/json.ts";
 import { managedBackend } from "./managed-state.ts";
-
-export interface Backend {
-  readonly type: string;
-  /** The arguments that may stand in a file. */
-  readonly settings: JsonObject;
-  /** The others, which the engine is given as it starts. A typed secret is masked here, so all of this is safe to write. */
-  readonly withheld?: JsonObject;
-  /** Whether it is the bucket that Hawser makes. */
-  readonly isManaged?: true;
-}
 
 /** How the names of the credentials of both engines' backends end. `kms_encryption_key` only names a key. */
 const CREDENTIAL =

@@ -1,7 +1,6 @@
 import type { ClusterSpec } from "../spec/schema/cluster.ts";
 import { backendsOf } from "../spec/state.ts";
-import type { Backend } from "./backend.ts";
-import type { Design } from "./design.ts";
+import type { Backend } from "../values/backend.ts";
 
 export function stateBucket(account: string, region: string): string {
   return `hawser-state-${account}-${region}`;
@@ -52,7 +51,13 @@ export function stateRights(partition: string, bucket: string, key: string): Sta
 }
 
 /** For a built root, which cannot make the bucket that its own state is in. */
-export function builtStateNotes({ backend, region }: Pick<Design, "backend" | "region">): string[] {
+export function builtStateNotes({
+  backend,
+  region,
+}: {
+  readonly backend?: Backend;
+  readonly region: string;
+}): string[] {
   if (!backend?.isManaged) return [];
   const made = "The state is in a bucket that the first `hawser apply` in the account and region makes.";
   const flag = `-backend-config=bucket=${stateBucket("ACCOUNT", region)}`;

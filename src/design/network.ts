@@ -1,3 +1,4 @@
+import type { ControllerName } from "../eks/controllers/index.ts";
 import { controllerNamed } from "../eks/controllers/index.ts";
 import { endpointServiceName, NODE_SERVICES } from "../eks/endpoints.ts";
 import type { Tags } from "../eks/tags.ts";
@@ -6,7 +7,6 @@ import type { ClusterSpec, GroupSpec } from "../spec/schema/cluster.ts";
 import { DEFAULT_VPC_CIDR, MAX_ZONES } from "../spec/schema/network.ts";
 import { formatCidr, parseCidr, subnetOf } from "../values/cidr.ts";
 import type { Context } from "./context.ts";
-import type { Identity } from "./identities.ts";
 import { later } from "./later.ts";
 
 export type Tier = "private" | "public";
@@ -42,7 +42,13 @@ export const DEFAULT_ZONE_COUNT = 3;
 /** Route 53 is global, so a region has no endpoint of its own for it. */
 const GLOBAL_SERVICE = "route53";
 
-export function designNetwork({ spec, lock }: Context, identities: readonly Identity[]): Network {
+/** As much of an identity as tells which services it calls. */
+interface Caller {
+  readonly via: "irsa" | "pod-identity";
+  readonly preset?: ControllerName;
+}
+
+export function designNetwork({ spec, lock }: Context, identities: readonly Caller[]): Network {
   if (spec.existing || spec.network?.vpc) return { brought: true, id: spec.network?.vpc };
   const { cidr = DEFAULT_VPC_CIDR, nat = "single", zones: wanted } = spec.network ?? {};
   const lockFits = wanted === undefined || wanted === lock.zones?.length;
@@ -76,7 +82,7 @@ function rangesOf(cidr: string, zoneCount: number): NewVpc["ranges"] {
   return { private: cut(3, 0), public: cut(5, MAX_ZONES * 4) };
 }
 
-function neededServices(spec: ClusterSpec, identities: readonly Identity[]): string[] {
+function neededServices(spec: ClusterSpec, identities: readonly Caller[]): string[] {
   const groups = groupsOf(spec).map(([, group]) => group);
   const isInPrivate = builtInPoolsOf(spec).length > 0 || Object.keys(spec.fargate ?? {}).length > 0;
   if (!isInPrivate && placedNodesOf(spec).every(({ subnets }) => subnets === "public")) return [];

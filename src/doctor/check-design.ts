@@ -1,5 +1,6 @@
 import { type CheckOptions, runChecks } from "../checks/index.ts";
 import type { Aws } from "../clients/aws/session.ts";
+import { today as currentDay } from "../clients/today.ts";
 import type { Design } from "../design/design.ts";
 import { broughtBy, type DesignOptions, factsOfDesign } from "../readers/design/index.ts";
 import { type Finding, findingKey, type Report } from "../values/finding.ts";
@@ -11,7 +12,7 @@ export interface DesignCheckOptions extends CheckOptions, Pick<DesignOptions, "l
 
 /** Judges the cluster that a design would give, before anything is created. */
 export async function checkDesign(design: Design, options: DesignCheckOptions): Promise<Report> {
-  const { aws, locate, ignore, today = new Date() } = options;
+  const { aws, locate, ignore, today = currentDay() } = options;
   const brought = broughtBy(design);
   const surroundings =
     aws && brought.length > 0

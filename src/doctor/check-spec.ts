@@ -1,5 +1,6 @@
 import { joinReports } from "../checks/index.ts";
 import type { Aws } from "../clients/aws/session.ts";
+import { today } from "../clients/today.ts";
 import type { Design } from "../design/design.ts";
 import { designProject } from "../project/design-project.ts";
 import type { Project } from "../project/project.ts";
@@ -34,7 +35,7 @@ export async function checkInProject(
     options.render !== false && designed.installs.some(isChart)
       ? await (await import("../charts/rendered.ts")).renderCharts(project, designed)
       : { design: designed, unrendered: [] };
-  const report = await checkDesign(design, { locate: project.locate, ignore, aws: options.aws, today: new Date() });
+  const report = await checkDesign(design, { locate: project.locate, ignore, aws: options.aws, today: today() });
   const open = unrendered.map(({ name, reason }) => ({ rule: "resource-missing", subject: `chart ${name}`, reason }));
   return { ...report, undecided: [...open, ...report.undecided] };
 }

@@ -1,21 +1,6 @@
+import type { AddonNeeds } from "./addon-traits.ts";
 import { CLOUDWATCH, traitsOf } from "./addons.ts";
 import { CONTROLLERS } from "./controllers/index.ts";
-
-/** The rights of an add-on that calls AWS, and that has no preset by default. */
-export interface AddonNeeds {
-  /** Goes on from "It needs a role to". */
-  readonly to: string;
-  /** No way of using the add-on does without it. */
-  readonly always?: boolean;
-  /** The preset that gives them, once it is told what it may touch. */
-  readonly preset?: "external-dns" | "cert-manager";
-  /** Policies of AWS's that give them. */
-  readonly policies?: readonly string[];
-  /** Those policies only let it report, so it gets them unless its role has other rights. */
-  readonly byDefault?: boolean;
-  /** Where its ServiceAccounts are, if it has several or their names vary. */
-  readonly namespace?: string;
-}
 
 const SAGEMAKER = "call SageMaker";
 

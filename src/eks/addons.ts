@@ -1,3 +1,4 @@
+import type { AddonTraits } from "./addon-traits.ts";
 import { CONTROLLERS } from "./controllers/index.ts";
 
 export const CNI = "vpc-cni";
@@ -12,27 +13,6 @@ export const EFS_DRIVER = "aws-efs-csi-driver";
 export const EBS_DRIVER = "aws-ebs-csi-driver";
 
 export const CORE_ADDONS: readonly string[] = [CNI, KUBE_PROXY, COREDNS];
-
-export interface AddonTraits {
-  /** `before`: nodes or other add-ons need it. `after`: it has a Deployment, so it is degraded until a node is there. */
-  readonly order?: "before" | "after";
-  /** Its controller runs on nodes that are tainted `CriticalAddonsOnly`. */
-  readonly critical?: boolean;
-  /** It has a DaemonSet. */
-  readonly onEveryNode?: boolean;
-  /** `namespace/name` of the ServiceAccount that calls AWS. */
-  readonly serviceAccount?: string;
-  /** A second ServiceAccount in that namespace, which EKS annotates with the same role. */
-  readonly sharesRoleWith?: string;
-  /** Hawser's design annotates or associates the ServiceAccount itself, and passes the add-on no role. */
-  readonly boundApart?: boolean;
-  /** EKS refuses an association for it, and does nothing with a role. */
-  readonly takesNoRole?: boolean;
-  /** An add-on that must be running when this one is created, though a chart may stand in for it. */
-  readonly prerequisite?: string;
-  /** Its workload in kube-system that calls AWS or the API's host, and so needs the proxy settings. */
-  readonly proxied?: { readonly kind: "DaemonSet" | "Deployment"; readonly name: string };
-}
 
 const TRAITS: ReadonlyMap<string, AddonTraits> = new Map<string, AddonTraits>([
   ...CONTROLLERS.flatMap(({ addon }) => (addon ? [[addon.name, addon] as const] : [])),

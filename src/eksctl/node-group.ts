@@ -1,20 +1,9 @@
 import type { Field } from "./field.ts";
-import type { Target } from "./identities.ts";
-import { idsOf, type Vpc } from "./network.ts";
+import type { GroupTarget } from "./group-target.ts";
+import { idsOf } from "./network.ts";
 import { convertNodeRole } from "./node-role.ts";
 import { convertSystem } from "./node-system.ts";
 import { convertUpkeep } from "./node-upkeep.ts";
-
-export interface GroupTarget extends Target {
-  /** Where the group stands in the spec. */
-  readonly keys: readonly string[];
-  readonly vpc?: Vpc;
-  /** The cluster's own. */
-  readonly zones: Field;
-  /** The cluster is fully private, and so are its groups. */
-  readonly isPrivate: boolean;
-  readonly managed: boolean;
-}
 
 /** What eksctl gives a group that does not say. */
 const EKSCTL = { instanceType: "m5.large", nodes: 2, diskSize: 80, ioIops: 100 } as const;

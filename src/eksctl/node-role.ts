@@ -1,7 +1,7 @@
 import { awsPolicyArn } from "../eks/roles.ts";
 import type { Field } from "./field.ts";
+import type { GroupTarget } from "./group-target.ts";
 import { IMAGE_BUILDER_POLICY, PRESETS } from "./identities.ts";
-import type { GroupTarget } from "./node-group.ts";
 import { onlyAllows } from "./restrictions.ts";
 
 /** Those of `withAddonPolicies` for which eksctl attaches a policy of AWS's. */

@@ -2,7 +2,7 @@ import type { ImageFamily } from "../eks/images.ts";
 import { WINDOWS_FAMILIES } from "../eks/images.ts";
 import { isJsonObject, mergeObjects } from "../values/json.ts";
 import type { Field } from "./field.ts";
-import type { GroupTarget } from "./node-group.ts";
+import type { GroupTarget } from "./group-target.ts";
 
 /** The image, and what runs on it. */
 export function convertSystem(group: Field, target: GroupTarget): void {

@@ -1,7 +1,7 @@
 import { SpecError } from "../spec/faults.ts";
 import { orNone } from "./access.ts";
 import type { Field } from "./field.ts";
-import type { GroupTarget } from "./node-group.ts";
+import type { GroupTarget } from "./group-target.ts";
 
 /** How EKS rolls and repairs a managed group. */
 export function convertUpkeep(group: Field, { draft, keys }: GroupTarget, maxSize: number): void {

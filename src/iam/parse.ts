@@ -62,12 +62,18 @@ function statementIn(value: unknown, where: string): Statement {
   for (const key of PRINCIPALS) {
     if (key in statement) statement[key] = principalIn(statement[key], `${key} in ${where}`);
   }
-  for (const [operator, keys] of Object.entries(objectIn(statement.Condition ?? {}, `Condition in ${where}`))) {
-    for (const [key, values] of Object.entries(objectIn(keys, `${operator} in ${where}`))) {
-      requireAll(values, ["string", "number", "boolean"], `${key} in ${where}`);
-    }
-  }
+  if ("Condition" in statement) statement.Condition = conditionIn(statement.Condition, where);
   return statement as unknown as Statement;
+}
+
+function conditionIn(value: unknown, where: string): Record<string, unknown> {
+  const operators = Object.entries(objectIn(value, `Condition in ${where}`)).map(([operator, given]) => {
+    const keys = objectIn(given, `${operator} in ${where}`);
+    for (const [key, values] of Object.entries(keys))
+      requireAll(values, ["string", "number", "boolean"], `${key} in ${where}`);
+    return [operator, keys];
+  });
+  return Object.fromEntries(operators);
 }
 
 function principalIn(value: unknown, what: string): Principal {

@@ -1,3 +1,4 @@
+import { answered } from "../clients/aws/answers.ts";
 import { type AccessMode, ADMIN_GROUP, ADMIN_POLICY, accessModeOf, defaultUsername, isRoleArn } from "../eks/access.ts";
 import { indexOfRow, type Row, rowsIn } from "../reconcile/aws-auth/rows.ts";
 import { nameInArn, parseArn, samePrincipal, withoutRolePath } from "../values/arn.ts";
@@ -58,7 +59,9 @@ function isAdminRow({ principal, username, groups }: Row): boolean {
 }
 
 function sketchEntry(sketch: Sketch, mode: AccessMode, entry: Entry, rows: readonly Row[]): void {
-  const { principalArn: arn = "", type = "STANDARD", tags = {}, accessEntryArn = "" } = entry;
+  const { type = "STANDARD", tags = {} } = entry;
+  const arn = answered(entry.principalArn, "an entry's principal");
+  const accessEntryArn = answered(entry.accessEntryArn, "an entry's ARN");
   const username = unlessDefault(entry.username, usernameOfEks(arn));
   const groups = orNone(entry.kubernetesGroups);
   const policies = entry.policies.map(({ policyArn = "", accessScope }) => ({

@@ -1,3 +1,4 @@
+import { answered } from "../clients/aws/answers.ts";
 import { CLUSTER_TAG } from "../design/design.ts";
 import type { Lock } from "../spec/lock.ts";
 import type { ClusterSpec } from "../spec/schema/cluster.ts";
@@ -67,7 +68,7 @@ function refuseHawsers({ cluster: { name, arn, tags } }: Snapshot): void {
 
 /** The first plan adds the images, from the groups that it adopts. */
 function lockOf({ cluster, addons }: Snapshot, spec: ClusterSpec): Lock {
-  const { version: kubernetes = "", createdAt } = cluster;
+  const kubernetes = answered(cluster.version, "the cluster's version");
   const versions = addons
     .filter(({ addonName = "" }) => spec.addons?.[addonName])
     .map(({ addonName, addonVersion: version }) => [addonName, { version, choice: "default", kubernetes }]);
@@ -77,6 +78,6 @@ function lockOf({ cluster, addons }: Snapshot, spec: ClusterSpec): Lock {
   return {
     kubernetes,
     addons: Object.fromEntries(versions),
-    importing: { created: createdAt?.toISOString() ?? "", takes },
+    importing: { created: answered(cluster.createdAt, "the time of the cluster's creation").toISOString(), takes },
   };
 }

@@ -1,3 +1,4 @@
+import { answered } from "../clients/aws/answers.ts";
 import { State, type StoredResource } from "../clients/engine/state.ts";
 import { readText } from "../project/read-text.ts";
 import { HawserError } from "../values/failure.ts";
@@ -39,7 +40,8 @@ export function formerOwner(live: Snapshot, parts: readonly Part[], state: State
     ...new Set(tags.flatMap(([key, value]) => (key === "aws:cloudformation:stack-name" ? value : []))),
   ].sort();
   if (state) return { tool: "terraform", stacks, advice: terraformAdvice(removedIn(state, live, parts)) };
-  if (has("alpha.eksctl.io/")) return { tool: "eksctl", stacks, advice: eksctlAdvice(live.cluster.name ?? "") };
+  if (has("alpha.eksctl.io/"))
+    return { tool: "eksctl", stacks, advice: eksctlAdvice(answered(live.cluster.name, "the cluster's name")) };
   if (stacks.length > 0 || has("aws-cdk:"))
     return { tool: "cloudformation", stacks, advice: cloudFormationAdvice(stacks) };
   if (has("terraform-aws-modules"))

@@ -1,4 +1,5 @@
 import type { Nodegroup } from "@aws-sdk/client-eks";
+import { answered } from "../clients/aws/answers.ts";
 import { amiTypeOf, IMAGE_FAMILIES, type ImageFamily, isWindows } from "../eks/images.ts";
 import { hardwareOf } from "../eks/instance-types.ts";
 import { GROUP_LABEL, taintEffectOf } from "../eks/labels.ts";
@@ -7,7 +8,9 @@ import type { Launching, Snapshot } from "./snapshot.ts";
 
 export function sketchManagedGroups(sketch: Sketch): void {
   for (const launching of sketch.live.managedGroups) {
-    const { nodegroupName: awsName = "", labels, status, tags = {}, nodegroupArn = "" } = launching.group;
+    const { labels, status, tags = {} } = launching.group;
+    const awsName = answered(launching.group.nodegroupName, "a group's name");
+    const nodegroupArn = answered(launching.group.nodegroupArn, "a group's ARN");
     const name = freeName(sketch, "nodes", labels?.[GROUP_LABEL] ?? awsName);
     sketch.take({
       subject: `Node group ${awsName}`,
@@ -151,7 +154,7 @@ export function sketchProfiles(sketch: Sketch): void {
         role: profile.podExecutionRoleArn,
       },
       tags,
-      ids: [profile.fargateProfileArn ?? ""],
+      ids: [answered(profile.fargateProfileArn, "a profile's ARN")],
       obstacle: failed(status),
       unrest: busy(status),
     });

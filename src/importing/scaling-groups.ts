@@ -1,4 +1,5 @@
 import type { AutoScalingGroup, MixedInstancesPolicy } from "@aws-sdk/client-auto-scaling";
+import { answered } from "../clients/aws/answers.ts";
 import { outdatedInstances, runningInstances, templateOfGroup } from "../clients/aws/scaling-instances.ts";
 import type { Tags } from "../eks/tags.ts";
 import { rowsIn } from "../reconcile/aws-auth/rows.ts";
@@ -13,10 +14,11 @@ export function sketchScalingGroups(sketch: Sketch): void {
   const { live } = sketch;
   for (const scaling of live.scalingGroups) {
     const { group, role } = scaling;
-    const { AutoScalingGroupName: awsName = "", MinSize = 0, MaxSize = 0, VPCZoneIdentifier = "" } = group;
+    const awsName = answered(group.AutoScalingGroupName, "a group's name");
+    const { MinSize = 0, MaxSize = 0, VPCZoneIdentifier = "" } = group;
     const tags: Tags = Object.fromEntries(group.Tags?.map(({ Key, Value }) => [Key, Value]) ?? []);
     const name = tags["alpha.eksctl.io/nodegroup-name"] ?? awsName.replace(`${live.cluster.name}.`, "");
-    const outdated = outdatedInstances(group).map(({ InstanceId = "" }) => InstanceId);
+    const outdated = outdatedInstances(group).map(({ InstanceId }) => answered(InstanceId, "an instance's id"));
     sketch.take({
       subject: `Auto Scaling group ${awsName}`,
       keys: ["nodes", freeName(sketch, "nodes", name)],

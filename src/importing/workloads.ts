@@ -1,4 +1,5 @@
 import type { Addon, PodIdentityAssociation } from "@aws-sdk/client-eks";
+import { answered } from "../clients/aws/answers.ts";
 import type { Live } from "../clients/kube/index.ts";
 import { defaultPoliciesOf } from "../eks/addon-needs.ts";
 import { ADDON_PRESETS } from "../eks/addon-settings.ts";
@@ -23,7 +24,8 @@ export function sketchAddons(sketch: Sketch): string[] {
 }
 
 function sketchAddon(sketch: Sketch, addon: Addon): string[] {
-  const { addonName: name = "", addonArn = "", status, tags = {}, serviceAccountRoleArn: role } = addon;
+  const [name, addonArn] = [answered(addon.addonName, "an add-on's name"), answered(addon.addonArn, "its ARN")];
+  const { status, tags = {}, serviceAccountRoleArn: role } = addon;
   const { serviceAccount: account, sharesRoleWith, boundApart } = traitsOf(name);
   const own = sketch.live.associations.filter(({ ownerArn }) => ownerArn === addonArn);
   const bindings: Binding[] = [
@@ -80,7 +82,8 @@ export function sketchIdentities(sketch: Sketch, ofAddons: readonly string[]): v
   const { accounts, associations } = sketch.live;
   const standalone = associations.filter(({ ownerArn }) => !ownerArn);
   for (const association of standalone) {
-    const { roleArn: role, tags = {}, associationArn = "", targetRoleArn, disableSessionTags, policy } = association;
+    const associationArn = answered(association.associationArn, "an association's ARN");
+    const { roleArn: role, tags = {}, targetRoleArn, disableSessionTags, policy } = association;
     const key = accountOf(association);
     const account = accounts.find((one) => keyOf(one) === key);
     const [extra] = Object.entries({ targetRoleArn, disableSessionTags, policy }).find(([, value]) => value) ?? [];

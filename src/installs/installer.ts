@@ -110,3 +110,14 @@ export function keyOfInstall(install: Install): string {
 export function earlierClaim({ running }: ObjectsSite, install: Install): InstallClaim | undefined {
   return running?.inventory.installs.find((claim) => installKey(claim) === keyOfInstall(install));
 }
+
+/** The removal of an install that the spec no longer has, so that its claim is all that is known of it. */
+export interface Removal {
+  readonly claim: InstallClaim;
+  readonly changes: readonly Change[];
+  readonly notes: readonly string[];
+  /** The keys of all that goes with it. */
+  readonly leaving: readonly string[];
+  /** Returns notes. If it `mustFinish`, a hook that fails does not stop it. */
+  remove(mustFinish: boolean): Promise<string[]>;
+}

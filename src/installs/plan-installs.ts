@@ -14,12 +14,11 @@ import { dependentsOf, referrersOf } from "./dependents.ts";
 import type { Discretion } from "./details.ts";
 import { discretionFor } from "./details.ts";
 import { inParallel } from "./in-parallel.ts";
-import type { Installer, Peers, Refusal, Site } from "./installer.ts";
+import type { Installer, Peers, Refusal, Removal, Site } from "./installer.ts";
 import { earlierClaim, isConsented, keyOfInstall, titleOf } from "./installer.ts";
 import { ObjectSet } from "./objects/object-set.ts";
 import { problemsIn } from "./problems.ts";
 import { ChartRelease } from "./releases/chart-release.ts";
-import type { Removal } from "./removals.ts";
 import { planRemoval } from "./removals.ts";
 
 /** What an apply does to a cluster's controllers, charts and manifests. */

@@ -1,7 +1,6 @@
 import type { Live } from "../clients/kube/index.ts";
 import { refOf, subjectOf } from "../clients/kube/index.ts";
 import { controllerNamed } from "../eks/controllers/index.ts";
-import type { Change } from "../reconcile/change.ts";
 import type { InstallClaim } from "../reconcile/claims.ts";
 import { formatPath } from "../spec/source.ts";
 import { keyOfObject } from "../values/api-groups.ts";
@@ -12,22 +11,11 @@ import { inWords } from "../values/in-words.ts";
 import { reversed } from "../values/install.ts";
 import { awaitGone, dropFinalizers, finalizedBy } from "./finalizers.ts";
 import { inOrder, inParallel } from "./in-parallel.ts";
-import type { LiveSite, Peers } from "./installer.ts";
+import type { LiveSite, Peers, Removal } from "./installer.ts";
 import { isConsented, titleOf } from "./installer.ts";
 import { keepClaims } from "./kept.ts";
 import { planPruning, prune } from "./objects/pruning.ts";
 import { releaseRemoval } from "./releases/removal.ts";
-
-/** The removal of an install that the spec no longer has, so that its claim is all that is known of it. */
-export interface Removal {
-  readonly claim: InstallClaim;
-  readonly changes: readonly Change[];
-  readonly notes: readonly string[];
-  /** The keys of all that goes with it. */
-  readonly leaving: readonly string[];
-  /** Returns notes. If it `mustFinish`, a hook that fails does not stop it. */
-  remove(mustFinish: boolean): Promise<string[]>;
-}
 
 export async function planRemoval(site: LiveSite, claim: InstallClaim, peers: Peers): Promise<Removal> {
   if (claim.release) return releaseRemoval(site, claim, peers);

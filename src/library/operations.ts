@@ -1,9 +1,9 @@
-import type { ApplyOptions, ApplyResult } from "../deploy/apply.ts";
+import type { ApplyOptions, ApplyResult } from "../deploy/applying/options.ts";
 import type { DestroyOptions, DestroyResult } from "../deploy/destroy.ts";
 import type { HostConfig, HostOptions } from "../deploy/hybrid-host.ts";
 import type { SaveOption } from "../deploy/plan.ts";
+import type { PlanOptions } from "../deploy/planning/options.ts";
 import type { Plan } from "../deploy/planning/plan-model.ts";
-import type { PlanOptions } from "../deploy/planning/prepare.ts";
 import type { CheckOptions } from "../doctor/check-spec.ts";
 import type { BuildResult } from "../project/build.ts";
 import type { ClusterSpec } from "../spec/schema/cluster.ts";

@@ -72,12 +72,12 @@ export async function readExistingCluster(
 async function readPlacement(aws: Aws, cluster: Cluster, state: State): Promise<Placement> {
   const config = cluster.resourcesVpcConfig;
   const ours = groupsInState(state).map(({ autoScalingName }) => autoScalingName);
-  const groupOf = ({ Tags = [] }: Instance): string =>
-    Tags.find(({ Key }) => Key === "aws:autoscaling:groupName")?.Value ?? "";
+  const groupOf = ({ Tags = [] }: Instance): string | undefined =>
+    Tags.find(({ Key }) => Key === "aws:autoscaling:groupName")?.Value;
   const isFromOurPool = ({ Tags = [] }: Instance): boolean =>
     state.get(KARPENTER_QUEUE) !== undefined && Tags.some(({ Key }) => Key === POOL_LABEL);
   const nodes = (await nodeInstances(aws, cluster)).filter(
-    (instance) => !ours.includes(groupOf(instance)) && !isFromOurPool(instance),
+    (instance) => !ours.some((name) => name !== undefined && name === groupOf(instance)) && !isFromOurPool(instance),
   );
   if (nodes.length === 0) {
     return {
@@ -90,7 +90,7 @@ async function readPlacement(aws: Aws, cluster: Cluster, state: State): Promise<
       .sort()
       .join(),
   );
-  const groupSubnets = await subnetsOfGroups(aws, [...new Set(nodes.map(groupOf))].filter(Boolean));
+  const groupSubnets = await subnetsOfGroups(aws, [...new Set(nodes.flatMap((node) => groupOf(node) ?? []))]);
   const subnets = [...nodes.flatMap(({ SubnetId }) => SubnetId ?? []), ...groupSubnets];
   // One node's set, not the union: two of the groups may carry the cluster's tag, which breaks load balancers.
   return { subnets: [...new Set(subnets)].sort(), securityGroups: commonest(sets).split(",") };

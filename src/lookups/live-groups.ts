@@ -11,7 +11,8 @@ export interface AppliedGroup {
   readonly address: string;
   /** Its name in EKS, if it is managed. */
   readonly eksName?: string;
-  readonly autoScalingName: string;
+  /** Absent for a managed group whose creation has not got that far. */
+  readonly autoScalingName?: string;
 }
 
 const MOST_NAMES_PER_CALL = 50;
@@ -21,13 +22,13 @@ export function groupsInState(state: State): AppliedGroup[] {
     name: nameOfLabel(resource.label),
     address: resource.address,
     eksName: resource.text("node_group_name"),
-    autoScalingName: resource.text("resources.0.autoscaling_groups.0.name") ?? resource.text("name") ?? "",
+    autoScalingName: resource.text("resources.0.autoscaling_groups.0.name") ?? resource.text("name"),
   }));
 }
 
 /** Those of these Auto Scaling groups that exist. */
-export async function describeGroups(aws: Aws, names: readonly string[]): Promise<AutoScalingGroup[]> {
-  const known = names.filter((name) => name !== "");
+export async function describeGroups(aws: Aws, names: ReadonlyArray<string | undefined>): Promise<AutoScalingGroup[]> {
+  const known = names.filter((name) => name !== undefined);
   const groups: AutoScalingGroup[] = [];
   for (const AutoScalingGroupNames of batchesOf(known, MOST_NAMES_PER_CALL)) {
     const autoScaling = await aws.autoScaling();

@@ -1,9 +1,5 @@
-import { ENVIRONMENT_NAME } from "../spec/environments.ts";
+import { ENVIRONMENT_NAME, idOf } from "../spec/environments.ts";
 import type { Project } from "./project.ts";
-
-export function idOf(stem: string, environment: string | undefined): string {
-  return environment === undefined ? stem : `${stem}~${environment}`;
-}
 
 /** What the ids of all of a spec's environments start with. */
 export function stemOf({ id, environment }: Project): string {

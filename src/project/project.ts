@@ -3,7 +3,7 @@ import { basename, dirname, extname, isAbsolute, join, resolve } from "node:path
 import type { Destination } from "../spec/clashes.ts";
 import { destinationOf } from "../spec/clashes.ts";
 import type { Variant } from "../spec/environments.ts";
-import { chooseVariant, gathered, parseVariant, variantsOf } from "../spec/environments.ts";
+import { chooseVariant, gathered, idOf, parseVariant, variantsOf } from "../spec/environments.ts";
 import { SpecError } from "../spec/faults.ts";
 import type { Lock } from "../spec/lock.ts";
 import { sourceOfObject } from "../spec/object-source.ts";
@@ -14,7 +14,6 @@ import { LIMITS, type Source } from "../spec/source.ts";
 import { readYaml } from "../spec/yaml.ts";
 import type { Environment } from "../values/environment.ts";
 import { HawserError, messageOf } from "../values/failure.ts";
-import { idOf } from "./ids.ts";
 import { withIncludedFiles } from "./included.ts";
 import type { OwnModule } from "./own-module.ts";
 import { withOwnModule } from "./own-module.ts";

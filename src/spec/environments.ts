@@ -130,3 +130,7 @@ export function foldShared<Told extends { readonly location?: Location }>(
   const isShared = (told: Told): boolean => keys.every((set) => set.has(keyOf(told)));
   return [...first.filter(isShared).map(general), ...lists.flat().filter((told) => !isShared(told))];
 }
+
+export function idOf(stem: string, environment: string | undefined): string {
+  return environment === undefined ? stem : `${stem}~${environment}`;
+}

@@ -2,6 +2,7 @@ import { withVariableNames } from "../values/environment.ts";
 import { HawserError } from "../values/failure.ts";
 import type { Location } from "../values/finding.ts";
 import { isJsonObject } from "../values/json.ts";
+import { withoutPassword } from "./passwords.ts";
 import type { Path } from "./source.ts";
 
 /** A fault that is not yet tied to a place in a file. */
@@ -63,14 +64,4 @@ export function quote(value: unknown): string {
   });
   const text = typeof value === "number" ? String(value) : (json ?? String(value));
   return text.length > 110 ? `${text.slice(0, 100)}…` : text;
-}
-
-/** The URL may be malformed, or cut short by YAML at a comma or a hash, so this hides all that could be a password. */
-export function withoutPassword(text: string): string {
-  const start = text.includes("://") ? text.indexOf("://") + 3 : 0;
-  const [scheme, rest] = [text.slice(0, start), text.slice(start)];
-  const at = rest.lastIndexOf("@");
-  if (start > 0 && at < 0) return scheme + rest.replace(/^([^:/]*):(?!\d+(\/|$)).*/s, "$1:***");
-  const hasPassword = at >= 0 && (start > 0 || (rest.slice(0, at).includes(":") && !rest.startsWith("arn:")));
-  return hasPassword ? `${scheme}***${rest.slice(at)}` : text;
 }

@@ -1,5 +1,5 @@
 import type { Location } from "../values/finding.ts";
-import { withoutPassword } from "./faults.ts";
+import { withoutPassword } from "./passwords.ts";
 
 export type Path = ReadonlyArray<string | number>;
 

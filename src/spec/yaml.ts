@@ -1,8 +1,9 @@
 import type { Alias, CST, Document, ParsedNode, YAMLMap } from "yaml";
 import { Composer, isAlias, isMap, isScalar, isSeq, Lexer, LineCounter, Parser } from "yaml";
 import { explainSyntaxError, withPlainLineEnds } from "../values/yaml-syntax.ts";
-import { quote, SpecError, type SpecFault, withoutPassword } from "./faults.ts";
+import { quote, SpecError, type SpecFault } from "./faults.ts";
 import { kubernetesScalar } from "./kubernetes-scalar.ts";
+import { withoutPassword } from "./passwords.ts";
 import { LIMITS, type Position, type Source } from "./source.ts";
 
 const EMPTY = { kind: "scalar", value: null, text: "" } as const;

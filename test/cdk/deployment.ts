@@ -48,7 +48,9 @@ export function useDeployment(box: TestSandbox, cluster: () => any) {
     const own = (type: string) =>
       stacks
         .flatMap((stack) => app.properties(stack, type))
-        .filter(({ Roles, PrincipalArn }) => JSON.stringify(Roles ?? PrincipalArn).includes(`${RoleName}Role`));
+        .filter(({ Roles, PrincipalArn }) =>
+          new RegExp(`"Hawser[0-9A-F]{8}${RoleName}Role`).test(JSON.stringify(Roles ?? PrincipalArn)),
+        );
     for (const { PolicyName, PolicyDocument } of own("AWS::IAM::Policy"))
       await iam.putRolePolicy({ RoleName, PolicyName, PolicyDocument: JSON.stringify(filled(PolicyDocument)) });
     for (const { ClusterName, PrincipalArn, AccessPolicies } of filled(own("AWS::EKS::AccessEntry").slice(0, 1))) {

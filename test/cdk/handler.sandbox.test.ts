@@ -28,7 +28,9 @@ function synthesizeWith({ account, fsType, renamed = "" }) {
   const { app, data, cluster } = scenario((control: Stack) => ({
     accessMode: "both",
     vpc: importedVpc(control),
-    admins: [iam.Role.fromRoleArn(control, `Operator${renamed}`, `arn:${Aws.PARTITION}:iam::${ENV.account}:role/Admin`)],
+    admins: [
+      iam.Role.fromRoleArn(control, `Operator${renamed}`, `arn:${Aws.PARTITION}:iam::${ENV.account}:role/Admin`),
+    ],
   }));
   new Nodes(data, "Workers", { cluster, labels: { team: "shop" } });
   new Nodes(data, "Own", { cluster, type: "managed", maxNodes: 9 });

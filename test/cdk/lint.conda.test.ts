@@ -7,8 +7,9 @@ import { judge } from "../support/judges.ts";
 // conda-forge's launcher imports a module that this version lacks, so the package's own entry point is called.
 const ENTRY_POINT = "from cfnlint.runner import main; main()";
 
-// W3005 is a DependsOn that a reference implies, which the CDK writes for its own constructs too.
-const FLAGS = ["--format", "json", "--ignore-checks", "W3005"];
+// W3005 is a DependsOn that a reference implies, which the CDK writes for its own constructs too. The others judge a
+// function's runtime by today's date.
+const FLAGS = ["--format", "json", "--ignore-checks", "W3005", "W2531", "E2531", "E2533"];
 
 // This version does not know Fn::GetStackOutput, which the CDK now prefers between stacks.
 const WITH_EXPORTS = { "@aws-cdk/core:defaultCrossStackReferences": "strong" };

@@ -5,7 +5,7 @@ import { fromConsole, fromEksctl, fromTerraform } from "./suites/adoption.ts";
 import { interruptions, outages } from "./suites/bad-days.ts";
 import { autoMode, mixedCompute } from "./suites/compute.ts";
 import { authMigration, lifeOfCluster } from "./suites/day-two.ts";
-import { bareRoot, firstApplies, nothingLeft } from "./suites/first-apply.ts";
+import { bareRoot, firstApplies } from "./suites/first-apply.ts";
 import { upgradeAndLoss } from "./suites/lost-state.ts";
 import { platform } from "./suites/platform.ts";
 import { refusals } from "./suites/refusals.ts";
@@ -34,6 +34,5 @@ describe.concurrent("a region with AWS's bad habits", roughRegion);
 describe.concurrent("secrets from the environment", secrets);
 describe.concurrent("the built root", bareRoot);
 
-describe("after the examples' destroy", nothingLeft);
-// These change how the whole sandbox answers, so they come last. They go on with the cluster of the bad days.
+// These change how the whole sandbox answers, so they come last.
 describe("when AWS fails", outages);

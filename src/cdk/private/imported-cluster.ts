@@ -1,7 +1,8 @@
 import { Resource } from "aws-cdk-lib";
 import * as ec2 from "aws-cdk-lib/aws-ec2";
 import { type Construct, DependencyGroup } from "constructs";
-import type { ClusterAttributes, ICluster } from "../cluster-props.ts";
+import type { ICluster } from "../any-cluster.ts";
+import type { ClusterAttributes } from "../cluster-props.ts";
 import { API_PORT, checkClusterSettings, endpointTraits } from "./cluster-settings.ts";
 import { registerCluster } from "./links.ts";
 import { checkedVersion, checkText, refuse } from "./validate.ts";

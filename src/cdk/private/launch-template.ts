@@ -23,7 +23,7 @@ export function launchTemplate(scope: Construct, settings: NodeSettings, launch:
   const template = new ec2.LaunchTemplate(scope, "LaunchTemplate", {
     machineImage: machineImageOf(scope, settings),
     // EKS refuses a template with an instance profile, and takes a managed group's types from the group.
-    ...(!managed && { role: launch.role, instanceType: new ec2.InstanceType(settings.instanceTypes[0] ?? "") }),
+    ...(!managed && { role: launch.role, instanceType: new ec2.InstanceType(String(settings.instanceTypes[0])) }),
     userData: userData === undefined ? undefined : ec2.UserData.custom(userData),
     securityGroup,
     keyPair: props.keyPair,

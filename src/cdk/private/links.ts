@@ -1,5 +1,5 @@
 import type { IConstruct } from "constructs";
-import type { AnyCluster } from "../cluster-props.ts";
+import type { AnyCluster } from "../any-cluster.ts";
 import { Link, type Traits } from "./link.ts";
 import { isUpstreamCluster, linkUpstream } from "./upstream.ts";
 import { refuse } from "./validate.ts";

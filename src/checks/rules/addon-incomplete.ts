@@ -1,4 +1,5 @@
-import { type AddonNeeds, namespaceOfAddon, needsOfAddon } from "../../eks/addon-needs.ts";
+import { namespaceOfAddon, needsOfAddon } from "../../eks/addon-needs.ts";
+import type { AddonNeeds } from "../../eks/addon-traits.ts";
 import { traitsOf } from "../../eks/addons.ts";
 import { type Addon, isComplete, isKnown, itemsOf, known, type Unknown } from "../../facts/index.ts";
 import { inWords } from "../../values/in-words.ts";

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { today } from "../../clients/today.ts";
 import { examples } from "../help.ts";
 import { note, printCode } from "../terminal.ts";
 
@@ -19,7 +20,7 @@ async function convert(file: string): Promise<void> {
     import("../../spec/faults.ts"),
     import("../../spec/source.ts"),
   ]);
-  const { spec, leftBehind } = convertEksctl(readText(file, LIMITS.bytes), file, new Date());
+  const { spec, leftBehind } = convertEksctl(readText(file, LIMITS.bytes), file, today());
   // Not trimmed: the spec may end with a script whose blank lines count.
   printCode(specText(spec, CONVERTED));
   if (leftBehind.length > 0) note(["Left behind:", ...leftBehind.map(formatFault)].join("\n"));

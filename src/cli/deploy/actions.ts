@@ -1,6 +1,6 @@
 import { relative } from "node:path";
 import { mergeKubeconfig } from "../../auth/kubeconfig.ts";
-import type { ApplyResult } from "../../deploy/apply.ts";
+import type { ApplyResult } from "../../deploy/applying/options.ts";
 import type { Plan } from "../../deploy/planning/plan-model.ts";
 import { planDocument } from "../../deploy/review/document.ts";
 import { kubeconfigOf, type Target } from "../../library/target.ts";

@@ -1,4 +1,5 @@
 import { type Result, reportOn, resultsOf, type Subject } from "../../checks/index.ts";
+import { today } from "../../clients/today.ts";
 import { computeOf, nodeRolesOf } from "../../design/compute/compute.ts";
 import type { Design } from "../../design/design.ts";
 import type { Facts } from "../../facts/facts.ts";
@@ -80,7 +81,7 @@ export class Diagnostician {
     try {
       const { factsOfLiveCluster } = await import("../../readers/live/index.ts");
       const { facts, unseen } = await factsOfLiveCluster(this.run.aws, this.design.name);
-      return { facts, results: resultsOf(facts, { ignore: this.ignore, today: new Date() }), unseen };
+      return { facts, results: resultsOf(facts, { ignore: this.ignore, today: today() }), unseen };
     } catch (error) {
       return { results: [], unseen: [`The live checks failed: ${messageOf(error).replace(/\.$/, "")}.`] };
     }

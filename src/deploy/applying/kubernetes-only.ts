@@ -18,7 +18,6 @@ import { stopOnError } from "../../values/check-error.ts";
 import { type Emit, inStep } from "../../values/events.ts";
 import { HawserError } from "../../values/failure.ts";
 import { NOT_YET, placeholder, referencesIn } from "../../values/placeholder.ts";
-import type { ApplyOptions, ApplyResult } from "../apply.ts";
 import { awaitAccess, passGate } from "../gate.ts";
 import type { Half } from "../installs.ts";
 import { besideInstalls, install, uninstall } from "../installs.ts";
@@ -38,6 +37,7 @@ import { asInterruptible, withRun } from "../run.ts";
 import { describeStep } from "../steps/step.ts";
 import { kubernetesSteps, removalSteps } from "../steps/steps-of.ts";
 import { applyKubernetes } from "./kubernetes-pass.ts";
+import type { ApplyOptions, ApplyResult } from "./options.ts";
 
 /** Long enough for a run elsewhere to make the network and the control plane. */
 const MINUTES_FOR_AWS = 30;

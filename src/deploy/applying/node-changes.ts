@@ -1,3 +1,4 @@
+import { answered } from "../../clients/aws/answers.ts";
 import { endedUpdate, whyNotUpdated } from "../../clients/aws/eks-update.ts";
 import { unlessNotFound } from "../../clients/aws/errors.ts";
 import { addressOf, connectKube } from "../../clients/kube/index.ts";
@@ -28,7 +29,8 @@ function onFleet(
 export async function resizeGroups(run: Run, observed: Observed, resizes: readonly Resize[]): Promise<void> {
   for (const resize of resizes) {
     const { group, applied } = resize;
-    await onFleet(run, observed, `Resize node group ${group.name}`, applied.autoScalingName, (fleet) =>
+    const scaling = answered(applied.autoScalingName, `the Auto Scaling group of ${group.name}`);
+    await onFleet(run, observed, `Resize node group ${group.name}`, scaling, (fleet) =>
       group.kind === "managed" ? resizeManaged(run, resize) : resizeSelfManaged(fleet, resize),
     );
   }
@@ -69,7 +71,7 @@ export async function rollGroups(
 
 export async function drainGroups(run: Run, observed: Observed, groups: readonly AppliedGroup[]): Promise<void> {
   for (const { name, autoScalingName } of groups)
-    await onFleet(run, observed, `Drain node group ${name}`, autoScalingName, drainFleet);
+    if (autoScalingName) await onFleet(run, observed, `Drain node group ${name}`, autoScalingName, drainFleet);
 }
 
 /** Before a group goes, those that stay must be there to take its pods. */

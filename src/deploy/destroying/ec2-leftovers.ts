@@ -1,4 +1,5 @@
 import type { EC2, NetworkInterface, SecurityGroup } from "@aws-sdk/client-ec2";
+import { answered } from "../../clients/aws/answers.ts";
 import { unlessNotFound } from "../../clients/aws/errors.ts";
 import { allPages } from "../../clients/aws/pages.ts";
 import { poolInstances, poolTemplates } from "../../clients/aws/pool-instances.ts";
@@ -50,8 +51,10 @@ export async function leftSecurityGroups(
 ): Promise<Leftover[]> {
   const all = await securityGroupsIn(ec2, vpcId);
   return all
-    .filter((group) => isMadeBy(clusterName, group) && only(group.Tags) && !spared.includes(group.GroupId ?? ""))
-    .map(({ GroupId = "" }) => ({
+    .filter((group) => isMadeBy(clusterName, group) && only(group.Tags))
+    .map(({ GroupId }) => answered(GroupId, "a security group's id"))
+    .filter((GroupId) => !spared.includes(GroupId))
+    .map((GroupId) => ({
       subject: `security group ${GroupId}`,
       remove: () => deleteSecurityGroup(ec2, GroupId, all),
     }));

@@ -115,7 +115,7 @@ async function scalingGroupNames(aws: Aws, state: State, { clusterName }: Scope)
   const selfManaged = groupsInState(state).filter(({ eksName }) => !eksName);
   return [
     ...managed.flatMap(({ name }) => name ?? []),
-    ...selfManaged.map(({ autoScalingName }) => autoScalingName),
+    ...selfManaged.flatMap(({ autoScalingName }) => autoScalingName ?? []),
   ].filter(Boolean);
 }
 

@@ -43,7 +43,7 @@ export class Sweeper {
     // EKS deletes the group that it made, unless something held it at that moment.
     const scope = {
       ...this.scope,
-      spared: [...this.scope.spared, cluster?.resourcesVpcConfig?.clusterSecurityGroupId ?? ""],
+      spared: this.scope.spared.concat(cluster?.resourcesVpcConfig?.clusterSecurityGroupId ?? []),
     };
     const lists = [
       leftByKarpenter(ec2, scope),

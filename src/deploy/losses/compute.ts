@@ -11,9 +11,10 @@ import { covers } from "./budgets.ts";
 import type { LeavingPool } from "./leaving-pools.ts";
 import { leavingPools, switchesAutoModeOff } from "./leaving-pools.ts";
 import { hasPlace, isAutoNode, poolOf } from "./places.ts";
-import type { Proposal, Threat } from "./proposal.ts";
+import type { Proposal } from "./proposal.ts";
 import { alters, destroyed } from "./proposal.ts";
 import { claimsWhere } from "./storage.ts";
+import type { Threat } from "./threat.ts";
 import type { Pod, Workloads } from "./workloads.ts";
 import { nameOfPod, nodeOf, usersPods, volumeOf } from "./workloads.ts";
 

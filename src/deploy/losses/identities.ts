@@ -2,7 +2,8 @@ import { injectedRole, refOf, subjectOf, usesPodIdentity } from "../../clients/k
 import { runsOnlyAutoMode } from "../../design/compute/compute.ts";
 import { POD_IDENTITY_AGENT } from "../../eks/addons.ts";
 import { addonAddress, identityLabel, identityOfLabel, OIDC_PROVIDER } from "../../render/addresses.ts";
-import { alters, destroyed, type Proposal, type Threat } from "./proposal.ts";
+import { alters, destroyed, type Proposal } from "./proposal.ts";
+import type { Threat } from "./threat.ts";
 import { accountOf, nameOfPod, type Pod, usersPods, type Workloads } from "./workloads.ts";
 
 const MOVE_FIRST =

@@ -12,8 +12,9 @@ import { computeThreats } from "./compute.ts";
 import { identityThreats } from "./identities.ts";
 import { networkThreats } from "./network.ts";
 import { nodeThreats } from "./nodes.ts";
-import type { Proposal, Threat } from "./proposal.ts";
+import type { Proposal } from "./proposal.ts";
 import { storageThreats } from "./storage.ts";
+import type { Threat } from "./threat.ts";
 import { readWorkloads, type Workloads } from "./workloads.ts";
 
 export interface Consent {

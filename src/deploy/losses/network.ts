@@ -2,7 +2,8 @@ import { computeOf, placesOf, runsOnlyAutoMode } from "../../design/compute/comp
 import type { Design } from "../../design/design.ts";
 import { CNI, COREDNS, KUBE_PROXY } from "../../eks/addons.ts";
 import { GROUP_LABEL } from "../../eks/labels.ts";
-import { destroyed, type Proposal, type Threat } from "./proposal.ts";
+import { destroyed, type Proposal } from "./proposal.ts";
+import type { Threat } from "./threat.ts";
 import { nameOfPod, nodeOf, type Pod, usersPods } from "./workloads.ts";
 
 /** What pods lose with each add-on of the cluster's own network. */

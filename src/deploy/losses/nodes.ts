@@ -3,7 +3,8 @@ import type { NodeGroup } from "../../design/nodes.ts";
 import { type AppliedGroup, groupsInState } from "../../lookups/live-groups.ts";
 import { groupAddress, groupRoleLabel } from "../../render/addresses.ts";
 import { groupOf, hasPlace } from "./places.ts";
-import { alters, destroys, type Proposal, type Threat } from "./proposal.ts";
+import { alters, destroys, type Proposal } from "./proposal.ts";
+import type { Threat } from "./threat.ts";
 import { nameOfPod, nodeOf, type Pod, usersPods, type Workloads } from "./workloads.ts";
 
 export function nodeThreats(proposal: Proposal): Threat[] {

@@ -4,9 +4,7 @@ import type { State } from "../../clients/engine/state.ts";
 import type { Design } from "../../design/design.ts";
 import type { Change } from "../../reconcile/index.ts";
 import type { ResourceType } from "../../render/resource-types.ts";
-import type { Path } from "../../spec/source.ts";
 import type { NodeWork } from "../planning/node-work.ts";
-import type { Workloads } from "./workloads.ts";
 
 /** All that a run would do to a cluster that stays. */
 export interface Proposal {
@@ -17,20 +15,6 @@ export interface Proposal {
   readonly details: ReadonlyMap<string, readonly AttributeChange[]>;
   readonly nodeWork: NodeWork;
   readonly kubernetes: readonly Change[];
-}
-
-/** Something that goes, and that workloads may depend on. With no dependents it is no loss. */
-export interface Threat {
-  /** The key of the spec behind it. Written out, it is the name by which the user consents. */
-  readonly path: Path;
-  /** Completes "This plan would …". */
-  readonly action: string;
-  /** Follows the list of dependents. */
-  readonly harm: string;
-  readonly wayForward: string;
-  /** It goes only because its last user in the spec does, so dependents that another threat names do not count. */
-  readonly isKnockOn?: boolean;
-  dependents(workloads: Workloads): string[];
 }
 
 export function destroys({ action }: Pick<PlannedChange, "action">): boolean {

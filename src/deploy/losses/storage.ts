@@ -1,6 +1,7 @@
 import { refOf, subjectOf } from "../../clients/kube/index.ts";
 import { fileSystemAddress, nameOfLabel } from "../../render/addresses.ts";
-import { destroyed, type Proposal, type Threat } from "./proposal.ts";
+import { destroyed, type Proposal } from "./proposal.ts";
+import type { Threat } from "./threat.ts";
 import { type Claim, volumeOf, type Workloads } from "./workloads.ts";
 
 /** The CSI driver that each add-on brings. */

@@ -1,4 +1,5 @@
 import type { Instance } from "@aws-sdk/client-auto-scaling";
+import { answered } from "../../clients/aws/answers.ts";
 import { outdatedInstances, runningInstances } from "../../clients/aws/scaling-instances.ts";
 import type { Aws } from "../../clients/aws/session.ts";
 import { type DrainOptions, drainNodes } from "../../clients/kube/drain.ts";
@@ -44,7 +45,7 @@ export async function rollFleet(fleet: Fleet): Promise<void> {
 async function succeed(fleet: Fleet, instance: Instance): Promise<void> {
   const request = {
     AutoScalingGroupName: fleet.name,
-    InstanceIds: [instance.InstanceId ?? ""],
+    InstanceIds: [answered(instance.InstanceId, "an instance's id")],
     ShouldDecrementDesiredCapacity: false,
   };
   if (!isInStandby(instance)) await (await fleet.aws.autoScaling()).enterStandby(request);
@@ -54,7 +55,8 @@ async function succeed(fleet: Fleet, instance: Instance): Promise<void> {
 /** Left to itself the group would launch in its emptiest zone, where an EBS volume cannot follow. */
 async function succeedInZone(fleet: Fleet, instance: Instance): Promise<void> {
   const { aws, name } = fleet;
-  const { InstanceId, AvailabilityZone: zone = "" } = instance;
+  const { InstanceId } = instance;
+  const zone = answered(instance.AvailabilityZone, "an instance's zone");
   await launchingIn(aws, name, zone, () => succeed(fleet, instance));
   const group = await describeGroup(aws, name);
   const isBeside = (one: Instance): boolean => one.AvailabilityZone === zone && one.InstanceId !== InstanceId;

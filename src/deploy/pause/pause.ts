@@ -1,6 +1,7 @@
 import { runningInstances } from "../../clients/aws/scaling-instances.ts";
 import { State } from "../../clients/engine/state.ts";
 import { refOf } from "../../clients/kube/kinds.ts";
+import { today } from "../../clients/today.ts";
 import { waitFor } from "../../clients/wait.ts";
 import { computeOf } from "../../design/compute/compute.ts";
 import { withGroups } from "../../design/design.ts";
@@ -55,7 +56,7 @@ async function planPause(session: Session): Promise<PausePlan> {
     name: design.name,
     region: design.region,
     steps: [...describePause(record), "Mark the cluster as paused, so that no apply wakes it"],
-    charges: chargesOf(new State(), withGroups(design, []), new Date()),
+    charges: chargesOf(new State(), withGroups(design, []), today()),
     notes: [
       ...(pausedSince(cluster) ? ["It is marked as paused already. This ends whatever still runs."] : []),
       ...notesOnPause({ groups, nodes, pods, volumes, balanced, hasFargate }),

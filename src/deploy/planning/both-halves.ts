@@ -15,7 +15,7 @@ import { type KubernetesPlan, NOTHING_IN_KUBERNETES, planKubernetes } from "./ku
 import { type Rebuild, rebuildOf } from "./new-cluster.ts";
 import { NO_NODE_WORK, planNodeWork } from "./node-work.ts";
 import type { Observed } from "./observed.ts";
-import type { PlanOptions } from "./prepare.ts";
+import type { PlanOptions } from "./options.ts";
 
 export interface Planned {
   /** How the engine was asked for `aws`. */

@@ -1,5 +1,6 @@
 import { lockCharts } from "../../charts/lock.ts";
 import { isWaived } from "../../checks/index.ts";
+import { today } from "../../clients/today.ts";
 import type { Design } from "../../design/design.ts";
 import { checkInProject } from "../../doctor/check-spec.ts";
 import { refuseWhatEksLacks } from "../../lookups/offers.ts";
@@ -17,7 +18,7 @@ import { pausedView } from "../pause/paused-plans.ts";
 import { type Amendments, describeAmendments, draftForApply, storeDraft } from "../recovery/draft.ts";
 import { withoutMarking } from "../recovery/take-over.ts";
 import { reviewPlan } from "../review/review.ts";
-import type { Run, RunOptions } from "../run.ts";
+import type { Run } from "../run.ts";
 import { SPOT_ROLE_CHANGE } from "../spot-role.ts";
 import { upgradeFindings } from "../status/insights.ts";
 import type { Changes } from "../steps/changes.ts";
@@ -32,23 +33,11 @@ import { refuseOtherAccount, refuseWrongCluster, transitionFindings } from "./gu
 import { describeKubernetesChanges } from "./kubernetes-half.ts";
 import { describeNodeWork } from "./node-work.ts";
 import { type Observed, observe } from "./observed.ts";
+import type { PlanOptions } from "./options.ts";
 import { gravestFirst, type Plan } from "./plan-model.ts";
 import { judgePlan } from "./refusals.ts";
 import { refuseMovedRoles } from "./role-paths.ts";
 import { refuseUndeclared } from "./undeclared.ts";
-
-export interface PlanOptions extends RunOptions {
-  /** Look up the newest images and add-on versions, and the next Kubernetes minor if the spec names none. */
-  readonly upgrade?: boolean;
-  /** The losses that are accepted, each by the name that its refusal gives. */
-  readonly allowReplace?: readonly string[];
-  /** Delete the file system of a class, and the claims and CRDs of an install, that leave the spec. @default false */
-  readonly deleteData?: boolean;
-  /** Findings to waive, besides the spec's own, as `RULE` or `RULE:SUBJECT`. */
-  readonly ignore?: readonly string[];
-  /** Leave the Kubernetes half out. */
-  readonly only?: "aws";
-}
 
 interface Checked {
   readonly design: Design;
@@ -101,7 +90,7 @@ export async function prepare(run: Run, options: PlanOptions): Promise<Prepared>
       steps: steps.map(describeStep),
       ...(changes.unread && { unread: changes.unread.message }),
       ...(paused && { unread: paused.unread }),
-      charges: chargesOf(observed.state, design, new Date()),
+      charges: chargesOf(observed.state, design, today()),
       findings: [...judged.findings, ...findings],
       notes: [
         ...(paused ? [paused.unread] : []),

@@ -41,5 +41,6 @@ export async function untag(aws: Aws, resource: StateResource): Promise<void> {
     resource.text(`tags_all.${CLUSTER_TAG}`) !== undefined ||
     JSON.stringify(resource.value("tag") ?? "").includes(OWNER_TAG);
   const remove = BY_TYPE[resource.type] ?? (resource.type.startsWith("aws_eks_") ? ofEks : ofEc2);
-  if (isTagged) await unlessNotFound(remove(aws, resource.text("id") ?? "", resource));
+  const id = resource.text("id");
+  if (isTagged && id) await unlessNotFound(remove(aws, id, resource));
 }

@@ -2,6 +2,7 @@ import type { Live } from "../../clients/kube/kinds.ts";
 import { subjectOf } from "../../clients/kube/kinds.ts";
 import type { Kube } from "../../clients/kube/kube.ts";
 import { mustMove, workloadOf } from "../../clients/kube/pods.ts";
+import { today } from "../../clients/today.ts";
 import type { Design } from "../../design/design.ts";
 import { GROUP_LABEL } from "../../eks/labels.ts";
 import { inParallel } from "../../installs/in-parallel.ts";
@@ -53,7 +54,7 @@ export async function reviewPlan(
   return {
     edits: byAddress,
     highlights: highlights.map((one) => concealedIn(one, concealer(secretsOf(project)))),
-    cost: costOf(state, design, groups, new Date()),
+    cost: costOf(state, design, groups, today()),
   };
 }
 

@@ -1,4 +1,5 @@
 import type { FargateProfile } from "@aws-sdk/client-eks";
+import { answered } from "../../clients/aws/answers.ts";
 import { unlessNotFound } from "../../clients/aws/errors.ts";
 import { allPages } from "../../clients/aws/pages.ts";
 import type { Live } from "../../clients/kube/kinds.ts";
@@ -129,7 +130,7 @@ function poolPart(pool: Live, all: readonly Node[] | undefined): StatusPart {
 }
 
 function profilePart(profile: FargateProfile, { nodes, fargatePods }: SeenCompute): StatusPart {
-  const { fargateProfileName = "" } = profile;
+  const fargateProfileName = answered(profile.fargateProfileName, "a profile's name");
   const pods = fargatePods?.filter(
     (pod) => pod.metadata.labels?.[PROFILE_LABEL] === fargateProfileName && !hasEnded(pod),
   );

@@ -1,6 +1,7 @@
 import { type CheckOptions, runChecks } from "../../checks/index.ts";
 import type { Aws } from "../../clients/aws/session.ts";
 import { connectKube } from "../../clients/kube/index.ts";
+import { today } from "../../clients/today.ts";
 import { known } from "../../facts/index.ts";
 import { type Finding, findingKey } from "../../values/finding.ts";
 import type { Diagnosis } from "../diagnose.ts";
@@ -37,7 +38,7 @@ export async function planRepairs(
   ];
   return candidates.flatMap((repair) => {
     const remaining = new Set(
-      runChecks({ ...facts, ...repair.outcome }, { ignore, today: new Date() }).findings.map(findingKey),
+      runChecks({ ...facts, ...repair.outcome }, { ignore, today: today() }).findings.map(findingKey),
     );
     const cures = findings.filter((finding) => !remaining.has(findingKey(finding)) && isSafeToCure(finding));
     return cures.length > 0 ? [{ ...repair, cures }] : [];

@@ -1,7 +1,6 @@
 import type { Statement } from "../../iam/policy.ts";
 import { isJsonObject, type JsonObject } from "../../values/json.ts";
-import type { AddonNeeds } from "../addon-needs.ts";
-import type { AddonTraits } from "../addons.ts";
+import type { AddonNeeds, AddonTraits } from "../addon-traits.ts";
 import type { Demand } from "../presets/reach.ts";
 import type { PresetScope } from "../presets/scope.ts";
 import type { Calls } from "./calls.ts";

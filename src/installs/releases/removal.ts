@@ -12,10 +12,9 @@ import { changeOf } from "../../reconcile/change.ts";
 import type { InstallClaim } from "../../reconcile/claims.ts";
 import { isOfKind, keyOfObject } from "../../values/api-groups.ts";
 import { inParallel } from "../in-parallel.ts";
-import type { LiveSite, Peers } from "../installer.ts";
+import type { LiveSite, Peers, Removal } from "../installer.ts";
 import { keptNotes } from "../kept.ts";
 import { findRecorded, placeAll } from "../placing.ts";
-import type { Removal } from "../removals.ts";
 import { finishDropping, objectsOfRelease, planDropping, spare } from "./contents.ts";
 
 /** The release itself, as a line of a plan. Helm keeps it in Secrets, so those are what the caller must be able to write. */

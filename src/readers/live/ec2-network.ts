@@ -1,4 +1,5 @@
 import type * as sdk from "@aws-sdk/client-ec2";
+import { answered } from "../../clients/aws/answers.ts";
 import { allPages } from "../../clients/aws/pages.ts";
 import {
   all,
@@ -117,8 +118,8 @@ function endpointOf(endpoint: sdk.VpcEndpoint): VpcEndpoint[] {
   // The API's model has these states capitalised, and the service answers in lower case.
   if (!/^(available|pending)$/i.test(endpoint.State ?? "")) return [];
   const shared = {
-    id: endpoint.VpcEndpointId ?? "",
-    service: endpoint.ServiceName ?? "",
+    id: answered(endpoint.VpcEndpointId, "an endpoint's id"),
+    service: answered(endpoint.ServiceName, "an endpoint's service"),
     serviceRegion: endpoint.ServiceRegion,
   };
   if (endpoint.VpcEndpointType === "Gateway") {
@@ -133,7 +134,7 @@ function endpointOf(endpoint: sdk.VpcEndpoint): VpcEndpoint[] {
 
 function subnetOf(subnet: sdk.Subnet, tables: Answer<sdk.RouteTable[]>): Subnet {
   return {
-    id: subnet.SubnetId ?? "",
+    id: answered(subnet.SubnetId, "a subnet's id"),
     vpc: subnet.VpcId,
     cidr: subnet.CidrBlock,
     ipv6Cidr:
@@ -184,7 +185,7 @@ function natGatewayOf({ NatGatewayId = "", SubnetId, NatGatewayAddresses = [], S
 
 export function securityGroupOf(group: sdk.SecurityGroup): SecurityGroup {
   return {
-    id: group.GroupId ?? "",
+    id: answered(group.GroupId, "a security group's id"),
     name: group.GroupName,
     ingress: all((group.IpPermissions ?? []).flatMap(rulesOf)),
     egress: all((group.IpPermissionsEgress ?? []).flatMap(rulesOf)),

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { execa } from "execa";
-import { beforeAll, describe, expect, test } from "vitest";
+import { afterEach, beforeAll, expect, test } from "vitest";
 import { thingsIn } from "../../support/account.ts";
 import { CLI } from "../../support/cli.ts";
 import { eventually, readyNodes } from "../../support/sandbox.ts";
@@ -90,40 +90,40 @@ export function interruptions() {
 }
 
 export function outages() {
+  // Where the bad days have run, their cluster serves, which spares an apply.
+  beforeAll(async () => {
+    const { clusters } = await box.aws(REGION).eks.listClusters({});
+    if (!clusters!.includes("shop")) await box.apply("hawser.json");
+  });
+  afterEach(() => box.sandbox.setConditions({}));
+
   test("expired credentials give one sentence", async () => {
     await box.sandbox.setConditions({ refuse: { "*": "ExpiredToken" } });
     const { exitCode, all } = await box.hawser("plan", "hawser.json");
-    await box.sandbox.setConditions({});
     expect(exitCode).toBe(1);
     expect(all).toMatch(/^Your AWS credentials have expired[^\n]*$/);
   });
 
-  describe.concurrent("one call in ten is throttled, and one in ten fails", () => {
-    beforeAll(async () => {
-      await box
-        .aws(REGION)
-        .eks.updateClusterConfig({ name: "shop", resourcesVpcConfig: { endpointPublicAccess: false } });
-      await box.sandbox.setConditions({ throttleEvery: 10, failEvery: 10, outside: true });
-    });
+  test("with one call in ten throttled and one in ten failed, an apply adopts and a destroy finishes", async () => {
+    const resourcesVpcConfig = { endpointPublicAccess: false };
+    await box.aws(REGION).eks.updateClusterConfig({ name: "shop", resourcesVpcConfig });
+    await box.sandbox.setConditions({ throttleEvery: 10, failEvery: 10, outside: true });
+    const [applied, destroyed] = await Promise.all([applyAfterKill(), box.succeed("destroy", "hawser.json", "--yes")]);
+    expect(applied).toContain("stormy exists outside the state");
+    expect(destroyed).toContain("The Kubernetes API cannot be used");
 
-    test("what a killed engine left is adopted", async () => {
-      await applyUntil("stormy.json", /^Control plane: started/, async (child) => {
-        await clusterExists("stormy", STORMY_REGION);
-        process.kill(-enginePid("stormy"), "SIGKILL");
-        child.kill("SIGKILL");
-      });
-      expect(await box.apply("stormy.json")).toContain("stormy exists outside the state");
-    });
-
-    test("destroy finishes after a failed create, and when the API server is out of reach", async () => {
-      expect(await box.succeed("destroy", "hawser.json", "--yes")).toContain("The Kubernetes API cannot be used");
-    });
-  });
-
-  test("afterwards the one cluster is whole, with nothing made twice, and the other is gone", async () => {
     await box.sandbox.setConditions({});
     expect(await readyNodes(await box.kubeOf("stormy.json"))).toHaveLength(1);
     expect((await thingsIn(box, STORMY_REGION)).filter((id) => /^(vpc|eipalloc)-/.test(id!))).toHaveLength(2);
     expect(await thingsIn(box, REGION)).toEqual([]);
   });
+}
+
+async function applyAfterKill() {
+  await applyUntil("stormy.json", /^Control plane: started/, async (child) => {
+    await clusterExists("stormy", STORMY_REGION);
+    process.kill(-enginePid("stormy"), "SIGKILL");
+    child.kill("SIGKILL");
+  });
+  return box.apply("stormy.json");
 }

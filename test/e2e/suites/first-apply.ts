@@ -10,17 +10,19 @@ box.write("self-managed.yaml", exampleText("self-managed"));
 box.write("bare.yaml", exampleText("minimal").replace("us-west-2", "eu-west-3"));
 
 /** Applies an example, and destroys it after the test's own assertions. */
-async function live(name: string, assertions: (output: string, kube) => Promise<void>) {
+async function live(name: string, region: string, assertions: (output: string, kube) => Promise<void>) {
   const spec = `${name}.yaml`;
   await assertions(await box.apply(spec), await box.kubeOf(spec));
   await box.expectNoChanges(spec);
   await box.succeed("doctor", spec);
+  expect(await thingsIn(box, region)).not.toEqual([]);
   await box.succeed("destroy", spec, "--yes");
+  expect(await thingsIn(box, region)).toEqual([]);
 }
 
 export function firstApplies() {
   test("self-managed, for which only Hawser makes aws-auth", () =>
-    live("self-managed", async (_, kube) => {
+    live("self-managed", "eu-west-1", async (_, kube) => {
       expect(await readyNodes(kube, "-l", "hawser/node-group=workers")).toHaveLength(2);
       const { data } = await kube.get("configmap", "aws-auth", "-n", "kube-system");
       expect(parse(data.mapRoles).map(({ rolearn }) => rolearn)).toContain(
@@ -29,12 +31,6 @@ export function firstApplies() {
       expect(parse(data.mapUsers)).toMatchObject([{ username: "release-bot", groups: ["deployers"] }]);
       expect(parse(data.mapAccounts)).toEqual(["012345678901"]);
     }));
-}
-
-export function nothingLeft() {
-  test("nothing is left in its region", async () => {
-    expect(await thingsIn(box, "eu-west-1")).toEqual([]);
-  });
 }
 
 export function bareRoot() {
