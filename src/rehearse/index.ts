@@ -5,6 +5,7 @@ import { openAws } from "../clients/aws/session.ts";
 import { Engine } from "../clients/engine/engine.ts";
 import { EngineError } from "../clients/engine/messages.ts";
 import { type Diagnosis, diagnoseOnceSettled } from "../doctor/diagnose.ts";
+import { openSource } from "../doctor/source-files.ts";
 import {
   engineConfig,
   installExtraPrograms,
@@ -21,6 +22,7 @@ import { proxiesOf, quotedFlags, strippedEnvironment } from "./environment.ts";
 import { requireNoPostRenderer } from "./outside-acts.ts";
 import { prepareCopy, readRoot } from "./prepare.ts";
 import { installProviders } from "./providers.ts";
+import { type Registries, readRegistries } from "./registries.ts";
 
 export interface RehearsalOptions {
   /** The user's own. Little of it reaches the engine. */
@@ -43,17 +45,19 @@ export interface Rehearsal {
   }>;
 }
 
-type Options = RehearsalOptions & { readonly emit: Emit };
+type Options = RehearsalOptions & { readonly emit: Emit; readonly registries: Registries };
 
 /** Applies a copy of a Terraform root to a sandbox of its own, examines each cluster, and discards it all. */
 export async function rehearse(directory: string, options: RehearsalOptions): Promise<Rehearsal> {
   const modules = await readRoot(directory, options.allow ?? []);
+  const emit = options.onEvent ?? (() => {});
+  const registries = await registriesOf(directory, options.env, emit);
   const home = realpathSync(mkdtempSync(join(tmpdir(), "hawser-rehearsal-")));
   // The sandbox ends by itself once its files are gone, so this is enough after a second Ctrl-C.
   const discard = (): void => rmSync(home, { recursive: true, force: true, maxRetries: 5 });
   process.once("exit", discard);
   try {
-    return await rehearseIn(home, modules, { ...options, emit: options.onEvent ?? (() => {}) });
+    return await rehearseIn(home, modules, { ...options, emit, registries });
   } catch (error) {
     throw options.signal?.aborted
       ? new HawserError("interrupted", "The rehearsal was stopped, and is discarded.")
@@ -61,6 +65,17 @@ export async function rehearse(directory: string, options: RehearsalOptions): Pr
   } finally {
     await stopSandbox(home).finally(discard);
     process.off("exit", discard);
+  }
+}
+
+async function registriesOf(directory: string, env: NodeJS.ProcessEnv, emit: Emit): Promise<Registries> {
+  try {
+    return readRegistries(await openSource(directory), env);
+  } catch (error) {
+    // The engine reads this file as the older HCL, which allows a little more.
+    if (!(error instanceof HawserError)) throw error;
+    emit({ type: "note", message: `${error.message} Its registries and mirrors are not used.` });
+    return { hosts: "", providerSources: undefined };
   }
 }
 
@@ -81,8 +96,10 @@ async function rehearseIn(home: string, modules: readonly Configuration[], optio
     TF_CLI_ARGS_plan: flags,
   };
   const preparation = { mirror: join(home, "copy"), engine: join(programs.bin, "tofu"), allowed: allow, signal };
+  const hosts = join(home, "hosts.tfrc");
+  writeFileSync(hosts, options.registries.hosts);
   const root = await inStep(emit, "Copy of the root", () =>
-    prepareCopy(modules, { ...preparation, env: { ...env, ...proxiesOf(options.env) } }),
+    prepareCopy(modules, { ...preparation, env: { ...env, ...proxiesOf(options.env), TF_CLI_CONFIG_FILE: hosts } }),
   );
   const sandbox = await startSandbox({ directory: home, onProgress });
   const aimed = { ...env, ...sandbox.env };
@@ -92,17 +109,17 @@ async function rehearseIn(home: string, modules: readonly Configuration[], optio
 }
 
 async function initialize(root: string, sandbox: Sandbox, aimed: NodeJS.ProcessEnv, options: Options): Promise<void> {
-  const { emit, signal } = options;
+  const { emit, signal, registries } = options;
   const config = join(sandbox.directory, "providers.tfrc");
   const env = { ...aimed, ...proxiesOf(options.env), TF_CLI_CONFIG_FILE: config };
   const fetched = await installProviders((fromRegistry) => {
-    writeFileSync(config, engineConfig(fromRegistry));
+    writeFileSync(config, registries.hosts + engineConfig(fromRegistry, registries.providerSources));
     return new Engine({ program: sandbox.engine, directory: root, env }).init({ withArguments: false, signal });
   });
   if (fetched.length > 0)
     emit({
       type: "note",
-      message: `The root wants other versions than the sandbox has, so these came from the registry: ${fetched.join(", ")}.`,
+      message: `The root wants other versions than the sandbox has, so these came from your registry or mirror: ${fetched.join(", ")}.`,
     });
 }
 

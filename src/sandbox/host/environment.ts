@@ -42,16 +42,33 @@ export function sandboxEnvironment(endpoint: string, files: SandboxFiles, progra
   };
 }
 
-/** Has the engine take the sandbox's own providers from its mirror, but for those named, and any other as usual. */
-export function engineConfig(fromRegistry: readonly string[] = []): string {
-  const path = JSON.stringify(installed().providers).replace(/([$%])\{/g, "$1$1{");
+/** A method of the engine's `provider_installation`. */
+export interface ProviderSource {
+  readonly method: string;
+  /** Such as `path` or `url`. */
+  readonly place?: Readonly<Record<string, string>>;
+  readonly include?: readonly string[];
+  readonly exclude?: readonly string[];
+}
+
+/** Has the engine take the sandbox's own providers from its mirror, but for those named, and any other from `others`. */
+export function engineConfig(
+  fromRegistry: readonly string[] = [],
+  others: readonly ProviderSource[] = [{ method: "direct" }],
+): string {
+  const path = installed().providers.replace(/([$%])\{/g, "$1$1{");
   const names = OWN_PROVIDERS.filter((name) => !fromRegistry.includes(name));
-  const own = JSON.stringify(REGISTRIES.flatMap((host) => names.map((name) => `${host}/hashicorp/${name}`)));
-  const methods = [
-    `filesystem_mirror {\n    path = ${path}\n    include = ${own}\n  }`,
-    `direct {\n    exclude = ${own}\n  }`,
+  const own = REGISTRIES.flatMap((host) => names.map((name) => `${host}/hashicorp/${name}`));
+  const sources: ProviderSource[] = [
+    { method: "filesystem_mirror", place: { path }, include: own },
+    ...others.map((source) => ({ ...source, exclude: [...(source.exclude ?? []), ...own] })),
   ];
-  return `provider_installation {\n  ${methods.join("\n  ")}\n}\n`;
+  return `provider_installation {\n${sources.map(sourceText).join("")}}\n`;
+}
+
+function sourceText({ method, place, include = [], exclude = [] }: ProviderSource): string {
+  const settings = Object.entries({ ...place, include, exclude }).filter(([, value]) => value.length > 0);
+  return `  ${method} {\n${settings.map(([name, value]) => `    ${name} = ${JSON.stringify(value)}\n`).join("")}  }\n`;
 }
 
 /** Writes the files that the environment names. */
