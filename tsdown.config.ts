@@ -6,6 +6,8 @@ import { defineConfig, type Rolldown, type UserConfig } from "tsdown";
 import { specType } from "./scripts/spec-type.ts";
 import { specJsonSchema } from "./src/spec/json-schema.ts";
 
+const inLibraries = (path: string) => fileURLToPath(new URL(`node_modules/${path}`, import.meta.url));
+
 const shared = {
   name: "code",
   clean: ["dist/*", "!dist/*.d.ts"],
@@ -27,25 +29,57 @@ const schemaFile = {
   },
 } satisfies Rolldown.Plugin;
 
+/** The library as an ES module, which passes on what its CommonJS chunk exports. */
+const libraryFile = {
+  name: "library-file",
+  generateBundle(_, bundle) {
+    const library = bundle["library.cjs"];
+    const names = library?.type === "chunk" ? library.exports.join(", ") : this.error("The library was not built.");
+    const source = `import library from "./library.cjs";\n\nexport const { ${names} } = library;\n`;
+    this.emitFile({ type: "asset", fileName: "index.js", source });
+  },
+} satisfies Rolldown.Plugin;
+
+// The same code as ES modules, which can be shaken. Its CommonJS build also reads the environment for each token.
+const alias = { yaml: inLibraries("yaml/browser/index.js") };
+
+/** Left alone, `check` would load a hundred small chunks. Each of these takes along what those before it have left. */
+const groups = Object.entries({
+  policies: /managed-policies\.generated/,
+  values: /src[\\/]values[\\/]|src[\\/]spec[\\/]faults/,
+  yaml: /node_modules[\\/]yaml[\\/]/,
+  eks: /src[\\/](iam|eks)[\\/]/,
+  checks: /src[\\/](facts|checks)[\\/]/,
+  spec: /src[\\/]spec[\\/](schema|parse|lock)/,
+  design: /src[\\/](design|render)[\\/]/,
+}).map(([name, test], index) => ({ name, test, priority: -index }));
+
 export default defineConfig([
   {
     ...shared,
     entry: {
-      cli: "src/cli/main.ts",
-      index: "src/index.ts",
+      cli: "src/cli/start/launch.ts",
       "engine-keeper": "src/clients/engine/keeper.ts",
       "sandbox-daemon": "src/sandbox/daemon/daemon.ts",
     },
-    // The same code as ES modules, which start sooner. Its CommonJS build also reads the environment for each token.
-    alias: { yaml: fileURLToPath(new URL("node_modules/yaml/browser/index.js", import.meta.url)) },
-    // write-file-atomic names its drafts after `__filename`, which an ES module lacks.
+    alias,
     shims: true,
+  },
+  {
+    ...shared,
+    entry: { main: "src/cli/main.ts", library: "src/index.ts" },
+    format: "cjs",
+    // Its ES module declares a `require` of its own, which would hide the one that CommonJS has.
+    alias: { ...alias, "web-tree-sitter": inLibraries("web-tree-sitter/web-tree-sitter.cjs") },
+    // It would move the long text of the policies into a chunk that must be decoded as UTF-8.
+    inputOptions: { optimization: { inlineConst: false } },
+    outputOptions: { dynamicImportInCjs: false, comments: { jsdoc: false }, codeSplitting: { groups } },
     copy: [
       { from: "src/sandbox/moto/*.py", to: "dist/moto" },
       { from: "node_modules/web-tree-sitter/web-tree-sitter.wasm", to: "dist/hcl" },
       { from: "node_modules/@tree-sitter-grammars/tree-sitter-hcl/{tree-sitter-hcl.wasm,LICENSE}", to: "dist/hcl" },
     ],
-    plugins: [licences("dist/THIRD-PARTY-LICENSES.txt"), schemaFile],
+    plugins: [licences("dist/THIRD-PARTY-LICENSES.txt"), schemaFile, libraryFile],
   },
   {
     ...shared,

@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { createProgram } from "./program.ts";
 import { reportFailure } from "./report-failure.ts";
 
@@ -9,8 +8,12 @@ for (const stream of [process.stdout, process.stderr]) {
   });
 }
 
-try {
-  await createProgram().parseAsync();
-} catch (error) {
-  process.exitCode = await reportFailure(error);
+async function main(): Promise<void> {
+  try {
+    await createProgram().parseAsync();
+  } catch (error) {
+    process.exitCode = await reportFailure(error);
+  }
 }
+
+void main();

@@ -15,6 +15,8 @@ let loading: Promise<Parser> | undefined;
 async function loadParser(): Promise<Parser> {
   // Optimizing the parser's code takes longer than all the parsing that follows.
   setFlagsFromString("--no-wasm-dynamic-tiering --no-wasm-tier-up");
+  // V8 takes cached code only under the flags that it was saved with, and the command saves its own as it exits.
+  process.prependOnceListener("exit", () => setFlagsFromString("--wasm-dynamic-tiering --wasm-tier-up"));
   const bytesOf = (name: string): Buffer => readFileSync(createRequire(import.meta.url).resolve(name));
   await Parser.init({ wasmBinary: bytesOf("#tree-sitter") });
   return new Parser().setLanguage(await Language.load(bytesOf("#hcl-grammar")));
