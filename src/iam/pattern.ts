@@ -51,9 +51,21 @@ function coversSymbol(wanted: string | undefined, symbol: string): boolean {
   return wanted === ANY_ONE ? !hasHidden(symbol) : wanted === symbol && symbol !== ANONYMOUS;
 }
 
+function stretches(symbol = ""): boolean {
+  return symbol === ANY_RUN || hasHidden(symbol);
+}
+
 /** Whether some value of the hidden parts makes the pattern match. */
 function overlaps(pattern: readonly string[], text: readonly string[]): boolean {
-  const stretches = (symbol = ""): boolean => symbol === ANY_RUN || hasHidden(symbol);
+  // ARNs share a long start, which needs no table.
+  const fork = pattern.findIndex((symbol, at) => symbol !== text[at] || stretches(symbol));
+  const shared = fork < 0 ? pattern.length : fork;
+  const [wanted, found] = [pattern[shared], text[shared]];
+  if (wanted !== found && wanted !== ANY_ONE && !stretches(wanted) && !stretches(found)) return false;
+  return restOverlaps(pattern.slice(shared), text.slice(shared));
+}
+
+function restOverlaps(pattern: readonly string[], text: readonly string[]): boolean {
   // below[j]: whether the rest of the pattern, after the current symbol, can match the text from j on.
   let below: boolean[] = [];
   for (let i = pattern.length; i >= 0; i--) {

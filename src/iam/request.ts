@@ -37,7 +37,16 @@ export function accountOf(caller: Caller | undefined): string | undefined {
   return caller && "arn" in caller ? (caller.account ?? parseArn(caller.arn)?.account) : undefined;
 }
 
+/** The keys are gathered when the first is asked for, since most statements name none. */
 export function keysOf(request: Request): KeyLookup {
+  let lookup: KeyLookup | undefined;
+  return (name) => {
+    lookup ??= lookupOf(request);
+    return lookup(name);
+  };
+}
+
+function lookupOf(request: Request): KeyLookup {
   const entries = Object.entries({ ...impliedContext(request), ...request.context });
   const listed = new Map(entries.map(([key, value]) => [key.toLowerCase(), listOf(value ?? undefined).map(String)]));
   const unlisted = (key: string): KeyState => {

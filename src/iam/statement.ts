@@ -1,5 +1,5 @@
 import { testCondition } from "./condition.ts";
-import { showHidden } from "./hidden.ts";
+import { hasHidden, showHidden } from "./hidden.ts";
 import { matches, withWildcards } from "./pattern.ts";
 import { listOf, type Statement } from "./policy.ts";
 import type { Request } from "./request.ts";
@@ -12,11 +12,33 @@ export interface Fit {
   readonly element?: string;
 }
 
+interface Actions {
+  readonly names: ReadonlySet<string>;
+  /** Those with a wildcard or a hidden part. */
+  readonly patterns: readonly string[];
+}
+
+/** A check asks each statement about hundreds of actions, and AWS's own statements list as many. */
+const actionsByStatement = new WeakMap<Statement, Actions>();
+
+function actionsOf(statement: Statement): Actions {
+  const known = actionsByStatement.get(statement);
+  if (known) return known;
+  const entries = listOf(statement.NotAction ?? statement.Action).map((entry) => entry.toLowerCase());
+  const isName = (entry: string): boolean => /^[\w:-]*$/.test(entry);
+  const actions = {
+    names: new Set(entries.filter(isName)),
+    patterns: entries.filter((entry) => !isName(entry)).map(withWildcards),
+  };
+  actionsByStatement.set(statement, actions);
+  return actions;
+}
+
 export function coversAction(statement: Statement, action: string): Truth {
   const wanted = action.toLowerCase();
-  const listed = some(listOf(statement.NotAction ?? statement.Action), (entry) =>
-    matches(withWildcards(entry.toLowerCase()), wanted),
-  );
+  const { names, patterns } = actionsOf(statement);
+  const compared = hasHidden(wanted) ? [...names, ...patterns] : patterns;
+  const listed = names.has(wanted) ? "yes" : some(compared, (pattern) => matches(pattern, wanted));
   return statement.NotAction === undefined ? listed : not(listed);
 }
 

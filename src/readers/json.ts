@@ -20,7 +20,8 @@ export function recordsOf(value: unknown): readonly Json[] {
 
 /** A scalar as text. */
 export function textOf(value: unknown): string | undefined {
-  return ["string", "number", "boolean"].includes(typeof value) ? String(value) : undefined;
+  if (typeof value === "string") return value;
+  return typeof value === "number" || typeof value === "boolean" ? String(value) : undefined;
 }
 
 export function textsOf(value: unknown): string[] {
@@ -32,7 +33,11 @@ export function textMapOf(value: unknown): Record<string, string> {
 }
 
 export function at(value: unknown, ...path: ReadonlyArray<string | number>): unknown {
-  return path.reduce((inner, step) => (typeof step === "number" ? arrayOf(inner)[step] : recordOf(inner)[step]), value);
+  return path.reduce(stepInto, value);
+}
+
+function stepInto(value: unknown, step: string | number): unknown {
+  return typeof step === "number" ? arrayOf(value)[step] : recordOf(value)[step];
 }
 
 /** Lays one document over another, as Helm and nodeadm do: maps are merged, and anything else is replaced. */

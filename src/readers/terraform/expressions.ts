@@ -39,8 +39,19 @@ function couldGive(block: Json, value: Json): boolean {
  * An expression's references, each as its steps: `aws_subnet.a[0].id` is `aws_subnet`, `a`, `[0]`, `id`. A key is an
  * array, to tell it from a name. Terraform lists each reference's prefixes right after it, and these are dropped.
  */
-export function referencesOf(expression: unknown): Step[][] {
-  const texts = textsOf(at(expression, "references"));
+export function referencesOf(expression: unknown): readonly Reference[] {
+  const { references } = recordOf(expression);
+  if (!Array.isArray(references)) return [];
+  if (!parsedReferences.has(references)) parsedReferences.set(references, referencesIn(textsOf(references)));
+  return parsedReferences.get(references) ?? [];
+}
+
+type Reference = readonly Step[];
+
+/** Each trace, and the order of each block, meets the same expressions again. */
+const parsedReferences = new WeakMap<object, readonly Reference[]>();
+
+function referencesIn(texts: readonly string[]): Reference[] {
   const isPrefix = (text: string, longer = ""): boolean =>
     longer.startsWith(`${text}.`) || longer.startsWith(`${text}[`);
   return [...new Set(texts.filter((text, index) => !isPrefix(text, texts[index - 1])))].map(stepsOf);
@@ -49,6 +60,7 @@ export function referencesOf(expression: unknown): Step[][] {
 export type Step = string | readonly [key: string | number];
 
 export function stepsOf(reference: string): Step[] {
+  if (/^[\w-]+(\.[\w-]+)*$/.test(reference)) return reference.split(".");
   const steps = reference.matchAll(/\[("(?:[^"\\]|\\.)*"|\d+)\]|([^.[\]]+)/g);
   return [...steps].map(([, key, name = ""]) => (key === undefined ? name : [keyOf(key)]));
 }

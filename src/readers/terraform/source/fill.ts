@@ -58,10 +58,14 @@ function partnersOf(planned: readonly unknown[], written: readonly Value[]): Rea
 /** How many known values two items share. Negative if they differ in one. */
 function likeness(planned: unknown, written: Value): number {
   if (planned instanceof Unknown || written instanceof Opaque || written === null) return 0;
-  const sum = (scores: readonly number[]): number => scores.reduce((a, b) => a + b, 0);
   if (isFields(written))
-    return sum(Object.entries(written).map(([name, inner]) => likeness(recordOf(planned)[name], inner)));
+    return sumOf(Object.keys(written), (name) => likeness(recordOf(planned)[name], written[name] ?? null));
   if (!isList(written)) return String(planned) === String(written) ? 1 : Number.NEGATIVE_INFINITY;
   const items: readonly unknown[] = Array.isArray(planned) ? planned : [];
-  return sum(written.map((item) => Math.max(...items.map((other) => likeness(other, item)))));
+  return sumOf(written, (item) => Math.max(...items.map((other) => likeness(other, item))));
+}
+
+/** One difference settles it, and each further part may have to be evaluated. */
+function sumOf<T>(parts: readonly T[], score: (part: T) => number): number {
+  return parts.reduce((sum, part) => (sum < 0 ? sum : sum + score(part)), 0);
 }
