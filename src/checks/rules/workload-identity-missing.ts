@@ -97,7 +97,7 @@ function judgeProvider(
   return error(
     subject,
     "It is given a role, but IAM has no OIDC provider for the cluster's issuer.",
-    "Create an IAM OIDC provider for the issuer, with the client id sts.amazonaws.com.",
+    "Create an IAM OIDC provider for the issuer, exactly as EKS gives it, with the client id sts.amazonaws.com.",
   );
 }
 

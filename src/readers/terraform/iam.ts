@@ -2,6 +2,7 @@ import {
   type Fact,
   type Id,
   isKnown,
+  isPending,
   type Key,
   type KeyUse,
   known,
@@ -10,10 +11,11 @@ import {
   type Policy,
   type Role,
   Unknown,
+  unknown,
 } from "../../facts/index.ts";
 import type { PolicyDocument } from "../../iam/policy.ts";
 import { Attachments } from "./attachments.ts";
-import { attributeOf, iamArn, idOf, issuerOf } from "./identities.ts";
+import { attributeOf, iamArn, idOf, issuerOf, MOVED_ISSUER } from "./identities.ts";
 import { findById, idsIn, KEY, link, links, POLICY, ROLE } from "./links.ts";
 import { clusterBehind, policyAt } from "./policies.ts";
 import type { Path, Resource } from "./resource.ts";
@@ -89,11 +91,18 @@ function inlinePolicy(stack: Stack, owner: Resource, at: Path): Policy {
   return { name, document: policyAt(stack, owner, [...at, "policy"]), location: owner.origin.location };
 }
 
+/** A URL that the source computes from unknowns may be the cluster's issuer after all, unless it surely is not. */
+function issuerIn(provider: Resource, url: string): Fact<string> {
+  const issuer = url.replace("https://", "");
+  const isTold = !isPending(issuer) || new RegExp(`^«[^»]*\\.(issuer|${MOVED_ISSUER})»$`).test(issuer);
+  return isTold ? issuer : unknown(`The source computes the URL of ${provider.address} in a way that hides it.`);
+}
+
 export const readOidcProviders = once((stack): OidcProvider[] =>
   stack.all("aws_iam_openid_connect_provider", "data.aws_iam_openid_connect_provider").map((provider) => {
     const url = provider.text("url");
     const cluster = isKnown(url) ? undefined : clusterBehind(stack, provider, ["url"]);
-    const issuer = cluster ? issuerOf(cluster) : mapFact(url, (text) => text.replace("https://", ""));
+    const issuer = cluster ? issuerOf(cluster) : mapFact(url, (text) => issuerIn(provider, text));
     const id =
       known(provider.text("arn")) ?? iamArn(stack, `oidc-provider/${known(issuer) ?? attributeOf(provider, "url")}`);
     return { id, ...provider.origin, issuer, audiences: provider.texts("client_id_list") };

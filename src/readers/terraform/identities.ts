@@ -67,6 +67,9 @@ export function attributeOf(resource: Resource, ...path: Array<string | number>)
   return known(resource.text(...path)) ?? pending(`${resource.address}.${path.at(-1)}`);
 }
 
+/** Ends the mark of an issuer that the source gives another host, such as the dual-stack one, which no token names. */
+export const MOVED_ISSUER = "moved-issuer";
+
 export function issuerOf(cluster: Resource): string {
   return attributeOf(cluster, "identity", 0, "oidc", 0, "issuer").replace("https://", "");
 }

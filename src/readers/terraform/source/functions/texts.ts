@@ -1,3 +1,5 @@
+import { pending } from "../../../../facts/index.ts";
+import { MOVED_ISSUER } from "../../identities.ts";
 import {
   derived,
   INVALID,
@@ -43,7 +45,8 @@ export const TEXT_FUNCTIONS: Functions = {
 /** For text whose unknown words an operation may have changed. */
 function withOtherMarks(text: string, operation: string, ...rest: Value[]): string {
   // An issuer's mark stands for what follows the scheme.
-  const isSpared = (mark: string): boolean => operation === "https://" && mark.endsWith(".issuer»");
+  const isSpared = (mark: string): boolean =>
+    mark.endsWith(`.${MOVED_ISSUER}»`) || (operation === "https://" && mark.endsWith(".issuer»"));
   return text.replace(MARK, (mark) => (isSpared(mark) ? mark : derived(mark, operation, ...rest)));
 }
 
@@ -79,6 +82,7 @@ const PRIVATE = /[\uE000-\uF8FF]/g;
 /** A pattern that is found in the known parts is taken to be meant for them, as `https://` is in an issuer. */
 function replace(value: Value, search: Value, replacement: Value): Value {
   const [text, wanted, given] = [textOf(value), settledText(search), textOf(replacement)];
+  if (movesIssuer(text, wanted, given)) return pending(`${derived(text, wanted, given).slice(1, -1)}.${MOVED_ISSUER}`);
   const marks: string[] = [];
   if (text.search(PRIVATE) >= 0) return raise(UNSURE);
   const masked = text.replace(MARK, (mark) => String.fromCharCode(FIRST_PRIVATE + marks.push(mark) - 1));
@@ -93,6 +97,25 @@ function replace(value: Value, search: Value, replacement: Value): Value {
     : masked.replaceAll(wanted, () => given);
   if (result === masked) return withOtherMarks(text, wanted, given);
   return result.replace(PRIVATE, (letter) => marks[letter.charCodeAt(0) - FIRST_PRIVATE] ?? letter);
+}
+
+/** Issuers that share only what all do. */
+const ISSUERS = [
+  "oidc.eks.us-east-1.amazonaws.com/id/0123456789ABCDEF0123456789ABCDEF",
+  "oidc.eks.ap-south-2.amazonaws.com/id/FEDCBA9876543210FEDCBA9876543210",
+];
+
+/** Whether the text is a cluster's issuer, and the replacement gives it another host, whatever its region and id. */
+function movesIssuer(text: string, wanted: string, given: string): boolean {
+  const scheme = /^(https:\/\/|)«[^»]*\.issuer»$/.exec(text)?.[1];
+  return (
+    scheme !== undefined &&
+    ISSUERS.every((issuer) => {
+      const result = textOf(replace(scheme + issuer, wanted, given));
+      const [, host, path] = /^(?:https:\/\/)?([a-z][\w.-]+)(\/id\/\w+)$/.exec(result) ?? [];
+      return path !== undefined && issuer.endsWith(path) && !issuer.endsWith(`${host}${path}`);
+    })
+  );
 }
 
 /** A mark may hold a single character such as `/`, but hardly a longer separator that the known parts hold. */
