@@ -35,7 +35,9 @@ export async function addSource(
 
 function holdsCode(folder: string): boolean {
   try {
-    return statSync(folder).isDirectory() && readdirSync(folder).some((name) => /^[^.].*\.(tf|tofu)$/.test(name));
+    return (
+      statSync(folder).isDirectory() && readdirSync(folder).some((name) => /^[^.].*\.(tf|tofu)(\.json)?$/.test(name))
+    );
   } catch {
     return false;
   }

@@ -2,11 +2,13 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { openSource } from "../../src/doctor/source-files.ts";
 import { Unknown } from "../../src/facts/index.ts";
+import { readOidcProviders } from "../../src/readers/terraform/iam.ts";
 import { readNetwork } from "../../src/readers/terraform/network.ts";
-import { parseFile } from "../../src/readers/terraform/source/blocks.ts";
+import { type Block, parseFile } from "../../src/readers/terraform/source/blocks.ts";
 import { evaluate } from "../../src/readers/terraform/source/evaluate.ts";
 import { fill } from "../../src/readers/terraform/source/fill.ts";
 import { readSource } from "../../src/readers/terraform/source/index.ts";
+import { blocksOnDemand } from "../../src/readers/terraform/source/outline.ts";
 import { OPAQUE, type Value } from "../../src/readers/terraform/source/values.ts";
 import { Stack } from "../../src/readers/terraform/stack.ts";
 import { folderWith, hawser } from "../support/cli.ts";
@@ -183,6 +185,33 @@ describe("a root", () => {
     expect(await read(files)).toEqual({ rows, notes: "", place: "auth/main.tf:5" });
   });
 
+  test("is followed through files in the JSON syntax", async () => {
+    const row = { rolearn: "@{aws_iam_role.admin.arn}", username: "admin", groups: ["system:masters"] };
+    const root = {
+      "//": "Generated.",
+      locals: [{ team: "team" }, { path: "/@{local.team}/", rows: [row] }],
+      resource: { aws_iam_role: { admin: { "//": "An admin.", name: "admin", path: "@{local.path}" } } },
+      module: { auth: { source: "./auth", given: { rows: "@{local.rows}" } } },
+    };
+    const map = {
+      metadata: { name: "aws-auth", namespace: "kube-system" },
+      data: { mapRoles: '@{templatefile("@{path.module}/rows.tftpl", var.given)}' },
+    };
+    const module = {
+      variable: { given: { type: 'object({ rows = list(any), note = optional(string, "none") })' } },
+      resource: { kubernetes_config_map: { auth: map } },
+    };
+    const files = {
+      "main.tf.json": hcl(JSON.stringify(root)),
+      "auth/main.tf.json": hcl(JSON.stringify(module, null, 2)),
+      "auth/rows.tftpl": FILES["auth/rows.tftpl"],
+    };
+    expect(await read(files)).toEqual({ rows, notes: "", place: "auth/main.tf.json:9" });
+    const edited = await read({ ...files, "main.tf.json": files["main.tf.json"].replace('"team"}', '"other"}') });
+    expect(edited.notes).toContain("disagree on path of aws_iam_role.admin");
+    await expect(read({ "main.tf.json": '{ "s3cr3t' })).rejects.toThrow(/main.tf.json cannot be read as JSON\.$/);
+  });
+
   test("finds a fetched module where init put it, and places its resources at the call", async () => {
     const manifest = JSON.stringify({ Modules: [{ Key: "auth", Dir: "auth" }] });
     const found = await read({ ...FILES, ".terraform/modules/modules.json": manifest }, plan("team/auth/aws"));
@@ -231,6 +260,45 @@ resource "aws_route" "a" {
     [],
     ["internet"],
   ]);
+});
+
+test.each([
+  'a "b" { c = "}" }',
+  'a "b" {\n  c = "@{f("}", { d = "{" })} $@{ \\" %%{"\n}',
+  'a "b" {\n  # }\n  /* }\n}\n */ c = 1 // "\n}',
+  'a "b" {\n  c = <<-EOT\n}\nnot "a" {\n  EOT\n}',
+  "a b {\n  c = 1\n}",
+])("the blocks around %j are the same whether parsed one by one or together", async (block) => {
+  const { parser } = await openSource(".");
+  const text = hcl(`# {\n${block}\n\nlast {\n  inner { c = 2 }\n}\n`);
+  const shown = (blocks: readonly Block[]): unknown[] =>
+    blocks.map((each) => [each.type, each.labels, each.place, each.attribute("c"), shown(each.blocks)]);
+  expect(shown(blocksOnDemand(parser, "main.tf", text))).toEqual(shown(parseFile(parser, "main.tf", text).blocks));
+});
+
+test.each<[string, unknown]>([
+  ["ISSUER", "«aws_eks_cluster.a.issuer»"],
+  ['replace(ISSUER, "https://oidc.eks.", "https://oidc-eks.")', expect.stringContaining("moved-issuer")],
+  [
+    'replace(replace(ISSUER, "oidc.eks", "oidc-eks"), "amazonaws.com", "api.aws")',
+    expect.stringContaining("moved-issuer"),
+  ],
+  ['replace(ISSUER, "/^https:[/]+/", "")', "«aws_eks_cluster.a.issuer»"],
+  // Neither changes it, but that cannot be told, and an error would be false.
+  ['trimsuffix(ISSUER, "/")', expect.any(Unknown)],
+  ['replace(ISSUER, ":443", "")', expect.any(Unknown)],
+])("an OIDC provider with the URL %s is for %j", async (url, issuer) => {
+  const given = "aws_eks_cluster.a.identity[0].oidc[0].issuer";
+  const resources = {
+    "aws_eks_cluster.a": { identity: ref() },
+    "aws_iam_openid_connect_provider.a": { url: ref(given) },
+  };
+  const document: any = planOf({ resources });
+  document.configuration.root_module.resources[1].expressions = {};
+  const code = `resource "aws_eks_cluster" "a" {}\nresource "aws_iam_openid_connect_provider" "a" {\n url = ${url}\n}`;
+  const stack = new Stack(document, "plan.json");
+  const { notes } = readSource(stack, await openSource(folderWith({ "main.tf": code.replace("ISSUER", given) })));
+  expect([notes, readOidcProviders(stack)[0]?.issuer]).toEqual([[], issuer]);
 });
 
 describe("hawser check", () => {

@@ -7,69 +7,77 @@ export interface Place {
   readonly line: number;
 }
 
-/** From and to, in a file's text with its line ends as LF. */
+/** From and to, in the text that was parsed, with its line ends as LF. */
 export type Span = readonly [start: number, end: number];
 
-/** A block of HCL, or a whole file. Its parts are taken from the parser's tree when asked for, which most never are. */
-export class Block {
+export interface Head {
   readonly type: string;
   readonly labels: readonly string[];
   readonly place: Place;
   readonly span: Span;
-  readonly #body: Node | undefined;
-  readonly #expressions = new Map<string, Expression>();
-  #parts: { attributes: Map<string, Node | undefined>; blocks: Block[] } | undefined;
+}
 
-  constructor(node: Node, file: string) {
-    const children = childrenOf(node);
-    const words = children.filter(({ type }) => type === "identifier" || type === "string_lit");
-    const [type = "", ...labels] = words.map(({ text }) => text.trim().replace(/^"(.*)"$/, "$1"));
-    this.type = type;
-    this.labels = labels;
-    this.place = { file, line: node.startPosition.row + 1 };
-    this.span = [node.startIndex, node.endIndex];
-    this.#body = children.find(({ type }) => type === "body");
+export interface Attribute {
+  readonly span: () => Span;
+  readonly expression: () => Expression;
+}
+
+export interface Body {
+  readonly attributes: ReadonlyMap<string, Attribute>;
+  readonly blocks: readonly Block[];
+}
+
+/** A block, or a whole file. Its parts are read when asked for, which most never are. */
+export class Block implements Head {
+  readonly type: string;
+  readonly labels: readonly string[];
+  readonly place: Place;
+  readonly span: Span;
+  readonly #read: () => Body;
+  readonly #expressions = new Map<string, Expression>();
+  #body: Body | undefined;
+
+  constructor(head: Head, read: () => Body) {
+    this.type = head.type;
+    this.labels = head.labels;
+    this.place = head.place;
+    this.span = head.span;
+    this.#read = read;
+  }
+
+  get body(): Body {
+    this.#body ??= this.#read();
+    return this.#body;
   }
 
   get names(): string[] {
-    return [...this.#read().attributes.keys()];
+    return [...this.body.attributes.keys()];
   }
 
   get blocks(): readonly Block[] {
-    return this.#read().blocks;
+    return this.body.blocks;
   }
 
   attribute(name: string): Expression | undefined {
-    const node = this.#read().attributes.get(name);
-    if (node && !this.#expressions.has(name)) this.#expressions.set(name, expressionOf(node));
+    const attribute = this.body.attributes.get(name);
+    if (attribute && !this.#expressions.has(name)) this.#expressions.set(name, attribute.expression());
     return this.#expressions.get(name);
   }
 
   /** Where the attributes and nested blocks of these names stand. */
   spansOf(isWanted: (name: string) => boolean): Span[] {
-    const attributes = childrenOf(this.#body).filter(
-      (node) => node.type === "attribute" && isWanted(node.firstChild?.text ?? ""),
-    );
+    const attributes = [...this.body.attributes].filter(([name]) => isWanted(name));
     const blocks = this.blocks.filter((block) => isWanted(nestedName(block)));
-    return [...attributes.map((node): Span => [node.startIndex, node.endIndex]), ...blocks.map(({ span }) => span)];
+    return [...attributes.map(([, { span }]) => span()), ...blocks.map(({ span }) => span)];
   }
 
   /** Lays a block of an override file over this one: https://opentofu.org/docs/language/files/override/ */
   override(over: Block): void {
-    const parts = this.#read();
-    for (const [name, node] of over.#read().attributes) parts.attributes.set(name, node);
     const replaced = over.blocks.map(nestedName);
-    parts.blocks = [...parts.blocks.filter((block) => !replaced.includes(nestedName(block))), ...over.blocks];
-  }
-
-  #read(): { attributes: Map<string, Node | undefined>; blocks: Block[] } {
-    if (this.#parts) return this.#parts;
-    this.#parts = { attributes: new Map(), blocks: [] };
-    for (const node of childrenOf(this.#body)) {
-      if (node.type === "block") this.#parts.blocks.push(new Block(node, this.place.file));
-      else this.#parts.attributes.set(node.firstChild?.text ?? "", node.lastChild ?? undefined);
-    }
-    return this.#parts;
+    this.#body = {
+      attributes: new Map([...this.body.attributes, ...over.body.attributes]),
+      blocks: [...this.blocks.filter((block) => !replaced.includes(nestedName(block))), ...over.blocks],
+    };
   }
 }
 
@@ -78,24 +86,53 @@ export function nestedName({ type, labels }: Block): string {
   return type === "dynamic" ? (labels[0] ?? "") : type;
 }
 
-export function parseFile(parser: Parser, file: string, text: string): Block {
-  const root = parser.parse(`${text.replaceAll("\r\n", "\n")}\n`)?.rootNode;
-  if (root && !root.hasError) return new Block(root, file);
-  throw new HawserError("input", `${file}:${root ? lineOfFault(root) : 1} cannot be read as HCL.`);
+/** `start` is where the parsed text begins. */
+function blockOf(node: Node, start: Place): Block {
+  const children = childrenOf(node);
+  const words = children.filter(({ type }) => type === "identifier" || type === "string_lit");
+  const [type = "", ...labels] = words.map(({ text }) => text.trim().replace(/^"(.*)"$/, "$1"));
+  const place = { file: start.file, line: start.line + node.startPosition.row };
+  const body = children.find(({ type }) => type === "body");
+  return new Block({ type, labels, place, span: [node.startIndex, node.endIndex] }, () => bodyIn(body, start));
 }
 
-function lineOfFault(root: Node): number {
+function bodyIn(body: Node | undefined, start: Place): Body {
+  const attributes = new Map<string, Attribute>();
+  const blocks: Block[] = [];
+  for (const node of childrenOf(body)) {
+    if (node.type === "block") blocks.push(blockOf(node, start));
+    else
+      attributes.set(node.firstChild?.text ?? "", {
+        span: () => [node.startIndex, node.endIndex],
+        expression: () => expressionOf(node.lastChild ?? undefined),
+      });
+  }
+  return { attributes, blocks };
+}
+
+/** `line` is where the text starts, if it is only a part of the file. */
+export function parseFile(parser: Parser, file: string, text: string, line = 1): Block {
+  const root = parser.parse(`${text.replaceAll("\r\n", "\n")}\n`)?.rootNode;
+  if (root && !root.hasError) return blockOf(root, { file, line });
+  throw new HawserError("input", `${file}:${line + (root ? rowOfFault(root) : 0)} cannot be read as HCL.`);
+}
+
+function rowOfFault(root: Node): number {
   let node = root;
   for (let inner: Node | undefined = root; inner; inner = inner.children.find((child) => child.hasError)) node = inner;
-  return node.startPosition.row + 1;
+  return node.startPosition.row;
 }
 
-/** The grammar has no rule for a template file, so it is read as a heredoc. */
-export function parseTemplate(parser: Parser, text: string): Expression {
+/** The grammar has no rule for a template, so it is read as a heredoc, which adds a line end. */
+export function parseAsHeredoc(parser: Parser, text: string): Expression | undefined {
   const root = parser.parse(
     `text = <<END_OF_TEMPLATE_FILE\n${text.replaceAll("\r\n", "\n")}\nEND_OF_TEMPLATE_FILE\n`,
   )?.rootNode;
-  const heredoc = root && !root.hasError ? new Block(root, "").attribute("text") : undefined;
+  return root && !root.hasError ? blockOf(root, { file: "", line: 1 }).attribute("text") : undefined;
+}
+
+export function parseTemplate(parser: Parser, text: string): Expression {
+  const heredoc = parseAsHeredoc(parser, text);
   if (!heredoc) return UNREAD;
   return { kind: "call", name: "trimsuffix", items: [heredoc, { kind: "literal", value: "\n" }], spreads: false };
 }

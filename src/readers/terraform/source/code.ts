@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { pending } from "../../../facts/index.ts";
-import { at, textOf } from "../../json.ts";
+import { at, type Json, recordOf, textOf } from "../../json.ts";
 import { clusterGroupOf, idOf } from "../identities.ts";
 import { mainTableOf } from "../links.ts";
 import type { Module } from "../resource.ts";
@@ -32,7 +32,7 @@ export class Code {
   of(calls: readonly string[]): ModuleCode | undefined {
     const folder = this.#folderOf(calls);
     if (folder !== undefined && !this.#byFolder.has(folder))
-      this.#byFolder.set(folder, readModuleCode(this.#access, folder));
+      this.#byFolder.set(folder, readModuleCode(this.#access, folder, this.#configOf(calls)));
     const code = folder === undefined ? undefined : this.#byFolder.get(folder);
     if (!code && calls.length > 0 && this.of(calls.slice(0, -1))) {
       this.notes.add(
@@ -74,6 +74,10 @@ export class Code {
     ]);
     return this.#things.has(text) || /^arn:[\w-]+:iam:/.test(text);
   };
+
+  #configOf(calls: readonly string[]): Json {
+    return recordOf(at(this.stack.root.config, ...calls.flatMap((name) => ["module_calls", name, "module"])));
+  }
 
   #localPath(calls: readonly string[]): string | undefined {
     const path = calls.flatMap((name) => ["module", "module_calls", name]).slice(1);

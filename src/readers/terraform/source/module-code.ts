@@ -1,7 +1,9 @@
 import { join } from "node:path";
 import type { Parser } from "web-tree-sitter";
-import { HawserError } from "../../../values/failure.ts";
+import type { Json } from "../../json.ts";
 import { type Block, parseFile } from "./blocks.ts";
+import { jsonBlocks } from "./json-syntax.ts";
+import { blocksOnDemand } from "./outline.ts";
 
 /** What reading source needs of the world. */
 export interface SourceAccess {
@@ -36,15 +38,23 @@ function isOverride(name: string): boolean {
   return /(^|_)override\.(tf|tofu)(\.json)?$/.test(name);
 }
 
-export function readModuleCode(access: SourceAccess, folder: string): ModuleCode | undefined {
+function blocksIn(access: SourceAccess, folder: string, name: string, config: Json): readonly Block[] {
+  const file = join(folder, name);
+  const text = access.read(file) ?? "";
+  if (name.endsWith(".json")) return jsonBlocks(access.parser, file, text, config);
+  // Nearly all of a root is used, and a fault anywhere in it shows that it was edited after the plan.
+  return folder === access.root
+    ? parseFile(access.parser, file, text).blocks
+    : blocksOnDemand(access.parser, file, text);
+}
+
+/** `config` is what the plan records of the module. */
+export function readModuleCode(access: SourceAccess, folder: string, config: Json): ModuleCode | undefined {
   const names = codeFilesAmong(access.namesIn(folder));
   const blocks = new Map<string, Block>();
   const locals = new Map<string, Block>();
   for (const name of names) {
-    const file = join(folder, name);
-    if (name.endsWith(".json"))
-      throw new HawserError("input", `${file} is in Terraform's JSON syntax, which is not read.`);
-    for (const block of parseFile(access.parser, file, access.read(file) ?? "").blocks) {
+    for (const block of blocksIn(access, folder, name, config)) {
       const address = [...(block.type === "resource" ? [] : [block.type]), ...block.labels].join(".");
       if (block.type === "locals") for (const local of block.names) locals.set(local, block);
       else if (isOverride(name) && blocks.has(address)) blocks.get(address)?.override(block);
