@@ -7,12 +7,11 @@ import type { Json } from "../readers/json.ts";
 import { terraformDocument } from "../readers/terraform/document.ts";
 import type { SourceReading } from "../readers/terraform/source/index.ts";
 import { HawserError } from "../values/failure.ts";
+import { kindOf, type TextKind } from "./input-kind.ts";
 import { addSource, type SourceChoice } from "./plan-source.ts";
 
 /** Parsing takes several times this much memory, and Node's heap holds no more by default. */
 const MAX_BYTES = 250_000_000;
-
-type TextKind = "spec" | "template" | "manifest";
 
 export type Input =
   | (SourceFile & { readonly kind: TextKind })
@@ -41,20 +40,6 @@ function textOf(path: string): string {
   if (!/\S/.test(text))
     throw new HawserError("input", `${path} is empty. If a command was to write it, see whether that command failed.`);
   return text;
-}
-
-/** What fits nothing is taken for a spec, whose reader says best what is wrong with it. */
-async function kindOf(file: string, text: string): Promise<TextKind> {
-  const refuse = (sentence: string): never => {
-    throw new HawserError("input", `${file} ${sentence}`);
-  };
-  const hasKey = (key: string): boolean => new RegExp(`(^|[{,])[ \\t]*["']?${key}["']?\\s*:`, "m").test(text);
-  if (/\.(tf|tofu)$/.test(file)) refuse("is Terraform code: check what `tofu show -json PLAN` prints for its plan.");
-  if (/^\s*(\{\s*\}|\[\s*\]|null)\s*$/.test(text)) refuse("holds nothing to check.");
-  if (/^(region|environments)\s*:/m.test(text)) return "spec";
-  if (/apiVersion["']?\s*:\s*["']?eksctl\.io\//.test(text)) return "spec";
-  if ((await import("../readers/cloudformation/template.ts")).isTemplate(text)) return "template";
-  return hasKey("kind") && hasKey("metadata") ? "manifest" : "spec";
 }
 
 function templatesIn(folder: string): Input[] {

@@ -201,6 +201,11 @@ describe("large and broken inputs", () => {
     ["a failed plan", '{"format_version":"1.2","errored":true}', "failed part of the way"],
     ["Latin-1", Buffer.from(`# caf\u00e9\n${AWS_AUTH}`, "latin1"), "not UTF-8"],
     ["a plan inside another tool's JSON", `{"tool":"x","plan":${PLAN_TEXT}}`, "is JSON of no kind that Hawser knows"],
+    ["a package.json", '{"name":"a","version":"1","scripts":{},"dependencies":{}}', "is JSON of no kind"],
+    ["an IAM policy", '{"Version":"2012-10-17","Statement":[]}', "is JSON of no kind"],
+    ["a list of parameters", '[{"ParameterKey":"a","ParameterValue":"s3cr3t"}]', "is JSON of no kind"],
+    ["a manifest inside other JSON", `{"result":${JSON.stringify(parse(AWS_AUTH))}}`, "is JSON of no kind"],
+    ["a chart's values", "replicaCount: 2\nimage:\n  tag: a\nresources: {}\n", "is YAML of no kind"],
     [
       "a manifest that does not parse",
       AWS_AUTH.replace("  name:", "\tname:"),
@@ -221,8 +226,11 @@ describe("large and broken inputs", () => {
   });
 });
 
-test("a spec that holds a word of Terraform's is still a spec", async () => {
-  const spec = JSON.stringify({ name: "shop", region: "us-west-2", tags: { terraform_version: "1" } });
+test.each([
+  ["holds a word of Terraform's", '{"name":"shop","region":"us-west-2","tags":{"terraform_version":"1"}}'],
+  ["lacks its region", "name: shop\nnodes: {}\n"],
+  ["has slips in its keys", '{"nmae":"shop","regoin":"us-west-2"}'],
+])("a spec that %s is still a spec", async (_, spec) => {
   expect(await readInputs(join(folderWith({ spec }), "spec"))).toMatchObject([{ kind: "spec" }]);
 });
 

@@ -13,7 +13,8 @@ export function terraformDocument(text: string, file: string): Json | undefined 
   };
   if (/^\s*\{\s*"@level"/.test(text)) refuse("is the log of a run, not a plan");
   const document = recordOf(parse(text, refuse));
-  if (!SIGNS.some((key) => key in document)) return requireOtherKind(document, file);
+  // Another kind of file may hold such a key too, further down.
+  if (!SIGNS.some((key) => key in document)) return undefined;
   if (Number.parseInt(String(document.format_version), 10) > 1) {
     throw new HawserError("input", `${file} is in a format newer than 1, which is the last that Hawser reads.`);
   }
@@ -33,13 +34,4 @@ function parse(text: string, refuse: (problem: string) => never): unknown {
     const line = Number.isNaN(position) ? "" : ` on line ${text.slice(0, position).split("\n").length}`;
     return refuse(`is not valid JSON${line}`);
   }
-}
-
-/** A spec, a template or a manifest may hold such a key too, further down. */
-function requireOtherKind(document: Json, file: string): undefined {
-  if (["name", "region", "environments", "Resources", "kind"].some((key) => key in document)) return;
-  throw new HawserError(
-    "input",
-    `${file} is JSON of no kind that Hawser knows. It checks a spec, a Terraform plan or state, a CloudFormation template or Kubernetes manifests.`,
-  );
 }
