@@ -178,6 +178,7 @@ function healthy(): any {
     keyPolicy: [{ ...allow("kms:*"), Principal: "*" }],
     grants: [],
     dns: true,
+    dhcp: { "domain-name": "us-west-2.compute.internal", "domain-name-servers": "AmazonProvidedDNS" },
     subnets: [subnet("subnet-a", 0, "a", internal()), subnet("subnet-b", 1, "b", internal()), subnet("public", 2, "a")],
     routes: [{ DestinationCidrBlock: "0.0.0.0/0", NatGatewayId: "nat-1" }],
     nat: { NatGatewayId: "nat-1", SubnetId: "public", NatGatewayAddresses: [{ PublicIp: "198.51.100.7" }] },
@@ -241,7 +242,12 @@ function handlersOf(c: any): Handlers {
       InstanceTypeOfferings: ["a", "b"].map((zone) => ({ Location: `us-west-2${zone}` })),
     }),
     describeImages: () => ({ Images: [c.image] }),
-    describeVpcs: () => ({ Vpcs: [{ CidrBlock: "10.0.0.0/16" }] }),
+    describeVpcs: () => ({ Vpcs: [{ CidrBlock: "10.0.0.0/16", DhcpOptionsId: "dopt-1" }] }),
+    describeDhcpOptions: () => ({
+      DhcpOptions: [
+        { DhcpConfigurations: Object.entries(c.dhcp).map(([Key, Value]) => ({ Key, Values: [{ Value }] })) },
+      ],
+    }),
     describeVpcAttribute: () => ({ EnableDnsSupport: { Value: c.dns }, EnableDnsHostnames: { Value: true } }),
     describeVpcEndpoints: () => ({ VpcEndpoints: c.endpoints }),
     describeSubnets: () => ({ Subnets: c.subnets }),

@@ -170,6 +170,7 @@ export const FAKE_FAULTS: [rule: string, says: string, change: Change][] = [
     (c) => c.remove("Deployment", "ebs-csi-controller"),
   ],
   ["volume-unmountable", "fs-1 does not exist", withoutClass((c) => set(c, { mountTargets: {} }))],
+  ["vpc-dns", "leave out AmazonProvidedDNS", (c) => set(c.dhcp, { "domain-name-servers": "10.9.0.53" })],
   ["vpc-dns", "enableDnsSupport", (c) => set(c, { dns: false })],
   ["workload-identity-missing", "does not exist", (c) => delete c.roles.scaler],
   ["workload-identity-missing", "came after", (c) => set(c.find("Pod", "scaler-1").spec.containers[0], { env: [] })],

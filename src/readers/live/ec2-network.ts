@@ -3,6 +3,7 @@ import { allPages } from "../../clients/aws/pages.ts";
 import {
   all,
   type Cluster,
+  type DhcpOptions,
   type Fact,
   type Facts,
   known,
@@ -103,9 +104,28 @@ async function readVpc(calls: Calls, id: string): Promise<Listing<Vpc>> {
       cidrs: vpc instanceof Unknown ? unread(vpc) : all(rangesOf(vpc)),
       dnsSupport: mapFact(support, (answer) => answer?.EnableDnsSupport?.Value),
       dnsHostnames: mapFact(hostnames, (answer) => answer?.EnableDnsHostnames?.Value),
+      dhcp: vpc instanceof Unknown ? { domainName: vpc, servers: vpc } : await readDhcp(calls, vpc),
       endpoints: shared ? { ...listed, complete: unknown(`Another account owns ${id}, and its endpoints.`) } : listed,
     },
   ]);
+}
+
+async function readDhcp(calls: Calls, { DhcpOptionsId: id }: sdk.Vpc): Promise<DhcpOptions | undefined> {
+  // "default" is EC2's word for no set at all.
+  if (!id || id === "default") return undefined;
+  const ec2 = await calls.aws.ec2();
+  const options = await calls.lookUp(
+    "ec2:DescribeDhcpOptions",
+    async () => (await ec2.describeDhcpOptions({ DhcpOptionsIds: [id] })).DhcpOptions?.[0],
+  );
+  if (options === null) return undefined;
+  if (options instanceof Unknown) return { domainName: options, servers: options };
+  const valuesOf = (key: string): string[] =>
+    options.DhcpConfigurations?.find(({ Key }) => Key === key)?.Values?.flatMap(({ Value }) => Value ?? []) ?? [];
+  return {
+    domainName: valuesOf("domain-name").join(" ") || null,
+    servers: valuesOf("domain-name-servers").flatMap((value) => value.split(/\s*,\s*/)),
+  };
 }
 
 function rangesOf({ CidrBlock, CidrBlockAssociationSet = [] }: sdk.Vpc): string[] {

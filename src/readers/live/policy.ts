@@ -6,6 +6,7 @@ export const READ_ACTIONS = [
   "autoscaling:DescribeAutoScalingGroups",
   "autoscaling:DescribeLaunchConfigurations",
   "autoscaling:DescribeScalingActivities",
+  "ec2:DescribeDhcpOptions",
   "ec2:DescribeImages",
   "ec2:DescribeInstanceTypeOfferings",
   "ec2:DescribeInstanceTypes",
