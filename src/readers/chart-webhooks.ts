@@ -5,26 +5,31 @@ import { at, type Json, textOf } from "./json.ts";
 interface Served {
   readonly port: number;
   readonly setting?: string;
-  /** The switch that turns it off. */
-  readonly enabled?: string;
+  /** The switches that turn it off. The first that is set decides. */
+  readonly enabled?: readonly string[];
+  /** The chart has its webhooks ignore a failure. */
   readonly optional?: true;
 }
 
+/** From the `values.yaml` of each chart, and for istiod and Linkerd from their templates. */
 const SERVED: ReadonlyMap<string, Served> = new Map<string, Served>([
   ["cloudnative-pg", { port: 9443, setting: "webhook.port" }],
-  ["eck-operator", { port: 9443, setting: "webhook.port", enabled: "webhook.enabled", optional: true }],
+  ["eck-operator", { port: 9443, setting: "webhook.port", enabled: ["webhook.enabled"], optional: true }],
   ["gatekeeper", { port: 8443, setting: "controllerManager.port" }],
   [
     "ingress-nginx",
-    { port: 8443, setting: "controller.admissionWebhooks.port", enabled: "controller.admissionWebhooks.enabled" },
+    { port: 8443, setting: "controller.admissionWebhooks.port", enabled: ["controller.admissionWebhooks.enabled"] },
   ],
   ["istiod", { port: 15017 }],
-  ["keda", { port: 6443, setting: "service.portHttpsTarget" }],
+  ["keda", { port: 6443, setting: "service.portHttpsTarget", enabled: ["metricsServer.enabled"] }],
   ["kyverno", { port: 9443, setting: "admissionController.webhookServer.port" }],
-  ["linkerd-control-plane", { port: 8443 }],
-  ["opentelemetry-operator", { port: 9443, setting: "manager.ports.webhookPort", enabled: "admissionWebhooks.create" }],
+  ["linkerd-control-plane", { port: 8443, optional: true }],
+  [
+    "opentelemetry-operator",
+    { port: 9443, setting: "manager.ports.webhookPort", enabled: ["admissionWebhooks.create"] },
+  ],
   ["prometheus-adapter", { port: 6443, setting: "listenPort" }],
-  ["vault", { port: 8080, setting: "injector.port", enabled: "injector.enabled", optional: true }],
+  ["vault", { port: 8080, setting: "injector.port", enabled: ["injector.enabled", "global.enabled"], optional: true }],
 ]);
 
 function settingOf(values: Json, path: string | undefined): string | undefined {
@@ -36,7 +41,8 @@ export function webhookOfChart(chart: string, values: Fact<Json>): Omit<Webhook,
   if (!served) return undefined;
   const optional = served.optional === true;
   if (!isKnown(values)) return { podPort: served.setting ? values : served.port, optional };
-  if (settingOf(values, served.enabled) === "false") return undefined;
+  const switches = served.enabled?.map((path) => settingOf(values, path));
+  if (switches?.find((value) => value === "true" || value === "false") === "false") return undefined;
   return { podPort: Number(settingOf(values, served.setting) || served.port) || undefined, optional };
 }
 

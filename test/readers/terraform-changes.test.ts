@@ -41,6 +41,9 @@ test.each([
   ["ingress-nginx", {}, [8443]],
   ["ingress-nginx", { values: ["controller: { admissionWebhooks: { port: 9443 } }"] }, [9443]],
   ["ingress-nginx", { set: [{ name: "controller.admissionWebhooks.enabled", value: "false" }] }, []],
+  ["keda", { values: ["metricsServer: { enabled: false }"] }, []],
+  ["vault", { values: ["global: { enabled: false }"] }, []],
+  ["vault", { values: ["global: { enabled: false }\ninjector: { enabled: true }"] }, [8080]],
   ["redis", {}, []],
 ])("the webhook of %s with %j", (chart, more, ports) => {
   expect(read({ ...cluster(), ...release(chart, more) }).webhooks.items.map(({ podPort }) => podPort)).toEqual(ports);

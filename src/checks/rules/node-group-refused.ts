@@ -32,7 +32,10 @@ function judgeSize(group: NodeGroup): Verdict {
   );
 }
 
-/** Each setting of a group, and that of a template which rules it out. With none, any template does. */
+/**
+ * Each setting of a group, and that of a template which rules it out. With none, any template does.
+ * https://docs.aws.amazon.com/eks/latest/userguide/launch-templates.html
+ */
 const RULED_OUT: Readonly<Record<GroupSetting, TemplateSetting | undefined>> = {
   "disk size": undefined,
   "remote access": undefined,
