@@ -7,6 +7,7 @@ import { copyRoot, detachCopy } from "../../src/rehearse/copy.ts";
 import { strippedEnvironment } from "../../src/rehearse/environment.ts";
 import { outsideActs, requireNoPostRenderer } from "../../src/rehearse/outside-acts.ts";
 import { installProviders } from "../../src/rehearse/providers.ts";
+import { readRegistries } from "../../src/rehearse/registries.ts";
 import { engineConfig } from "../../src/sandbox/index.ts";
 import { folderWith, hawser } from "../support/cli.ts";
 
@@ -152,6 +153,31 @@ describe("providers", () => {
     let tries = 0;
     await expect(installProviders(() => Promise.reject(new Error(`try ${++tries}`)))).rejects.toThrow("try 1");
   });
+});
+
+test("the user's hosts and mirrors are kept, without their tokens, helpers and builds of providers", async () => {
+  const HOME = folderWith({
+    ".terraformrc": `credentials "corp.test" { token = "s3cr3t" }
+credentials_helper "s3cr3t" {}
+plugin_cache_dir = "/s3cr3t"
+provider_installation {
+  dev_overrides { aws = "/s3cr3t" }
+  filesystem_mirror { path = "vendor" }
+  network_mirror {
+    url     = "https://mirror.test/"
+    exclude = ["corp.test/*/*"]
+  }
+}`,
+    ".terraform.d/corp.tfrc": `host "corp.test" {
+  services = { "modules.v1" = "https://corp.test/m/", "tfe.v2" = "https://corp.test/s3cr3t/" }
+}`,
+  });
+  const { hosts, providerSources } = readRegistries(await openSource("/infra"), { HOME });
+  const config = hosts + engineConfig([], providerSources);
+  expect(config).toContain('"modules.v1" = "https://corp.test/m/"');
+  expect(config).toMatch(/path = "\/infra\/vendor"\n\s+exclude = .*hashicorp\/aws"/);
+  expect(config).toMatch(/url = "https:\/\/mirror.test\/"\n\s+exclude = \["corp.test\/\*\/\*",.*hashicorp\/aws"/);
+  expect(config).not.toMatch(/s3cr3t|direct \{/);
 });
 
 const RUNS = 'data "external" "a" {}\nresource "null_resource" "a" {\n  provisioner "local-exec" {}\n}';

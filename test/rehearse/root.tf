@@ -24,16 +24,14 @@ resource "aws_subnet" "main" {
   cidr_block        = "10.8.${count.index}.0/24"
 }
 
-resource "aws_iam_role" "cluster" {
-  assume_role_policy = jsonencode({
-    Version   = "2012-10-17"
-    Statement = [{ Effect = "Allow", Action = "sts:AssumeRole", Principal = { Service = "eks.amazonaws.com" } }]
-  })
+module "role" {
+  source  = "modules.test/team/role/aws"
+  version = "~> 1.0"
 }
 
 resource "aws_eks_cluster" "main" {
   name     = var.name
-  role_arn = aws_iam_role.cluster.arn
+  role_arn = module.role.arn
   vpc_config {
     subnet_ids = aws_subnet.main[*].id
   }
