@@ -45,7 +45,7 @@ export async function race(runs: number, ...contenders: Array<() => Promise<Samp
 }
 
 export function show({ seconds, megabytes }: Sample) {
-  return `${seconds.toFixed(seconds < 10 ? 2 : 1)} s, ${Math.round(megabytes)} MB`;
+  return `${seconds.toFixed(seconds < 0.2 ? 3 : seconds < 10 ? 2 : 1)} s, ${Math.round(megabytes)} MB`;
 }
 
 export function row(...cells: string[]) {

@@ -1,8 +1,8 @@
 // Measures Hawser beside each peer, and prints the tables of docs/benchmarks.md.
 // Usage: npm run bench -- [offline] [sandbox] [charts] [scale]
-import { copyFileSync, cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { execa } from "execa";
 import ts from "typescript";
 import { parse, stringify } from "yaml";
 import { installExtraPrograms, installPrograms, startSandbox, stopSandbox } from "../src/sandbox/index.ts";
@@ -11,6 +11,7 @@ import { examplePath } from "../test/support/examples.ts";
 import { judge } from "../test/support/judges.ts";
 import { withCharts } from "./charts.ts";
 import { type Command, race, row, type Sample, show, timed, times } from "./measure.ts";
+import { makePlans, type PlanFiles } from "./plans.ts";
 
 const QUICK_RUNS = 7;
 const SLOW_RUNS = 3;
@@ -40,16 +41,44 @@ function compiledCdkApp() {
   return app;
 }
 
-async function withoutSandbox() {
+async function ofSpec(node: string) {
   const app = compiledCdkApp();
-  const [check, build, synth] = await race(
+  const uncached = { cwd, env: { ...offline.env, NODE_DISABLE_COMPILE_CACHE: "1" } };
+  const [check, build, cold, bare, synth] = await race(
     QUICK_RUNS,
-    () => timed(hawser("check"), offline),
-    () => timed(hawser("build", "--out", "built"), offline),
-    () => timed([process.execPath, app], offline),
+    () => timed([node, CLI, "check"], offline),
+    () => timed([node, CLI, "build", "--out", "built"], offline),
+    () => timed([node, CLI, "check"], uncached),
+    () => timed([node, "-e", "0"], offline),
+    () => timed([node, app], offline),
   );
-  faster("`check` of the spec", check!, "CDK synth", synth!);
-  faster("`build` of the spec", build!, "CDK synth", synth!);
+  const on = `on Node ${Number.parseInt(execFileSync(node, ["-p", "process.versions.node"], { encoding: "utf8" }), 10)}`;
+  for (const [work, ours] of Object.entries({ "`check` of the spec": check!, "`build`": build! })) {
+    faster(`${work}, ${on}`, ours, "CDK synth", synth!);
+    row("", "", "A bare start", show(bare!), `${times(ours.seconds, bare!.seconds)} its time`);
+  }
+  faster(`\`check\` with no cached code, ${on}`, cold!, "CDK synth", synth!);
+}
+
+async function ofPlan(what: string, { plan, source }: PlanFiles) {
+  const checkov = await judge("checkov=3.2.489", "checkov");
+  const [alone, withSource, theirs] = await race(
+    QUICK_RUNS,
+    () => timed(hawser("check", plan, "--no-source"), offline, [0, 1]),
+    () => timed(hawser("check", plan, "--source", source), offline, [0, 1]),
+    () =>
+      timed([checkov, "--file", plan, "--framework", "terraform_plan", "--skip-download", "--quiet"], offline, [0, 1]),
+  );
+  faster(`\`check\` of ${what}`, alone!, "checkov", theirs!);
+  faster("The same, with its source", withSource!, "checkov", theirs!);
+}
+
+async function withoutSandbox() {
+  await ofSpec(process.execPath);
+  await ofSpec(await judge("nodejs=24.16.0", "node"));
+  const plans = await makePlans(cwd);
+  await ofPlan("the spec's plan", plans.reference);
+  await ofPlan("a plan of terraform-aws-eks", plans.module);
 
   await installExtraPrograms();
   const aws = join((await installPrograms()).bin, "aws");
@@ -69,33 +98,10 @@ async function plannedSandbox() {
   const env = { ...sandbox.env, TF_VAR_hawser_command: JSON.stringify(hawser()) };
   const tofu = (...args: string[]) =>
     timed([sandbox.engine, ...args], { cwd: join(cwd, ".hawser/sandbox/specs/hawser/terraform"), env });
-  return { tofu, root: { cwd: join(cwd, ".hawser/sandbox/specs/hawser/terraform"), env }, engine: sandbox.engine };
-}
-
-async function checkOfPlan() {
-  const { root, engine, tofu } = await plannedSandbox();
-  await tofu("plan", "-out=first.tfplan");
-  writeFileSync(join(cwd, "plan.json"), (await execa(engine, ["show", "-json", "first.tfplan"], root)).stdout);
-  cpSync(root.cwd, join(cwd, "source"), { recursive: true, filter: (path) => !path.endsWith(".terraform") });
-  await stopSandbox(cwd);
-  const checkov = await judge("checkov=3.2.489", "checkov");
-  const [ours, withSource, theirs] = await race(
-    QUICK_RUNS,
-    () => timed(hawser("check", "plan.json"), offline, [0, 1]),
-    () => timed(hawser("check", "plan.json", "--source", "source"), offline, [0, 1]),
-    () =>
-      timed(
-        [checkov, "--file", "plan.json", "--framework", "terraform_plan", "--skip-download", "--quiet"],
-        offline,
-        [0, 1],
-      ),
-  );
-  faster("`check` of its plan", ours!, "checkov", theirs!);
-  faster("The same, with its source", withSource!, "checkov", theirs!);
+  return { tofu };
 }
 
 async function inSandbox() {
-  await checkOfPlan();
   let engine: Awaited<ReturnType<typeof plannedSandbox>>;
   const [bare, apply] = await race(
     SLOW_RUNS,
