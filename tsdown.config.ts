@@ -45,10 +45,11 @@ const alias = { yaml: inLibraries("yaml/browser/index.js") };
 
 /** Left alone, `check` would load a hundred small chunks. Each of these takes along what those before it have left. */
 const groups = Object.entries({
-  policies: /managed-policies\.generated/,
   values: /src[\\/]values[\\/]|src[\\/]spec[\\/]faults/,
   yaml: /node_modules[\\/]yaml[\\/]/,
-  eks: /src[\\/](iam|eks)[\\/]/,
+  eks: /src[\\/](iam|eks)[\\/](?!managed-policies)/,
+  // Alone they are ASCII, which needs no decoding.
+  "managed-policies": /src[\\/]eks[\\/]managed-policies/,
   checks: /src[\\/](facts|checks)[\\/]/,
   spec: /src[\\/]spec[\\/](schema|parse|lock)/,
   design: /src[\\/](design|render)[\\/]/,
@@ -71,8 +72,6 @@ export default defineConfig([
     format: "cjs",
     // Its ES module declares a `require` of its own, which would hide the one that CommonJS has.
     alias: { ...alias, "web-tree-sitter": inLibraries("web-tree-sitter/web-tree-sitter.cjs") },
-    // It would move the long text of the policies into a chunk that must be decoded as UTF-8.
-    inputOptions: { optimization: { inlineConst: false } },
     outputOptions: { dynamicImportInCjs: false, comments: { jsdoc: false }, codeSplitting: { groups } },
     copy: [
       { from: "src/sandbox/moto/*.py", to: "dist/moto" },

@@ -13,14 +13,21 @@ const BITS = { ipv4: 32, ipv6: 128 } as const;
 /** Reads a range, or one address as a range of its own. Host bits are dropped. */
 export function parseCidr(text: string): Cidr | undefined {
   const [, host = "", length] = /^([\da-f.:]+)(?:\/(\d{1,3}))?$/i.exec(text) ?? [];
-  // The library also takes the forms of inet_aton, such as 10.1, which AWS does not.
-  if (!ipaddr.IPv4.isValidFourPartDecimal(host) && !ipaddr.IPv6.isValid(host)) return undefined;
-  const address = ipaddr.parse(host);
-  const family = address.kind();
+  const bytes = bytesOf(host);
+  if (!bytes) return undefined;
+  const family = bytes.length === 4 ? "ipv4" : "ipv6";
   const prefix = Number(length ?? BITS[family]);
   if (prefix > BITS[family]) return undefined;
-  const number = address.toByteArray().reduce((sum, byte) => sum * 256n + BigInt(byte), 0n);
+  const number = bytes.reduce((sum, byte) => sum * 256n + BigInt(byte), 0n);
   return { family, prefix, start: number - (number % sizeOf({ family, prefix })) };
+}
+
+/** The library also takes the forms of inet_aton, such as 10.1, which AWS does not. */
+function bytesOf(host: string): number[] | undefined {
+  if (host.includes(":")) return ipaddr.IPv6.isValid(host) ? ipaddr.IPv6.parse(host).toByteArray() : undefined;
+  const parts = host.split(".");
+  const isByte = (part: string): boolean => /^(0|[1-9]\d*)$/.test(part) && Number(part) < 256;
+  return parts.length === 4 && parts.every(isByte) ? parts.map(Number) : undefined;
 }
 
 function sizeOf({ family, prefix }: Omit<Cidr, "start">): bigint {
