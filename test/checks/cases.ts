@@ -528,7 +528,14 @@ export const CASES: Record<string, Cases> = {
   },
   "node-to-node-blocked": {
     errors: [["53 closed", (p) => onlyFromCluster(p, [54, 65535]), "DNS on TCP 53"]],
-    warnings: [["another port closed", (p) => onlyFromCluster(p, [53, 53], [1025, 65535]), "TCP 80"]],
+    warnings: [
+      ["another port closed", (p) => onlyFromCluster(p, [53, 53], [1025, 65535]), "TCP 80"],
+      [
+        "53 closed where a taint keeps CoreDNS away",
+        (p) => [onlyFromCluster(p, [1025, 65535]), set(p.batch, { taints: [{ key: "gpu", effect: "NoSchedule" }] })],
+        "TCP 80",
+      ],
+    ],
     passes: [["one shared group", (p) => set(p.batch, { securityGroups: ["sg-eks"] })]],
   },
   "principal-arn-form": {

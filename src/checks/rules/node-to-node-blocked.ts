@@ -2,7 +2,7 @@ import { known, type Unknown } from "../../facts/index.ts";
 import type { CheckContext } from "../context.ts";
 import type { Compute } from "../derive/compute.ts";
 import { COMPUTE, computeInVpc, computeSubject, namesOf, runsAddons } from "../derive/compute.ts";
-import { corednsPods, profileFor } from "../derive/placement.ts";
+import { corednsPods, obstacleOn, profileFor } from "../derive/placement.ts";
 import {
   allows,
   type Closed,
@@ -68,8 +68,11 @@ export const nodeToNodeBlocked: Rule = {
 };
 
 function mayServeDns(context: CheckContext, compute: Compute): boolean {
-  const profile = known(profileFor(context, corednsPods(context)));
-  return profile ? compute === profile : runsAddons(compute);
+  const pods = corednsPods(context);
+  const profile = known(profileFor(context, pods));
+  if (profile) return compute === profile;
+  const tolerations = known(pods.tolerations);
+  return runsAddons(compute) && !(tolerations && obstacleOn(compute, tolerations));
 }
 
 interface Blocker {
