@@ -65,6 +65,7 @@ export default defineConfig([
     },
     alias,
     shims: true,
+    plugins: [licences("dist/SANDBOX-THIRD-PARTY-LICENSES.txt")],
   },
   {
     ...shared,

@@ -33,6 +33,10 @@ const ENVIRONMENT = [
   ],
   ["`KUBECONFIG`", "The file that `hawser kubeconfig` adds to"],
   ["`NO_COLOR`", "No colours"],
+  [
+    "`NODE_DISABLE_COMPILE_CACHE`",
+    "Hawser keeps no compiled code in `hawser/code` of your cache folder, and starts slower",
+  ],
   ["`HAWSER_DEBUG`", "Adds a stack trace to an error"],
 ];
 
