@@ -53,7 +53,7 @@ const groups = Object.entries({
   checks: /src[\\/](facts|checks)[\\/]/,
   spec: /src[\\/]spec[\\/](schema|parse|lock)/,
   design: /src[\\/](design|render)[\\/]/,
-}).map(([name, test], index) => ({ name, test, priority: -index }));
+}).map(([name, test], index, all) => ({ name, test, priority: all.length - index }));
 
 export default defineConfig([
   {
@@ -65,7 +65,7 @@ export default defineConfig([
     },
     alias,
     shims: true,
-    plugins: [licences("dist/SANDBOX-THIRD-PARTY-LICENSES.txt")],
+    plugins: [licences("dist/sandbox/THIRD-PARTY-LICENSES.txt")],
   },
   {
     ...shared,
