@@ -14,6 +14,14 @@ export interface DaemonRecord {
   readonly endpoint: string;
   /** The bearer token for control calls. */
   readonly secret: string;
+  readonly habits?: HabitSettings;
+}
+
+/** Gives a sandbox AWS's delays, rate limits, pages and shortages. */
+export interface HabitSettings {
+  readonly seed: number;
+  /** How many times faster than AWS it is. */
+  readonly scale: number;
 }
 
 /** The name under which a daemon's process shows. */
@@ -86,7 +94,7 @@ export interface Conditions {
   readonly refuse?: Readonly<Record<string, string>>;
   /** This machine is outside the VPC, so that a private endpoint does not answer it. */
   readonly outside?: boolean;
-  /** How long EKS waits for nodes and pods, where the real one takes 15 minutes. @default 120000 */
+  /** How long EKS waits for nodes and pods, where the real one takes 15 minutes. @default 120000, or 15 minutes to scale if that is longer */
   readonly patienceMs?: number;
 }
 

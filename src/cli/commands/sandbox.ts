@@ -18,8 +18,11 @@ export function addSandboxCommand(program: Command): void {
   sandbox
     .command("up")
     .description("start the sandbox, and install its programs on first use")
-    .addHelpText("after", examples(EXAMPLES.up))
-    .action(async () => (await load()).up());
+    .option("--habits", "behave as AWS does: take time, lag, throttle, page and run short of instances")
+    .option("--seed <number>", "decides each delay and shortage; implies --habits (default: 1)")
+    .option("--scale <times>", "how many times faster than AWS; implies --habits (default: 30)")
+    .addHelpText("after", examples(EXAMPLES.up, "hawser sandbox up --habits      # with AWS's delays and limits"))
+    .action(async (options) => (await load()).up(options));
   sandbox
     .command("down")
     .description("stop the sandbox and discard its clusters, state and kubeconfig")

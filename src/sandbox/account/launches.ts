@@ -3,14 +3,14 @@ import { partitionOf } from "../../values/partition.ts";
 import type { World } from "../model/world.ts";
 import { ACCOUNT } from "../protocol.ts";
 import { mayEncryptWith } from "./keys.ts";
-import type { Moto } from "./moto.ts";
 import { obstacleTo } from "./obstacles.ts";
 import type { RegionView, ScalingGroup, View } from "./view.ts";
 
 const NO_CAPACITY = "We currently do not have sufficient capacity in the Availability Zone you requested.";
 
 /** Launches one instance for each Auto Scaling group that is short of its capacity, or records why it cannot. */
-export async function launchMissing({ moto, regionConditions, clusters }: World, view: View): Promise<void> {
+export async function launchMissing(world: World, view: View): Promise<void> {
+  const { moto, regionConditions, clusters } = world;
   for (const [region, network] of Object.entries(view.regions)) {
     for (const [name, group] of Object.entries(network.scalingGroups)) {
       if (!group.launches || group.capacity >= group.size.desiredSize) continue;
@@ -21,7 +21,7 @@ export async function launchMissing({ moto, regionConditions, clusters }: World,
       const failure =
         groupObstacle(view, region, group) ??
         (isUnlucky ? NO_CAPACITY : undefined) ??
-        (await launch(moto, region, network, name, group, leaving));
+        (await launch(world, region, network, name, group, leaving));
       if (failure === undefined || failure === group.failure) continue;
       const description = `Launching a new EC2 instance.  Status Reason: ${failure}`;
       await moto.change("record_activity", { region, name, description, failure });
@@ -29,8 +29,8 @@ export async function launchMissing({ moto, regionConditions, clusters }: World,
   }
 }
 
-function launch(
-  moto: Moto,
+async function launch(
+  { moto, habits }: World,
   region: string,
   network: RegionView,
   name: string,
@@ -44,6 +44,8 @@ function launch(
       .reduce((sum, id) => sum + (leaving.includes(id) ? -1 : 1), 0);
   const [emptiest] = group.subnetIds.toSorted((a, b) => load(a) - load(b));
   const { instanceType, weight = null, spot } = group;
+  const shortage = habits.shortageOf(region, `${network.subnets[emptiest ?? ""]?.zone}`, `${instanceType}`);
+  if (shortage) return `${shortage} Launching EC2 instance failed.`;
   return moto
     .change("launch", { region, name, subnet_id: emptiest, instance_type: instanceType, weight, spot })
     .then(() => undefined, messageOf);

@@ -30,24 +30,32 @@ const SETTINGS = {
   PYTHONDONTWRITEBYTECODE: "1",
 };
 
+interface Owner {
+  onChange(): void;
+  onExit(): void;
+  /** The account without what does not work yet. */
+  propagated(view: View): View;
+}
+
 /** The process that holds the state of every service but EKS and STS. */
 export class Moto {
   private readonly port: number;
-  private readonly onChange: () => void;
+  private readonly owner: Owner;
   private readonly opened = new Map<string, Promise<unknown>>();
   private snapshot: Promise<View> | undefined;
+  private inEffect: Promise<View> | undefined;
 
-  private constructor(port: number, onChange: () => void) {
+  private constructor(port: number, owner: Owner) {
     this.port = port;
-    this.onChange = onChange;
+    this.owner = owner;
   }
 
-  static async start(programs: string, events: { onChange(): void; onExit(): void }): Promise<Moto> {
+  static async start(programs: string, owner: Owner): Promise<Moto> {
     const script = join(dirname(createRequire(import.meta.url).resolve("#cli")), "moto", "server.py");
     const child = spawn(join(programs, "python"), [script], { env: SETTINGS, stdio: ["pipe", "pipe", "inherit"] });
-    child.once("exit", events.onExit);
+    child.once("exit", owner.onExit);
     const [port] = await once(child.stdout, "data");
-    return new Moto(Number(String(port)), events.onChange);
+    return new Moto(Number(String(port)), owner);
   }
 
   async forward({ method, url, headers, body }: HttpRequest): Promise<HttpAnswer> {
@@ -77,13 +85,25 @@ export class Moto {
 
   changed(): void {
     this.snapshot = undefined;
-    this.onChange();
+    this.propagated();
+  }
+
+  /** To be called when something has begun or ended its wait. */
+  propagated(): void {
+    this.inEffect = undefined;
+    this.owner.onChange();
+  }
+
+  /** The account as nodes, pods and AWS's other services meet it. */
+  view(): Promise<View> {
+    this.inEffect ??= this.latest().then(this.owner.propagated);
+    return this.inEffect;
   }
 
   /** Never older than the last change. */
-  view(): Promise<View> {
+  latest(): Promise<View> {
     this.snapshot ??= this.ask<View>("snapshot").catch((error) => {
-      this.snapshot = undefined;
+      [this.snapshot, this.inEffect] = [undefined, undefined];
       throw error;
     });
     return this.snapshot;

@@ -12,7 +12,7 @@ import type { Actor } from "../pods/calls.ts";
 import { resolveGroups, resolveSubnets } from "../provisioning/classes.ts";
 import { refusalOf } from "../provisioning/failures.ts";
 import type { NodeClass } from "../provisioning/kinds.ts";
-import { CAPACITY_LABEL, TYPE_LABEL } from "../provisioning/kinds.ts";
+import { CAPACITY_LABEL, TYPE_LABEL, ZONE_LABEL } from "../provisioning/kinds.ts";
 import type { Offer, Provider, Resolved, Wish } from "../provisioning/provider.ts";
 import { failing, HOLDS } from "../provisioning/status.ts";
 import { AUTO_GROUP, CLUSTER_TAG, requireCreation, requireRight } from "./role.ts";
@@ -89,6 +89,8 @@ async function launch(round: Round, nodeClass: NodeClass, wish: Wish, offer: Off
   const key = nodeClass.spec.ephemeralStorage?.kmsKeyID;
   if (key && !mayEncryptWith(view, region, key, description.roleArn ?? ""))
     throw new Error("Client.InvalidKMSKey.InvalidState: The KMS key provided is in an incorrect state");
+  const shortage = world.habits.shortageOf(region, `${offer.labels[ZONE_LABEL]}`, `${offer.labels[TYPE_LABEL]}`);
+  if (shortage) throw new Error(`InsufficientInstanceCapacity: ${shortage}`);
   const id = await world.moto.change<string>("launch_managed", {
     ...{ region, cluster: name, subnet_id: offer.subnetId, instance_type: offer.labels[TYPE_LABEL] },
     role_arn: roleOf(round, nodeClass)?.arn,
@@ -96,6 +98,7 @@ async function launch(round: Round, nodeClass: NodeClass, wish: Wish, offer: Off
     spot: offer.labels[CAPACITY_LABEL] === "spot",
     tags: tagsOf(round, nodeClass, wish.pool),
   });
+  world.habits.begin("boot", region, id);
   const instance = regionIn(await world.moto.view(), region).instances[id];
   if (instance)
     world.machines.set(

@@ -23,7 +23,7 @@ export async function authenticate(world: World, cluster: Cluster, token: string
     gatewayHost: new URL(world.endpoint).host,
     findSession: (id) => world.sessions.find(id, cluster.region, () => world.moto.view()),
   });
-  const mapping = session && (await mappingOf(cluster, session.identity));
+  const mapping = session && (await mappingOf(world, cluster, session.identity));
   if (!session || !mapping) return undefined;
   const { arn, principalId, sessionName = "" } = session.identity;
   const values: Record<string, string | undefined> = {
@@ -49,11 +49,11 @@ export async function authenticate(world: World, cluster: Cluster, token: string
   };
 }
 
-async function mappingOf(cluster: Cluster, identity: Identity): Promise<Mapping | undefined> {
+async function mappingOf({ habits }: World, cluster: Cluster, identity: Identity): Promise<Mapping | undefined> {
   const canonical = principalOfCaller(identity.arn);
   // An entry is bound to the principal's id, so it does not serve a role that was deleted and made again.
   const entry = [...cluster.entries.values()].find(({ principalId }) => principalId === identity.principalId);
-  if (entry) {
+  if (entry && !habits.isUnderWay("accessEntry", `${cluster.name} ${entry.description.principalArn}`)) {
     const { username, kubernetesGroups, principalArn } = entry.description;
     return { username, groups: kubernetesGroups, entry: principalArn };
   }

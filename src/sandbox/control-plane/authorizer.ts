@@ -3,6 +3,7 @@ import type { ResourceAttributes, SubjectAccessReviewSpec } from "kubernetes-typ
 import type { ClusterRole, PolicyRule } from "kubernetes-types/rbac/v1.d.ts";
 import { nameInArn } from "../../values/arn.ts";
 import type { Cluster } from "../model/cluster.ts";
+import type { World } from "../model/world.ts";
 import { ENTRY_KEY } from "./authenticator.ts";
 
 /** Each access policy's rules, or the built-in ClusterRole that it mirrors. */
@@ -20,10 +21,16 @@ export const ACCESS_POLICIES: Readonly<Record<string, string | PolicyRule[]>> = 
 };
 
 /** Whether an access policy allows what RBAC did not. */
-export async function authorize(cluster: Cluster, review: SubjectAccessReviewSpec): Promise<boolean> {
-  const policies = cluster.entries.get(review.extra?.[ENTRY_KEY]?.[0] ?? "")?.policies.values() ?? [];
+export async function authorize(
+  { habits }: World,
+  cluster: Cluster,
+  review: SubjectAccessReviewSpec,
+): Promise<boolean> {
+  const principalArn = review.extra?.[ENTRY_KEY]?.[0] ?? "";
+  const policies = cluster.entries.get(principalArn)?.policies.values() ?? [];
   const attributes = review.resourceAttributes;
   for (const policy of policies) {
+    if (habits.isUnderWay("accessEntry", `${cluster.name} ${principalArn} ${policy.policyArn}`)) continue;
     if (!covers(policy, attributes?.namespace)) continue;
     const name = nameInArn(policy.policyArn ?? "");
     if (name === "AmazonEKSClusterAdminPolicy") return true;

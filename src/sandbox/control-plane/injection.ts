@@ -1,6 +1,7 @@
 import type { Container, Pod, PodSpec, ServiceAccount } from "kubernetes-types/core/v1.d.ts";
 import { POD_IDENTITY_AUDIENCE } from "../account/federation.ts";
 import type { Cluster } from "../model/cluster.ts";
+import type { World } from "../model/world.ts";
 import { tolerate } from "./kube-client.ts";
 
 interface Injection {
@@ -21,8 +22,14 @@ const POD_IDENTITY: Injection = {
   variables: { AWS_CONTAINER_CREDENTIALS_FULL_URI: "http://169.254.170.23/v1/credentials" },
 };
 
-async function injectionFor(cluster: Cluster, namespace: string, name: string): Promise<Injection | undefined> {
-  if (cluster.associationFor(namespace, name)) return POD_IDENTITY;
+async function injectionFor(
+  { habits }: World,
+  cluster: Cluster,
+  namespace: string,
+  name: string,
+): Promise<Injection | undefined> {
+  const isKnown = !habits.isUnderWay("podIdentity", `${cluster.name} ${namespace} ${name}`);
+  if (isKnown && cluster.associationFor(namespace, name)) return POD_IDENTITY;
   const path = `/api/v1/namespaces/${namespace}/serviceaccounts/${name}`;
   const annotations = (await cluster.plane.admin.request<ServiceAccount>("GET", path).catch(tolerate(404)))?.metadata
     ?.annotations;
@@ -40,11 +47,12 @@ async function injectionFor(cluster: Cluster, namespace: string, name: string): 
 
 /** The spec that EKS's webhook gives a new pod, if it changes it. */
 export async function withCredentials(
+  world: World,
   cluster: Cluster,
   namespace: string,
   { metadata, spec }: Pod,
 ): Promise<PodSpec | undefined> {
-  const injection = await injectionFor(cluster, namespace, spec?.serviceAccountName ?? "default");
+  const injection = await injectionFor(world, cluster, namespace, spec?.serviceAccountName ?? "default");
   if (!spec || !injection) return undefined;
   const { volume, folder, file, audience } = injection;
   const skipped = metadata?.annotations?.["eks.amazonaws.com/skip-containers"]?.split(",") ?? [];

@@ -54,13 +54,13 @@ async function answer(world: World, cluster: Cluster, request: IncomingMessage):
 }
 
 async function verdictOn(world: World, cluster: Cluster, { kind, spec, request }: Review): Promise<object> {
-  if (kind === "SubjectAccessReview") return { status: { allowed: await authorize(cluster, spec) } };
+  if (kind === "SubjectAccessReview") return { status: { allowed: await authorize(world, cluster, spec) } };
   if (kind === "TokenReview") {
     const user = await authenticate(world, cluster, spec.token);
     return { status: { authenticated: user !== undefined, user } };
   }
   const { namespace, object: pod } = request;
-  const value = await withCredentials(cluster, namespace, pod);
+  const value = await withCredentials(world, cluster, namespace, pod);
   const changes = [
     ...(value ? [{ op: "replace", path: "/spec", value }] : []),
     ...fargatePatch(cluster, namespace, pod),

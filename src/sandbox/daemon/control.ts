@@ -1,7 +1,7 @@
 /** The calls that Hawser's own commands and tests make to the daemon. */
 
 import { releasedImages } from "../account/images.ts";
-import { PATIENCE_MS, type World } from "../model/world.ts";
+import { patienceOf, type World } from "../model/world.ts";
 import { unmodelledIn } from "../pods/programs.ts";
 import type { ClusterSummary, Conditions, RegionConditions, WantedStandIns } from "../protocol.ts";
 
@@ -27,7 +27,7 @@ async function makeStandIns({ moto }: World, wanted: WantedStandIns): Promise<st
 }
 
 function setConditions(world: World, conditions: Conditions): object {
-  world.conditions = { patienceMs: PATIENCE_MS, ...conditions };
+  world.conditions = { patienceMs: patienceOf(world.habits), ...conditions };
   world.wake();
   return {};
 }
@@ -65,5 +65,6 @@ export const CONTROL_CALLS: ReadonlyMap<string, (world: World, input: never) => 
     "region-conditions": setRegionConditions,
     "close-region": closeRegion,
     calls: ({ calls }: World): object => Object.fromEntries(calls),
+    throttled: ({ buckets }: World): object => Object.fromEntries(buckets.refused),
   }),
 );

@@ -12,9 +12,13 @@ import { Sessions } from "../account/sessions.ts";
 import { listenOnLoopback } from "../control-plane/front-door.ts";
 import { certificateHosts } from "../gateway/certificates.ts";
 import { answerAws } from "../gateway/gateway.ts";
+import { Buckets } from "../habits/buckets.ts";
+import { Habits } from "../habits/habits.ts";
+import { Pages } from "../habits/pages.ts";
+import { propagated } from "../habits/propagation.ts";
 import { sandboxFiles } from "../host/files.ts";
-import { PATIENCE_MS, type World } from "../model/world.ts";
-import { CONTROL_PATH, type DaemonRecord, daemonTitle } from "../protocol.ts";
+import { patienceOf, type World } from "../model/world.ts";
+import { CONTROL_PATH, type DaemonRecord, daemonTitle, type HabitSettings } from "../protocol.ts";
 import { CONTROL_CALLS } from "./control.ts";
 import { playRound } from "./round.ts";
 
@@ -28,7 +32,7 @@ function endAll(): void {
 }
 
 /** Serves the current directory's sandbox until it is killed, or its files are gone. */
-async function runDaemon(programs: string): Promise<void> {
+async function runDaemon(programs: string, settings: HabitSettings | undefined): Promise<void> {
   const files = sandboxFiles(".");
   const secret = randomBytes(24).toString("hex");
   let isAwake = false;
@@ -36,6 +40,7 @@ async function runDaemon(programs: string): Promise<void> {
     isAwake = true;
   };
   const server = createServer({ keepAliveTimeout: 120_000 });
+  const habits: Habits = new Habits(settings, () => world.moto.propagated());
   const world: World = {
     ...{
       programs,
@@ -46,10 +51,17 @@ async function runDaemon(programs: string): Promise<void> {
       machines: new Map(),
       activations: new Map(),
       calls: new Map(),
+      habits,
+      buckets: new Buckets(),
+      pages: new Pages(),
     },
     endpoint: `http://127.0.0.1:${await listenOnLoopback(server)}`,
-    moto: await Moto.start(programs, { onChange: wake, onExit: endAll }),
-    conditions: { patienceMs: PATIENCE_MS },
+    moto: await Moto.start(programs, {
+      onChange: wake,
+      onExit: endAll,
+      propagated: (view) => propagated(habits, view),
+    }),
+    conditions: { patienceMs: patienceOf(habits) },
     regionConditions: new Map(),
     isOperatorEdited: false,
     inTurn: pLimit(1),
@@ -62,7 +74,7 @@ async function runDaemon(programs: string): Promise<void> {
       .then(({ status, headers, body }) => response.writeHead(status, headers).end(body));
   });
   server.on("connect", certificateHosts(world));
-  const record: DaemonRecord = { pid: process.pid, endpoint: world.endpoint, secret };
+  const record: DaemonRecord = { pid: process.pid, endpoint: world.endpoint, secret, habits: settings };
   await writeFile(`${files.record}.new`, JSON.stringify(record), { mode: 0o600 });
   await rename(`${files.record}.new`, files.record);
   for (let last = 0; existsSync(files.record); await sleep(PAUSE_MS)) {
@@ -82,4 +94,5 @@ async function answer(world: World, secret: string, request: IncomingMessage): P
   return { status: 200, headers: {}, body: JSON.stringify(await call(world, JSON.parse(String(body)) as never)) };
 }
 
-await runDaemon(process.argv[2] ?? "");
+const [programs = "", settings] = process.argv.slice(2);
+await runDaemon(programs, settings ? JSON.parse(settings) : undefined);

@@ -18,7 +18,10 @@ export async function playRound(world: World): Promise<void> {
     cluster.plane.door.setShut(
       Boolean(world.conditions.outside) && !cluster.description.resourcesVpcConfig?.endpointPublicAccess,
     );
-    cluster.plane.door.dropFirst(world.regionConditions.get(cluster.region)?.droppedConnections ?? 0);
+    const isDeaf = world.habits.isUnderWay("clusterEndpoint", cluster.arn);
+    cluster.plane.door.dropFirst(
+      isDeaf ? Infinity : (world.regionConditions.get(cluster.region)?.droppedConnections ?? 0),
+    );
     const round = { world, view, network: regionIn(view, cluster.region), cluster };
     for (const step of [
       collectOrphans,

@@ -108,6 +108,7 @@ async function configure(world: World, cluster: Cluster, addon: Addon, wanted: S
     identity,
   });
   addon.since = Date.now();
+  world.habits.begin("addon", cluster.region, `${description.addonArn}`);
   Object.assign(description, {
     addonVersion,
     configurationValues,
@@ -192,6 +193,10 @@ function isRolledOut(workload: Deployment | DaemonSet | undefined, generation = 
 export function watchAddons(world: World, { addons, plane }: Cluster): void {
   for (const addon of addons.values()) {
     if (addon.description.status === "CREATE_FAILED") continue;
+    if (world.habits.isUnderWay("addon", `${addon.description.addonArn}`)) {
+      addon.since = Date.now();
+      continue;
+    }
     const healthy = addon.entry.workloads.every(({ kind, name }) => {
       const workload = (kind === "DaemonSet" ? plane.daemonSets : plane.deployments).get(
         name,

@@ -23,7 +23,7 @@ import {
 } from "./cluster-rules.ts";
 import { loggingAfter, openLogGroup } from "./logging.ts";
 import { entryTypeOf } from "./node-roles.ts";
-import type { EksRequest } from "./request.ts";
+import { type EksRequest, finishInTime } from "./request.ts";
 import { KUBERNETES_VERSIONS, minorOf } from "./versions.ts";
 
 /** Its volumes stay. */
@@ -34,8 +34,29 @@ export function requireActive({ description }: Cluster): void {
   if (description.status !== "ACTIVE") throw invalidRequest(`Cluster '${description.name}' is not in ACTIVE status`);
 }
 
-export async function deleteCluster({ world, cluster }: EksRequest): Promise<object> {
-  const { description, region } = cluster;
+function requireIdle(cluster: Cluster, change: string): void {
+  if (cluster.description.status === "UPDATING")
+    throw inUse(`Cannot ${change} because cluster ${cluster.name} currently has an update in progress`);
+}
+
+/** The cluster is UPDATING until the update's time has passed. */
+async function beginUpdate(request: EksRequest, type: UpdateType, finish = (): unknown => undefined): Promise<object> {
+  const { description } = request.cluster;
+  const update = request.cluster.recordUpdate(type, "InProgress");
+  description.status = "UPDATING";
+  await finishInTime(request, type === "VersionUpdate" ? "upgradeCluster" : "updateCluster", () => {
+    finish();
+    description.status = "ACTIVE";
+    update.status = "Successful";
+  });
+  return { update };
+}
+
+export async function deleteCluster(request: EksRequest): Promise<object> {
+  const { world, cluster } = request;
+  const { description } = cluster;
+  if (description.status === "DELETING") return { cluster: description };
+  requireIdle(cluster, "delete");
   if (description.deletionProtection) throw invalidRequest("Cluster has deletion protection enabled");
   if (description.status === "CREATING")
     throw inUse(`Cannot delete because cluster ${cluster.name} is currently being created`);
@@ -45,6 +66,12 @@ export async function deleteCluster({ world, cluster }: EksRequest): Promise<obj
   description.status = "DELETING";
   cluster.serving = false;
   await cluster.plane.stop();
+  await finishInTime(request, "deleteCluster", () => removeCluster(world, cluster));
+  return { cluster: description };
+}
+
+async function removeCluster(world: World, cluster: Cluster): Promise<void> {
+  const { region } = cluster;
   for (const operation of [...END_OF_AUTO_MODE, "delete_pod_interfaces"])
     await world.moto.change(operation, { region, cluster: cluster.name });
   await world.moto.change("delete_cluster_network", {
@@ -53,13 +80,12 @@ export async function deleteCluster({ world, cluster }: EksRequest): Promise<obj
     interface_ids: cluster.interfaceIds,
   });
   world.clusters = world.clusters.filter((other) => other !== cluster);
-  return { cluster: description };
 }
 
-export function updateClusterVersion({
-  cluster,
-  input: { version = "" },
-}: EksRequest<UpdateClusterVersionRequest>): object {
+export function updateClusterVersion(request: EksRequest<UpdateClusterVersionRequest>): Promise<object> {
+  const { cluster } = request;
+  const { version = "" } = request.input;
+  requireIdle(cluster, "VersionUpdate");
   requireActive(cluster);
   const current = cluster.description.version;
   if (!KUBERNETES_VERSIONS.includes(version)) throw invalidParameter(`unsupported Kubernetes version ${version}`);
@@ -72,32 +98,29 @@ export function updateClusterVersion({
     throw invalidRequest(
       `Nodegroups ${behind.description.nodegroupName} must be updated to match cluster version ${current} before updating cluster version`,
     );
-  cluster.description.version = version;
-  return { update: cluster.recordUpdate("VersionUpdate", "Successful") };
+  return beginUpdate(request, "VersionUpdate", () => Object.assign(cluster.description, { version }));
 }
 
-export async function associateEncryptionConfig({
-  world,
-  cluster,
-  input,
-}: EksRequest<AssociateEncryptionConfigRequest>): Promise<object> {
+export async function associateEncryptionConfig(
+  request: EksRequest<AssociateEncryptionConfigRequest>,
+): Promise<object> {
+  const { world, cluster, input } = request;
+  requireIdle(cluster, "AssociateEncryptionConfig");
   requireActive(cluster);
   if (cluster.description.encryptionConfig?.length)
     throw invalidRequest("Encryption is already enabled on this cluster");
   requireKeys(regionIn(await world.moto.view(), cluster.region), input.encryptionConfig);
   cluster.description.encryptionConfig = input.encryptionConfig;
-  return { update: cluster.recordUpdate("AssociateEncryptionConfig", "Successful") };
+  return beginUpdate(request, "AssociateEncryptionConfig");
 }
 
-export async function updateClusterConfig({
-  world,
-  cluster,
-  input,
-}: EksRequest<UpdateClusterConfigRequest>): Promise<object> {
-  requireActive(cluster);
+export async function updateClusterConfig(request: EksRequest<UpdateClusterConfigRequest>): Promise<object> {
+  const { world, cluster, input } = request;
   const type = updateTypeOf(input);
+  requireIdle(cluster, type);
+  requireActive(cluster);
   await reconfigure(world, cluster, type, input);
-  return { update: cluster.recordUpdate(type, "Successful") };
+  return beginUpdate(request, type);
 }
 
 async function reconfigure(
@@ -139,7 +162,7 @@ function changeSetting({ description }: Cluster, input: UpdateClusterConfigReque
 }
 
 async function changeAutoMode(world: World, cluster: Cluster, input: UpdateClusterConfigRequest): Promise<void> {
-  const view = await world.moto.view();
+  const view = await world.moto.latest();
   const { enabled, nodeRoleArn } = input.computeConfig ?? {};
   requireAtUpdate(cluster.description, input);
   if (enabled && nodeRoleArn) requireRole(view, nodeRoleArn, "ec2.amazonaws.com");
@@ -169,7 +192,7 @@ async function changeMode(world: World, cluster: Cluster, mode: string | undefin
   if (from === "CONFIG_MAP") {
     // EKS carries over only these. Every other row of aws-auth is for its owner to move.
     admitCreator(cluster);
-    const view = await world.moto.view();
+    const view = await world.moto.latest();
     for (const { description } of cluster.groups.values())
       admitRole(view, cluster, description.nodeRole ?? "", entryTypeOf(description));
     for (const { description } of cluster.fargateProfiles.values())

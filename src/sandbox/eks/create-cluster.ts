@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { CreateClusterRequest } from "@aws-sdk/client-eks";
 import { messageOf } from "../../values/failure.ts";
 import { partitionOf } from "../../values/partition.ts";
@@ -134,7 +135,7 @@ async function enterVpc(world: World, cluster: Cluster, id: string): Promise<voi
 
 async function bringUp(world: World, cluster: Cluster, withDefaultAddons: boolean): Promise<void> {
   const { plane, description } = cluster;
-  await plane.start(world.wake);
+  await Promise.all([plane.start(world.wake), sleep(world.habits.nextMs("createCluster", cluster.region))]);
   const authority = Buffer.from(plane.keys.authority).toString("base64");
   await plane.admin.request("POST", "/apis/storage.k8s.io/v1/storageclasses", {
     metadata: { name: "gp2" },
@@ -157,6 +158,8 @@ async function bringUp(world: World, cluster: Cluster, withDefaultAddons: boolea
   });
   if (withDefaultAddons) await installUnmanagedAddons(cluster);
   await openLogGroup(world, cluster);
+  world.habits.begin("clusterEndpoint", cluster.region, cluster.arn);
+  if (world.habits.settings) plane.door.dropFirst(Infinity);
   Object.assign(description, { status: "ACTIVE", endpoint: plane.endpoint, certificateAuthority: { data: authority } });
   cluster.serving = true;
   world.wake();

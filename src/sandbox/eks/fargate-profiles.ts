@@ -45,7 +45,11 @@ export async function createFargateProfile({
   };
   await admitNodes(view, cluster, podExecutionRoleArn, "FARGATE_LINUX");
   cluster.fargateProfiles.set(fargateProfileName, { description });
-  finishLater(world, () => Object.assign(description, { status: "ACTIVE" }));
+  finishLater(
+    world,
+    () => Object.assign(description, { status: "ACTIVE" }),
+    world.habits.nextMs("fargateProfile", cluster.region),
+  );
   return { fargateProfile: description };
 }
 
@@ -60,11 +64,12 @@ export function deleteFargateProfile(request: EksRequest<ByName>): object {
   if (description.status === "DELETING") return { fargateProfile: description };
   requireIdle("delete", fargateProfileName, profilesOf(cluster));
   description.status = "DELETING";
-  finishLater(world, async () => {
+  const remove = async (): Promise<void> => {
     cluster.fargateProfiles.delete(fargateProfileName);
     // As with a managed group, the row goes with the role's last profile, and the access entry stays behind.
     if (!profilesOf(cluster).some(({ podExecutionRoleArn }) => podExecutionRoleArn === role))
       await unmapRole(cluster, role);
-  });
+  };
+  finishLater(world, remove, world.habits.nextMs("fargateProfile", cluster.region));
   return { fargateProfile: description };
 }

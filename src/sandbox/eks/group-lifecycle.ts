@@ -12,6 +12,7 @@ import { resize } from "./node-groups.ts";
 
 export async function tendGroups(round: Round): Promise<void> {
   for (const group of round.cluster.groups.values()) {
+    if (group.description.status === "DELETING") continue;
     const scaling = round.network.scalingGroups[group.ownName];
     const machines = (scaling?.instanceIds ?? []).flatMap((id) => round.world.machines.get(id) ?? []);
     for (const machine of machines) await mark(round, group, round.cluster.plane.nodes.get(machine.nodeName));

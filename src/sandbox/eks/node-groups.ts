@@ -22,7 +22,7 @@ import {
 } from "./group-rules.ts";
 import { putTemplate, sourceOf } from "./group-template.ts";
 import { admitNodes, entryTypeOf, unmapRole } from "./node-roles.ts";
-import type { EksRequest } from "./request.ts";
+import { type EksRequest, finishInTime } from "./request.ts";
 import { minorOf } from "./versions.ts";
 
 type ByName = { nodegroupName?: string };
@@ -94,7 +94,8 @@ export async function createNodegroup({ world, cluster, input }: EksRequest<Crea
   if (!/^[0-9A-Za-z][\w-]{0,62}$/.test(name)) throw invalidParameter(`The nodegroup name is invalid: ${name}`);
   if (cluster.groups.has(name))
     throw inUse(`NodeGroup already exists with name ${name} and cluster name ${cluster.name}`);
-  const view = await world.moto.view();
+  // The provider does not retry this call, and makes it right after the role, so EKS must know a new one here.
+  const view = await world.moto.latest();
   const network = regionIn(view, cluster.region);
   requireRole(view, nodeRole, "ec2.amazonaws.com");
   const id = randomUUID();
@@ -150,13 +151,20 @@ export async function describeNodegroup(request: EksRequest<ByName>): Promise<ob
 
 export async function deleteNodegroup(request: EksRequest<ByName>): Promise<object> {
   const { world, cluster } = request;
-  const { description, ownName } = groupOf(request);
+  const group = groupOf(request);
+  const { description } = group;
+  if (description.status === "DELETING") return { nodegroup: description };
+  description.status = "DELETING";
+  await finishInTime(request, "deleteGroup", () => removeGroup(world, cluster, group));
+  return { nodegroup: description };
+}
+
+async function removeGroup(world: World, cluster: Cluster, { description, ownName }: ManagedGroup): Promise<void> {
   await world.moto.change("delete_managed_group", { region: cluster.region, name: ownName, template_name: ownName });
   cluster.groups.delete(description.nodegroupName ?? "");
   // The row goes with the role's last managed group, whatever else uses it. The access entry stays behind.
   const isShared = [...cluster.groups.values()].some((other) => other.description.nodeRole === description.nodeRole);
   if (!isShared) await unmapRole(cluster, description.nodeRole);
-  return { nodegroup: { ...description, status: "DELETING" } };
 }
 
 export function resize(world: World, { region }: Cluster, { ownName }: ManagedGroup, size: Size): Promise<unknown> {

@@ -1,4 +1,5 @@
 import type { Identity } from "../account/sessions.ts";
+import type { SpanName } from "../habits/figures.ts";
 import type { Cluster } from "../model/cluster.ts";
 import type { World } from "../model/world.ts";
 
@@ -24,7 +25,17 @@ export function page(name: string, items: readonly unknown[], input: object): ob
 /** Long enough for a second call to meet the state in between. */
 const WORKING_MS = 500;
 
-/** Ends what a call began, a moment after its answer. */
-export function finishLater(world: World, finish: () => unknown): void {
-  setTimeout(() => world.inTurn(async () => finish()).then(world.wake, world.log), WORKING_MS);
+/** Ends what a call began, a moment after its answer or when its time has passed. */
+export function finishLater(world: World, finish: () => unknown, ms = 0): void {
+  setTimeout(() => world.inTurn(async () => finish()).then(world.wake, world.log), Math.max(ms, WORKING_MS));
+}
+
+/** Ends what a call began: at once, unless the sandbox has AWS's habits. */
+export async function finishInTime(
+  { world, region }: Pick<EksRequest, "world" | "region">,
+  span: SpanName,
+  finish: () => unknown,
+): Promise<void> {
+  if (world.habits.settings) finishLater(world, finish, world.habits.nextMs(span, region));
+  else await finish();
 }

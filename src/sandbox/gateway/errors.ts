@@ -36,6 +36,13 @@ export function notModelled(what: string): AwsError {
 
 const QUERY_SERVICES = ["iam", "sts", "autoscaling", "elasticloadbalancing", "route53"];
 
+export function throttled(service: string): AwsError {
+  if (service === "ec2") return new AwsError(503, "RequestLimitExceeded", "Request limit exceeded.");
+  if (service === "s3") return new AwsError(503, "SlowDown", "Please reduce your request rate.");
+  if (service === "eks") return new AwsError(429, "TooManyRequestsException", "Too Many Requests");
+  return new AwsError(400, QUERY_SERVICES.includes(service) ? "Throttling" : "ThrottlingException", "Rate exceeded");
+}
+
 export function xmlAnswer(document: object, status = 200): HttpAnswer {
   return { status, headers: { "content-type": "text/xml" }, body: new XMLBuilder().build(document) };
 }

@@ -7,6 +7,7 @@ import { answerActivations } from "./activations.ts";
 import { type Call, onlyReads, type ParsedCall, parseCall } from "./call.ts";
 import { AwsError, errorAnswer, notModelled, xmlAnswer } from "./errors.ts";
 import { requireRulesAndQueues } from "./events.ts";
+import { firstPageOf, limitRate, withDelays } from "./habits.ts";
 import { count, enforceRights, type GatewayHook, injectFaults, paceRepeats } from "./hooks.ts";
 import { answerLaunch } from "./launches.ts";
 import { answerPublicParameters } from "./public-parameters.ts";
@@ -21,23 +22,35 @@ const MOTO_SERVICES = new Set([
 
 /** Answers a client outside the sandbox. */
 export function answerAws(world: World, http: HttpRequest): Promise<HttpAnswer> {
-  return answer(world, http, [count, injectFaults, enforceRights, paceRepeats]);
+  return answer(world, http, async (call) => {
+    // AWS might not have ended the page there, so the rest costs no call and no token.
+    const rest = world.pages.restFor(call);
+    if (rest) return rest;
+    return firstPageOf(
+      world,
+      call,
+      await pass(world, call, [count, injectFaults, limitRate, enforceRights, paceRepeats]),
+    );
+  });
 }
 
 /** Answers one of the sandbox's own pods. */
 export function answerPod(world: World, http: HttpRequest): Promise<HttpAnswer> {
-  return answer(world, http, [enforceRights]);
+  return answer(world, http, (call) => pass(world, call, [enforceRights]));
 }
 
-async function answer(world: World, http: HttpRequest, hooks: readonly GatewayHook[]): Promise<HttpAnswer> {
+async function pass(world: World, call: Call, hooks: readonly GatewayHook[]): Promise<HttpAnswer> {
+  for (const hook of hooks) await hook(world, call);
+  return withDelays(world, call, () => serve(world, call));
+}
+
+async function answer(world: World, http: HttpRequest, take: (call: Call) => Promise<HttpAnswer>): Promise<HttpAnswer> {
   let service = "";
   try {
     const parsed = parseCall(http);
     service = parsed.service;
     if (parsed.action === "AssumeRoleWithWebIdentity") return await answerWebIdentity(world, parsed);
-    const call = await authenticate(world, parsed);
-    for (const hook of hooks) await hook(world, call);
-    return await serve(world, call);
+    return await take(await authenticate(world, parsed));
   } catch (error) {
     if (error instanceof AwsError) return errorAnswer(service, error);
     world.log(error);

@@ -5,7 +5,7 @@ import type { World } from "../model/world.ts";
 import { OPERATOR } from "../protocol.ts";
 import { actionsOf } from "./actions.ts";
 import { type Call, onlyReads } from "./call.ts";
-import { AwsError } from "./errors.ts";
+import { AwsError, throttled } from "./errors.ts";
 
 const POLL_PAUSE_MS = 250;
 
@@ -20,13 +20,6 @@ export type GatewayHook = (world: World, call: Call) => void | Promise<void>;
 export function count({ calls }: World, { service, action }: Call): void {
   const name = `${service}:${action}`;
   calls.set(name, (calls.get(name) ?? 0) + 1);
-}
-
-function throttled(service: string): AwsError {
-  if (service === "ec2") return new AwsError(503, "RequestLimitExceeded", "Request limit exceeded.");
-  if (service === "s3") return new AwsError(503, "SlowDown", "Please reduce your request rate.");
-  if (service === "eks") return new AwsError(429, "TooManyRequestsException", "Too Many Requests");
-  return new AwsError(400, "ThrottlingException", "Rate exceeded");
 }
 
 export function injectFaults({ calls, conditions }: World, { service, action }: Call): void {
@@ -55,8 +48,8 @@ export async function enforceRights(world: World, call: Call): Promise<void> {
 const recentReads = new Map<string, { count: number; at: number }>();
 
 /** With its sleeps off, a waiter of the provider would poll flat out and starve what it is waiting for. */
-export async function paceRepeats(_world: World, call: Call): Promise<void> {
-  if (!onlyReads(call) || call.service === "sts" || call.service === "s3") return;
+export async function paceRepeats({ habits }: World, call: Call): Promise<void> {
+  if (habits.settings || !onlyReads(call) || call.service === "sts" || call.service === "s3") return;
   const now = Date.now();
   for (const [key, { at }] of recentReads) if (now - at > 2 * POLL_PAUSE_MS) recentReads.delete(key);
   const key = `${call.action} ${JSON.stringify(call.input)}`;

@@ -14,6 +14,7 @@ import type { Call } from "./call.ts";
 import { AwsError, notModelled, xmlAnswer } from "./errors.ts";
 import { type Choice, isLaunch, type LaunchCall, readLaunch } from "./launch-call.ts";
 
+const NO_CAPACITY = "InsufficientInstanceCapacity";
 const SPOT = { service: "spot.amazonaws.com", role: "AWSServiceRoleForEC2Spot" };
 
 /** Answers CreateFleet. A RunInstances that EC2 would take is left to moto, like every other call. */
@@ -29,7 +30,7 @@ export async function answerLaunch(world: World, call: Call): Promise<HttpAnswer
   if (call.action === "CreateFleet") return createFleet(world, call, launch);
   const [choice] = launch.choices;
   const obstacle = choice && (await obstacleFor(world, call, choice, launch.isSpot));
-  if (obstacle) throw new AwsError(400, obstacle.code, obstacle.message);
+  if (obstacle) throw new AwsError(obstacle.code === NO_CAPACITY ? 500 : 400, obstacle.code, obstacle.message);
   return undefined;
 }
 
@@ -41,12 +42,14 @@ async function obstacleFor(world: World, call: Call, choice: Choice, isSpot: boo
   if (spotObstacle || !choice.template) return spotObstacle;
   const template = { ...choice.template.version, imageId, groupIds, profile };
   const known = await world.moto.ask<Record<string, Hardware>>("describe_hardware", { instance_types: [instanceType] });
-  if (!regionIn(view, region).subnets[subnetId])
-    return { code: "InvalidSubnetID.NotFound", message: `The subnet ID '${subnetId}' does not exist` };
+  const subnet = regionIn(view, region).subnets[subnetId];
+  if (!subnet) return { code: "InvalidSubnetID.NotFound", message: `The subnet ID '${subnetId}' does not exist` };
   // AWS launches such an instance and ends it at once. Here the launch itself fails.
   if (!template.kmsKeys.every((key) => mayEncryptWith(view, region, key, caller.principalArn)))
     return { code: "Client.InvalidKMSKey.InvalidState", message: "The KMS key provided is in an incorrect state" };
-  return obstacleTo(view, region, { template, instanceType, hardware: known[instanceType] });
+  const obstacle = obstacleTo(view, region, { template, instanceType, hardware: known[instanceType] });
+  const message = obstacle ? undefined : world.habits.shortageOf(region, subnet.zone, instanceType);
+  return message ? { code: NO_CAPACITY, message } : obstacle;
 }
 
 /** An account's first spot launch makes the service's role, with the rights of whoever launches. */

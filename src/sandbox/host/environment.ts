@@ -1,6 +1,6 @@
 import { writeFile } from "node:fs/promises";
 import { delimiter } from "node:path";
-import { OPERATOR } from "../protocol.ts";
+import { type DaemonRecord, OPERATOR } from "../protocol.ts";
 import type { SandboxFiles } from "./files.ts";
 import { programs as installed, OWN_PROVIDERS, type Programs, REGISTRIES } from "./programs.ts";
 
@@ -20,7 +20,11 @@ function leadsElsewhere(name: string): boolean {
   return /^(TF_)?AWS_|^KUBE_/.test(name) && !/^AWS_(DEFAULT_)?REGION$/.test(name);
 }
 
-export function sandboxEnvironment(endpoint: string, files: SandboxFiles, programs: Programs): Environment {
+export function sandboxEnvironment(
+  { endpoint, habits }: DaemonRecord,
+  files: SandboxFiles,
+  programs: Programs,
+): Environment {
   const unset = [...ALWAYS_UNSET, ...Object.keys(process.env).filter(leadsElsewhere)];
   const otherFolders = (process.env.PATH ?? "").split(delimiter).filter((folder) => folder !== programs.bin);
   return {
@@ -33,9 +37,10 @@ export function sandboxEnvironment(endpoint: string, files: SandboxFiles, progra
     AWS_EC2_METADATA_DISABLED: "true",
     TF_CLI_CONFIG_FILE: files.engineConfig,
     CHECKPOINT_DISABLE: "1",
-    // The AWS provider's own test switch, which turns off the sleeps in its waiters.
-    VCR_MODE: "REPLAY_ONLY",
-    VCR_PATH: files.root,
+    // The AWS provider's own test switch, which turns off the sleeps in its waiters. With AWS's habits they stay on:
+    // without them it would spend its retries in an instant, and call far more often than it does on AWS.
+    VCR_MODE: habits ? undefined : "REPLAY_ONLY",
+    VCR_PATH: habits ? undefined : files.root,
     HAWSER_SANDBOX_AUTHORITY: files.authority,
     KUBECONFIG: files.kubeconfig,
     PATH: [programs.bin, ...otherFolders].join(delimiter),

@@ -12,6 +12,7 @@ import {
   type Conditions,
   type DaemonRecord,
   daemonTitle,
+  type HabitSettings,
   type RegionConditions,
   type WantedStandIns,
 } from "../protocol.ts";
@@ -39,6 +40,15 @@ export interface Sandbox {
   closeRegion(region: string): Promise<void>;
   /** How often each `service:Action` was called so far. */
   countCalls(): Promise<Record<string, number>>;
+  /** How often each was refused for its rate. */
+  countThrottled(): Promise<Record<string, number>>;
+}
+
+export interface SandboxOptions {
+  readonly directory: string;
+  /** @default those of the sandbox that runs or has died there, or else none */
+  readonly habits?: HabitSettings;
+  readonly onProgress?: OnProgress;
 }
 
 export type SandboxStatus =
@@ -48,21 +58,24 @@ export type SandboxStatus =
       readonly endpoint: string;
       readonly pid: number;
       readonly clusters: readonly ClusterSummary[];
+      readonly habits?: HabitSettings;
+      /** How often each `service:Action` was refused for its rate. */
+      readonly throttled: Readonly<Record<string, number>>;
     };
 
 const ANSWER_TIMEOUT_MS = 30_000;
 
 /** Starts the directory's sandbox unless it is running. It stays up after this process ends. */
-export async function startSandbox(options: { directory: string; onProgress?: OnProgress }): Promise<Sandbox> {
+export async function startSandbox(options: SandboxOptions): Promise<Sandbox> {
   const directory = resolve(options.directory);
   const files = sandboxFiles(directory);
   const programs = await installPrograms(options.onProgress);
   const daemon = await exclusively(files, async () => {
     const record = await readRecord(files);
-    if (record && (await clustersOf(record))) return record;
+    if (record && (await clustersOf(record))) return requireHabits(record, options.habits);
     options.onProgress?.(record ? "The sandbox had died. Starting an empty one." : "Starting the sandbox.");
     await discard(files);
-    return launch(directory, files, programs);
+    return launch(directory, files, programs, options.habits ?? record?.habits);
   });
   return {
     directory,
@@ -70,13 +83,21 @@ export async function startSandbox(options: { directory: string; onProgress?: On
     engine: join(programs.bin, "tofu"),
     kubectl: join(programs.bin, "kubectl"),
     kubeconfig: files.kubeconfig,
-    env: sandboxEnvironment(daemon.endpoint, files, programs),
+    env: sandboxEnvironment(daemon, files, programs),
     makeStandIns: (wanted) => callDaemon(daemon, "stand-ins", wanted),
     setConditions: (conditions) => callDaemon(daemon, "conditions", conditions),
     setRegionConditions: (region, conditions) => callDaemon(daemon, "region-conditions", { region, ...conditions }),
     closeRegion: (region) => callDaemon(daemon, "close-region", { region }),
     countCalls: () => callDaemon(daemon, "calls", {}),
+    countThrottled: () => callDaemon(daemon, "throttled", {}),
   };
+}
+
+function requireHabits(running: DaemonRecord, wanted: HabitSettings | undefined): DaemonRecord {
+  const { habits } = running;
+  if (!wanted || (wanted.seed === habits?.seed && wanted.scale === habits.scale)) return running;
+  const has = habits ? `with seed ${habits.seed} and scale ${habits.scale}` : "without AWS's habits";
+  throw new HawserError("input", `The sandbox is already running ${has}. Discard it first with: hawser sandbox down`);
 }
 
 /** Stops the directory's sandbox and discards its files. Returns whether there was one. */
@@ -91,7 +112,10 @@ export async function sandboxStatus(directory: string): Promise<SandboxStatus> {
   const record = await readRecord(sandboxFiles(directory));
   if (!record) return { state: "stopped" };
   const clusters = await clustersOf(record);
-  return clusters ? { state: "running", endpoint: record.endpoint, pid: record.pid, clusters } : { state: "dead" };
+  if (!clusters) return { state: "dead" };
+  const { endpoint, pid, habits } = record;
+  const throttled = habits ? await callDaemon<Record<string, number>>(record, "throttled", {}) : {};
+  return { state: "running", endpoint, pid, clusters, habits, throttled };
 }
 
 function clustersOf(daemon: DaemonRecord): Promise<ClusterSummary[] | undefined> {
@@ -109,14 +133,19 @@ async function exclusively<T>(files: SandboxFiles, work: () => Promise<T>): Prom
   }
 }
 
-async function launch(directory: string, files: SandboxFiles, programs: Programs): Promise<DaemonRecord> {
+async function launch(
+  directory: string,
+  files: SandboxFiles,
+  programs: Programs,
+  habits: HabitSettings | undefined,
+): Promise<DaemonRecord> {
   await mkdir(files.root, { recursive: true, mode: 0o700 });
   await writeFile(join(files.root, ".gitignore"), "*\n");
   await writeToolConfigs(files);
   const log = await open(files.log, "a");
   const daemon = createRequire(import.meta.url).resolve("#sandbox-daemon");
   // It leads a process group of its own, and gets nothing of the user's environment, least of all their keys.
-  const child = spawn(process.execPath, [daemon, programs.internal], {
+  const child = spawn(process.execPath, [daemon, programs.internal, habits ? JSON.stringify(habits) : ""], {
     cwd: directory,
     detached: true,
     env: {},

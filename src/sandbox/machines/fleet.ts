@@ -25,9 +25,10 @@ export async function tendMachines(world: World, view: View): Promise<void> {
   }
   for (const [region, { instances }] of Object.entries(view.regions)) {
     for (const [id, instance] of Object.entries(instances)) {
+      if (!world.machines.has(id)) world.habits.begin("boot", region, id);
       const machine = world.machines.get(id) ?? new Machine(id, region, instance);
       world.machines.set(id, Object.assign(machine, { instance }));
-      await attempt(world, view, machine);
+      if (!world.habits.isUnderWay("boot", id)) await attempt(world, view, machine);
     }
   }
 }

@@ -2,6 +2,9 @@ import type { Activation } from "@aws-sdk/client-ssm";
 import type { Moto } from "../account/moto.ts";
 import type { Sessions } from "../account/sessions.ts";
 import { notFound } from "../gateway/errors.ts";
+import type { Buckets } from "../habits/buckets.ts";
+import type { Habits } from "../habits/habits.ts";
+import type { Pages } from "../habits/pages.ts";
 import type { SandboxFiles } from "../host/files.ts";
 import type { Conditions, RegionConditions } from "../protocol.ts";
 import type { Cluster } from "./cluster.ts";
@@ -23,6 +26,9 @@ export interface World {
   readonly activations: Map<string, readonly Activation[]>;
   /** How often the gateway got each `service:Action` from outside. */
   readonly calls: Map<string, number>;
+  readonly habits: Habits;
+  readonly buckets: Buckets;
+  readonly pages: Pages;
   conditions: Conditions & { readonly patienceMs: number };
   readonly regionConditions: Map<string, RegionConditions>;
   /** Until someone edits the operator's role, it is an administrator, and its calls need no judging. */
@@ -34,7 +40,13 @@ export interface World {
   log(error: unknown): void;
 }
 
-export const PATIENCE_MS = 120_000;
+const LEAST_PATIENCE_MS = 120_000;
+const REAL_PATIENCE_MS = 900_000;
+
+/** How long EKS and Karpenter wait for nodes and pods. */
+export function patienceOf({ settings }: Habits): number {
+  return Math.max(LEAST_PATIENCE_MS, settings ? REAL_PATIENCE_MS / settings.scale : 0);
+}
 
 /** The machines that have registered with a cluster. */
 export function machinesOf(world: World, cluster: Cluster): Machine[] {

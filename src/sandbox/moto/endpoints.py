@@ -5,7 +5,7 @@ from moto.ec2.exceptions import EC2ClientError
 from moto.ec2.models.vpcs import AWS_ENDPOINT_SERVICES, VPCBackend
 from moto.ec2.responses.vpcs import VPCs
 
-from backends import replaces
+from backends import ec2_in, replaces
 
 # Not every service is in every zone. The sandbox has one such, which is never in a region's first zone.
 PATCHY_SERVICE = "email-smtp"
@@ -44,3 +44,14 @@ def apply():
     def _(original, ec2, **wanted):
         require_offered(ec2, wanted["service_name"], wanted.get("subnet_ids"))
         return original(ec2, **wanted)
+
+
+def move_state(region, id, former, state):
+    """Of an endpoint or a NAT gateway. One that was deleted meanwhile stays so."""
+    ec2 = ec2_in(region)
+    thing = ec2.vpc_end_points.get(id) or ec2.nat_gateways.get(id)
+    if thing and thing.state == former:
+        thing.state = state
+
+
+OPERATIONS = {"move_state": move_state}

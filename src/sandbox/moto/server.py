@@ -26,7 +26,7 @@ import snapshot
 import stand_ins
 import user_data
 
-MODULES = (instance_types, instances, load_balancers, managed, scaling, services, snapshot, stand_ins, user_data)
+MODULES = (endpoints, instance_types, instances, load_balancers, managed, scaling, services, snapshot, stand_ins, user_data)
 OPERATIONS = {name: operation for module in MODULES for name, operation in module.OPERATIONS.items()}
 OWN_PATH = "/_sandbox/"
 

@@ -55,6 +55,8 @@ async function launch(look: Look, claim: NodeClaim): Promise<void> {
   } catch (error) {
     const failure = messageOf(error);
     provider.log(`failed launching nodeclaim ${claim.metadata.name}: ${failure}`);
+    if (failure.includes("InsufficientInstanceCapacity"))
+      return giveUp(look, claim, "InsufficientCapacityError", failure);
     if (failure.includes("ServiceLinkedRoleCreationNotPermitted")) {
       actor.state.backOff.set(SPOT_PAUSE, Date.now() + SPOT_PAUSE_MS);
       return giveUp(look, claim, "SpotServiceLinkedRoleCreationFailure", failure);
