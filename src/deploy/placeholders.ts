@@ -1,6 +1,7 @@
 import type { Cluster } from "@aws-sdk/client-eks";
 import { answered } from "../clients/aws/answers.ts";
 import { unlessNotFound } from "../clients/aws/errors.ts";
+import { allPages } from "../clients/aws/pages.ts";
 import type { Aws } from "../clients/aws/session.ts";
 import type { State } from "../clients/engine/state.ts";
 import type { Design } from "../design/design.ts";
@@ -120,8 +121,12 @@ async function subnetAt({ aws, design, cluster }: Sources, tier: Tier, index: nu
   const vpc = cluster?.resourcesVpcConfig?.vpcId;
   const range = design.network.brought ? undefined : design.network.ranges[tier][index];
   if (!vpc || !range) return undefined;
-  const { Subnets } = await (await aws.ec2()).describeSubnets({ Filters: [{ Name: "vpc-id", Values: [vpc] }] });
-  return Subnets?.find(({ CidrBlock }) => CidrBlock === range)?.SubnetId;
+  const ec2 = await aws.ec2();
+  const subnets = await allPages(
+    (NextToken) => ec2.describeSubnets({ Filters: [{ Name: "vpc-id", Values: [vpc] }], NextToken }),
+    (page) => page.Subnets,
+  );
+  return subnets.find(({ CidrBlock }) => CidrBlock === range)?.SubnetId;
 }
 
 function issuerOf({ cluster }: Sources): string | undefined {

@@ -246,6 +246,16 @@ describe("a value that AWS gives", () => {
     );
   });
 
+  test("is found on a later page", async () => {
+    const CidrBlock = (sources.design.network as any).ranges.private[0];
+    const describeSubnets = async ({ NextToken }) =>
+      NextToken ? { Subnets: [{ CidrBlock, SubnetId: "subnet-2" }] } : { Subnets: [], NextToken: "more" };
+    const paging: any = { ec2: async () => ({ describeSubnets }) };
+    expect(await resolveValues(later("private_subnet", "0"), { ...sources, aws: paging, cluster: CLUSTER })).toBe(
+      "subnet-2",
+    );
+  });
+
   test("comes from the cluster", async () => {
     const cluster = {
       ...CLUSTER,
