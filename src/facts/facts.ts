@@ -43,7 +43,7 @@ export interface Facts extends KubernetesFacts {
   readonly capabilities?: Listing<Capability>;
   /** Complete: the cluster has no other EKS add-on. */
   readonly addons?: Listing<Addon>;
-  /** The names of add-ons that are put off until the pools run. */
+  /** The names of add-ons that are put off until the nodes or the pools run. */
   readonly addonsToCome?: readonly string[];
 
   /** Complete: there is no other, apart from those that EKS makes for groups and profiles that are not `live`. */

@@ -1,8 +1,10 @@
 import { afterEach, expect, test, vi } from "vitest";
 import { Diagnostician } from "../../src/deploy/applying/diagnostician.ts";
 import { proveIdentities } from "../../src/deploy/applying/identity-proof.ts";
+import { NewAssociations } from "../../src/deploy/applying/new-associations.ts";
 import { roleArn } from "../doctor/fake-account.ts";
 import { allow, type Change, fakeCluster, trustingAccount } from "../doctor/fake-cluster.ts";
+import { addAutoMode } from "../doctor/fake-compute.ts";
 
 vi.mock("../../src/clients/kube/index.ts", async (original) => ({
   ...(await original()),
@@ -90,6 +92,29 @@ test("an add-on with no node stops the wait for itself, but not the wait for nod
   };
   await waitOn("batch", attending(empty));
   await expect(waitOn("coredns", attending(empty))).rejects.toThrow("[addon-cannot-schedule]");
+});
+
+test("beside Auto Mode, a group is awaited though CoreDNS comes only after it", async () => {
+  const patient = attending((c) => {
+    addAutoMode(c);
+    delete c.addons.coredns;
+    c.remove("Deployment", "coredns");
+  });
+  await waitOn("batch", patient);
+  expect(patient.events).toEqual([]);
+});
+
+test.each([
+  ["a new association", "aws_eks_pod_identity_association", "create", 0, 10_000],
+  ["one that the nodes have outlasted", "aws_eks_pod_identity_association", "create", 90_000, 0],
+  ["one that is deleted", "aws_eks_pod_identity_association", "delete", 0, 0],
+  ["anything else", "aws_iam_role", "create", 0, 0],
+])("how long pods must wait after %s", (_, type, action, passed, remaining) => {
+  vi.useFakeTimers();
+  const associations = new NewAssociations();
+  associations.notice({ type }, action, "end");
+  vi.advanceTimersByTime(passed);
+  expect(associations.remainingMs).toBe(remaining);
 });
 
 test("an error that delays nothing stops no wait", async () => {

@@ -56,7 +56,7 @@ function addClaim(c, creationTimestamp = LONG_AGO) {
   c.instances.push({ InstanceId: "i-3", State: { Name: "running" } });
 }
 
-function addAutoMode(c) {
+export function addAutoMode(c) {
   const on = () => ({ enabled: true });
   set(c.cluster, { computeConfig: on(), storageConfig: { blockStorage: on() } });
   set(c.cluster.kubernetesNetworkConfig, { elasticLoadBalancing: on() });

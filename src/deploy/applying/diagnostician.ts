@@ -79,7 +79,9 @@ export class Diagnostician {
   async examine(): Promise<Examination> {
     try {
       const { factsOfLiveCluster } = await import("../../readers/live/index.ts");
-      const { facts, unseen } = await factsOfLiveCluster(this.run.aws, this.design.name);
+      const { facts: live, unseen } = await factsOfLiveCluster(this.run.aws, this.design.name);
+      // Add-ons that need nodes are made only once those have joined, so their absence is no cause.
+      const facts = { ...live, addonsToCome: this.design.addons.map(({ name }) => name) };
       return { facts, results: resultsOf(facts, { ignore: this.ignore, today: new Date() }), unseen };
     } catch (error) {
       return { results: [], unseen: [`The live checks failed: ${messageOf(error).replace(/\.$/, "")}.`] };

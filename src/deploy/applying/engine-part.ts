@@ -13,7 +13,7 @@ import type { Run } from "../run.ts";
 import type { EngineStep } from "../steps/step.ts";
 import { keepingAutoMode } from "./auto-mode.ts";
 import type { Diagnostician } from "./diagnostician.ts";
-import { applySavedPlan } from "./engine-steps.ts";
+import { applySavedPlan, type EngineHooks } from "./engine-steps.ts";
 import { applyWatched } from "./watch.ts";
 
 /** A plan that is made anew may destroy nothing that the approved one did not. */
@@ -22,13 +22,14 @@ export async function applyPart(
   prepared: Prepared,
   { targets, linger, replan, keepsAutoMode }: EngineStep,
   diagnostician: Diagnostician,
+  onResource: EngineHooks["onResource"],
 ): Promise<void> {
   const {
     design,
     aws,
     request: { deleteData },
   } = prepared;
-  if (!replan) return applyWatched(run, design, aws.changes, diagnostician);
+  if (!replan) return applyWatched(run, design, aws.changes, diagnostician, onResource);
   const request = { targets: targets && [...targets, DECLARED], linger, deleteData };
   const plan = await inStep(run.emit, targets ? "Plan the next part" : "Plan the rest", async () => {
     const observed = await observe(run);
@@ -44,7 +45,7 @@ export async function applyPart(
       `The engine now wants to ${surprise.action} ${surprise.address}, which was not in the plan. Apply again to review it.`,
     );
   }
-  if (plan.needsApply) await applyWatched(run, design, plan.changes, diagnostician);
+  if (plan.needsApply) await applyWatched(run, design, plan.changes, diagnostician, onResource);
 }
 
 /** The root's desired size counts only at creation, so this changes no group that stays. */

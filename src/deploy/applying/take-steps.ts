@@ -21,6 +21,7 @@ import type { Diagnostician } from "./diagnostician.ts";
 import { applyPart, removeCluster } from "./engine-part.ts";
 import { enterCluster } from "./enter.ts";
 import { applyKubernetes } from "./kubernetes-pass.ts";
+import { NewAssociations } from "./new-associations.ts";
 import { awaitNodes, drainGroups, removeEntries, resizeGroups, rollGroups } from "./node-changes.ts";
 import { type Proof, prove } from "./proof.ts";
 
@@ -42,6 +43,7 @@ export class StepTaker {
   /** Undefined once the engine has changed things. */
   private observed: Observed | undefined;
   private readonly notes: string[] = [];
+  private readonly associations = new NewAssociations();
   private proof: Proof | undefined;
   /** Planned anew on entering a cluster that the plan could not read. */
   private installs: InstallsPlan;
@@ -57,7 +59,9 @@ export class StepTaker {
 
   async takeAll(): Promise<Outcome> {
     for (const step of this.prepared.steps) await this.take(step);
-    const { design } = this.prepared;
+    const { design, observed } = this.prepared;
+    // In a cluster that ran before, whoever applies is about to restart pods for their new role.
+    if (observed.cluster) await this.associations.untilTheyWork(this.run.signal);
     const released = await lockRunningReleases(this.run, design, (await this.now()).state);
     if (!this.prepared.changes.only) finishTakeOver({ ...this.run.project, plannedLock: undefined });
     this.run.journal.clear();
@@ -76,13 +80,14 @@ export class StepTaker {
         return removeCluster(run, prepared, step.targets);
       case "engine":
         this.observed = undefined;
-        return applyPart(run, prepared, step, diagnostician);
+        return applyPart(run, prepared, step, diagnostician, (...event) => this.associations.notice(...event));
       case "enter":
         this.installs = await enterCluster(await this.half(), prepared, await this.kube());
         return undefined;
       case "uninstall":
         return this.uninstall(step.waves.flat());
       case "install-early":
+        await this.associations.untilTheyWork(run.signal);
         return this.notes.push(
           ...(await installEarly(await this.half(), await this.kube(), this.installs, step.names, this.onLate)),
         );
@@ -98,6 +103,7 @@ export class StepTaker {
         return shrinkAutoMode(run, design, { cluster, kube: prepared.changes.only ? undefined : kube });
       }
       case "install":
+        await this.associations.untilTheyWork(run.signal);
         return this.install();
       case "gate":
         return design.gate && applyState(await this.kube(), await this.fill(design.gate), { prune: false });

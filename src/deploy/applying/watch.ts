@@ -10,7 +10,7 @@ import { messageOf } from "../../values/failure.ts";
 import { APPLY_FROM_INSIDE, MINUTES_FOR_ACCESS } from "../gate.ts";
 import type { Run } from "../run.ts";
 import type { Diagnostician } from "./diagnostician.ts";
-import { applySavedPlan } from "./engine-steps.ts";
+import { applySavedPlan, type EngineHooks } from "./engine-steps.ts";
 import { readyNodes } from "./readiness.ts";
 
 const PAUSE_MS = 2000;
@@ -21,6 +21,7 @@ export async function applyWatched(
   design: Design,
   changes: readonly PlannedChange[],
   diagnostician: Diagnostician,
+  onResource?: EngineHooks["onResource"],
 ): Promise<void> {
   const watch = new Watch(run, design, diagnostician);
   const [stopEngine, stopWatch] = [new AbortController(), new AbortController()];
@@ -28,7 +29,13 @@ export async function applyWatched(
     if (!stopWatch.signal.aborted) stopEngine.abort(cause);
   });
   try {
-    await applySavedPlan(run, changes, { signal: stopEngine.signal, onResource: (...event) => watch.notice(...event) });
+    await applySavedPlan(run, changes, {
+      signal: stopEngine.signal,
+      onResource: (...event) => {
+        watch.notice(...event);
+        onResource?.(...event);
+      },
+    });
   } finally {
     stopWatch.abort();
     await watching;
