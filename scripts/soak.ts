@@ -1,67 +1,68 @@
-// Draws random valid specs, applies each in the sandbox, runs a pod with a claim and an identity, and edits the spec
-// under it. Each edit must be refused with nothing changed, or leave the pod able to restart, the plan empty and doctor quiet.
-// Last, the cluster is released and imported, and the plan must only adopt.
-// Usage: npm run soak -- [--seed N] [--count SPECS] [--edits EACH] [--from N] [--together SPECS]
-import { rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+// Draws random valid specs, and takes each through its life in a sandbox with AWS's habits: see docs/benchmarks.md.
+// Each result is added to the report, and a spec that has one there is skipped, so the same command goes on where it stopped.
+// Usage: npm run soak -- [--seed N] [--from N] [--count SPECS] [--only N,N] [--retry] [--edits EACH] [--scale TIMES]
+//                        [--together SPECS] [--batches N] [--minutes EACH_BATCH] [--report FILE]
+import { rmSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
-import { batchesOf } from "../src/clients/aws/pages.ts";
-import { type Sandbox, startSandbox, stopSandbox } from "../src/sandbox/index.ts";
-import { messageOf } from "../src/values/failure.ts";
-import { drawLives } from "../test/support/arbitrary-edit.ts";
+import { startSandbox, stopSandbox } from "../src/sandbox/index.ts";
 import { folderWith } from "../test/support/cli.ts";
+import { writeLocalCharts } from "../test/support/local-charts.ts";
+import { takeTurn } from "../test/support/turns.ts";
+import { drawFates, type Fate, takeBatch } from "./soak/fates.ts";
 import { Life } from "./soak/life.ts";
+import { append, latestIn, summaryOf } from "./soak/report.ts";
 
-const number = (fallback: string) => ({ type: "string", default: fallback }) as const;
+const NUMBERS = { seed: 1, from: 0, count: 150, edits: 1, scale: 60, together: 3, batches: Infinity, minutes: 20 };
+
 const { values } = parseArgs({
-  options: { seed: number("1"), count: number("12"), edits: number("5"), from: number("0"), together: number("2") },
+  options: {
+    ...Object.fromEntries(Object.keys(NUMBERS).map((name) => [name, { type: "string" } as const])),
+    only: { type: "string" },
+    retry: { type: "boolean" },
+    report: { type: "string", default: ".hawser/soak.jsonl" },
+  },
 });
-const { seed, count, edits, from, together } = Object.fromEntries(
-  Object.entries(values).map(([key, text]) => [key, Number(text)]),
-);
+const given = Object.entries(NUMBERS).map(([name, fallback]) => [name, Number(values[name] ?? fallback)]);
+const { seed, from, count, edits, scale, together, batches, minutes }: typeof NUMBERS = Object.fromEntries(given);
+const series = `seed ${seed}, edits ${edits}, scale ${scale}`;
 
-const tally = { specs: 0, applied: 0, refused: 0, roundTrips: 0, failed: 0 };
-
-/** Specs that share a sandbox must not bring things under the same ids. */
-function withOwnIds(spec: object, index: number) {
-  const digits = String(index % 1000).padStart(3, "0");
-  return JSON.parse(JSON.stringify(spec).replace(/\b(vpc|subnet|tgw)-0123/g, `$1-0${digits}`));
-}
-
-async function live(sandbox: Sandbox, cwd: string, drawn: { index: number; spec: object; edits: string[] }) {
-  const id = `spec-${drawn.index}`;
-  const life = new Life(sandbox, cwd, id, withOwnIds(drawn.spec, drawn.index));
-  let doing = "first apply";
-  const tell = (ending: string) => console.log(`seed ${seed}, spec ${drawn.index}, ${doing}: ${ending}`);
+async function runBatch(batch: readonly Fate[]) {
+  const directory = folderWith();
+  writeLocalCharts(directory);
+  const deadline = AbortSignal.timeout(minutes * 60_000);
+  // Another seed for each batch, or every one would meet the same delays and shortages.
+  const sandbox = await startSandbox({ directory, habits: { seed: seed * 10_000 + batch[0]!.index, scale } });
+  const live = async (fate: Fate) => {
+    const result = await new Life(sandbox, fate, deadline).live();
+    const kept = result.outcome === "passed" ? undefined : directory;
+    append(values.report, { series, index: fate.index, ...result, kept });
+    await sandbox.closeRegion(fate.spec.region);
+    return kept;
+  };
   try {
-    await life.start();
-    tally.specs++;
-    tell("ok");
-    for (doing of drawn.edits) {
-      const ending = await life.edit(doing);
-      tally[ending === "applied" ? "applied" : "refused"]++;
-      tell(ending);
-    }
-    doing = "round trip";
-    await life.roundTrip();
-    tally.roundTrips++;
-    tell("ok");
-  } catch (error) {
-    tally.failed++;
-    writeFileSync(join(cwd, `${id}.log`), messageOf(error));
-    tell(`FAILED, see ${join(cwd, `${id}.log`)}`);
+    const kept = await Promise.all(batch.map(live));
+    console.log(`Throttled in this batch: ${JSON.stringify(await sandbox.countThrottled())}`);
+    return kept.some(Boolean) ? undefined : directory;
+  } finally {
+    await stopSandbox(directory);
   }
 }
 
-const lives = drawLives(seed, from + count, edits).map((drawn, index) => ({ ...drawn, index }));
-for (const batch of batchesOf(lives.slice(from), together)) {
-  const [directory, failedBefore] = [folderWith(), tally.failed];
-  const sandbox = await startSandbox({ directory });
-  await Promise.all(batch.map((drawn) => live(sandbox, directory, drawn))).finally(() => stopSandbox(directory));
-  if (tally.failed === failedBefore) rmSync(directory, { recursive: true });
+function isDue({ index }: Fate) {
+  if (values.only) return values.only.split(",").map(Number).includes(index);
+  const outcome = latestIn(values.report, series).get(index)?.outcome;
+  return index >= from && (values.retry ? outcome !== "passed" : !outcome);
 }
-console.log(
-  `${tally.specs} first applies; ${tally.applied} edits applied, and ${tally.refused} refused; ${tally.roundTrips} round trips`,
-);
-console.log(`${tally.specs + tally.applied + tally.refused + tally.roundTrips} passed, ${tally.failed} failed`);
-process.exitCode = tally.failed > 0 ? 1 : 0;
+
+const waiting = drawFates(seed, from + count, edits).filter(isDue);
+for (let done = 0; done < batches && waiting.length > 0; done++) {
+  const endTurn = await takeTurn();
+  const spent = await runBatch(takeBatch(waiting, together)).finally(endTurn);
+  if (spent) rmSync(spent, { recursive: true });
+  // Long enough for a test that waits for the sandbox to get its turn.
+  await sleep(3000);
+}
+const results = [...latestIn(values.report, series).values()];
+console.log(summaryOf(results));
+process.exitCode = results.every(({ outcome }) => outcome === "passed") ? 0 : 1;

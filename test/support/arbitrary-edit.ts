@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { hybridOf, withDrivers } from "./arbitrary-compute.ts";
+import { PLATFORM_EDITS, platformChoices, withPlatform } from "./arbitrary-platform.ts";
 import { arbitrarySpec } from "./arbitrary-spec.ts";
 
 // Draws lives of clusters for the soak: a spec with room for one workload, and edits to make under it.
@@ -128,6 +129,7 @@ export const EDITS: Record<string, (spec) => object> = {
   "change the identity's rights": onIdentity(() => ({
     statements: [{ Effect: "Allow", Action: "sqs:ListQueues", Resource: "*" }],
   })),
+  ...PLATFORM_EDITS,
 };
 
 const room = fc.record({
@@ -142,17 +144,19 @@ function onLinux({ pools, ...rest }) {
   return { ...rest, pools: kept && Object.fromEntries(kept) };
 }
 
-const arbitraryStart = fc.tuple(arbitrarySpec, room).map(([spec, { type, storage, via }]) => {
-  const classes = { ...spec.storage, [WORKLOAD.storageClass]: { type: storage } };
-  return {
-    ...spec,
-    kubernetes: "1.35",
-    nodes: { home: { type, size: 1, labels: { soak: "yes" } }, ...spec.nodes },
-    karpenter: spec.karpenter && onLinux(spec.karpenter),
-    storage: spec.autoMode ? withDrivers(classes) : classes,
-    identities: { ...spec.identities, [WORKLOAD.identity]: { via } },
-  };
-});
+const arbitraryStart = fc
+  .tuple(arbitrarySpec, room, platformChoices)
+  .map(([spec, { type, storage, via }, platform]) => {
+    const classes = { ...spec.storage, [WORKLOAD.storageClass]: { type: storage } };
+    return {
+      ...withPlatform(spec, platform),
+      kubernetes: "1.35",
+      nodes: { home: { type, size: 1, labels: { soak: "yes" } }, ...spec.nodes },
+      karpenter: spec.karpenter && onLinux(spec.karpenter),
+      storage: spec.autoMode ? withDrivers(classes) : classes,
+      identities: { ...spec.identities, [WORKLOAD.identity]: { via } },
+    };
+  });
 
 /** Lives take turns at these, since a dozen that were drawn freely would miss some. */
 const MUSTS: ReadonlyArray<(spec) => unknown> = [
@@ -162,6 +166,7 @@ const MUSTS: ReadonlyArray<(spec) => unknown> = [
   ({ network }) => network.ipFamily === "ipv6",
   ({ nodes }) => JSON.stringify(nodes).includes('"windows-'),
   ({ hybrid }) => hybrid,
+  ({ loadBalancer, externalDns, charts }) => loadBalancer && externalDns && charts,
 ];
 
 function drawStart(seed: number, index: number) {
@@ -178,6 +183,10 @@ export function drawLives(seed: number, lives: number, editsEach: number) {
     .flat();
   return Array.from({ length: lives }, (_, index) => ({
     spec: drawStart(seed, index),
-    edits: dealt.slice(index * editsEach, (index + 1) * editsEach),
+    edits: [
+      // A deck would seldom deal an upgrade to a spec with Karpenter, whose steps are the most involved.
+      ...(index % (4 * MUSTS.length) === 0 ? ["upgrade Kubernetes"] : []),
+      ...dealt.slice(index * editsEach, (index + 1) * editsEach),
+    ],
   }));
 }
