@@ -1,8 +1,5 @@
-import { readFileSync } from "node:fs";
-import { table } from "./markdown.ts";
+import { afterProse, table } from "./markdown.ts";
 import { EFFECTS, type Effect, keysOf } from "./outcomes.ts";
-
-const MARK = "<!-- `npm run docs` writes the rest of this page. -->";
 
 function rowOf(effect: Effect): string[] {
   const [first = "", ...others] = keysOf(effect).map((key) => key.replaceAll(".[]", "[]"));
@@ -11,6 +8,5 @@ function rowOf(effect: Effect): string[] {
 }
 
 export function dayTwoPage(): string {
-  const [prose] = readFileSync("docs/day-two.md", "utf8").split(MARK);
-  return `${prose}${MARK}\n\n${table(["Key", "Outcome", "Notes"], EFFECTS.map(rowOf))}\n`;
+  return afterProse("docs/day-two.md", table(["Key", "Outcome", "Notes"], EFFECTS.map(rowOf)));
 }

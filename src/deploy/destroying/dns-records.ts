@@ -39,7 +39,7 @@ function mayHold({ Id = "", Name = "" }: HostedZone, { zones }: DnsOwner): boole
   );
 }
 
-async function recordsIn(route53: Route53, HostedZoneId: string | undefined): Promise<ResourceRecordSet[]> {
+export async function recordsIn(route53: Route53, HostedZoneId: string | undefined): Promise<ResourceRecordSet[]> {
   const records: ResourceRecordSet[] = [];
   for (let start = {}; ; ) {
     const page = await route53.listResourceRecordSets({ HostedZoneId, ...start });

@@ -1,4 +1,4 @@
-/** AWS's habits, as data. docs/sandbox.md is written from this file. None of it was measured by Hawser's makers. */
+/** AWS's habits, as data. The tables of docs/habits.md are written from this file. None of it was measured by Hawser's makers. */
 
 export interface Span {
   readonly what: string;
