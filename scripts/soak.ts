@@ -2,7 +2,8 @@
 // Each result is added to the report, and a spec that has one there is skipped, so the same command goes on where it stopped.
 // Usage: npm run soak -- [--seed N] [--from N] [--count SPECS] [--only N,N] [--retry] [--edits EACH] [--scale TIMES]
 //                        [--together SPECS] [--batches N] [--minutes EACH_BATCH] [--report FILE]
-import { rmSync } from "node:fs";
+import { copyFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import { startSandbox, stopSandbox } from "../src/sandbox/index.ts";
@@ -13,7 +14,7 @@ import { drawFates, type Fate, takeBatch } from "./soak/fates.ts";
 import { Life } from "./soak/life.ts";
 import { append, latestIn, summaryOf } from "./soak/report.ts";
 
-const NUMBERS = { seed: 1, from: 0, count: 150, edits: 1, scale: 60, together: 3, batches: Infinity, minutes: 20 };
+const NUMBERS = { seed: 1, from: 0, count: 150, edits: 1, scale: 20, together: 3, batches: Infinity, minutes: 20 };
 
 const { values } = parseArgs({
   options: {
@@ -45,6 +46,7 @@ async function runBatch(batch: readonly Fate[]) {
     console.log(`Throttled in this batch: ${JSON.stringify(await sandbox.countThrottled())}`);
     return kept.some(Boolean) ? undefined : directory;
   } finally {
+    copyFileSync(join(directory, ".hawser/sandbox/daemon.log"), join(directory, "daemon.log"));
     await stopSandbox(directory);
   }
 }

@@ -13,7 +13,7 @@ import { leftIn } from "./leftovers.ts";
 import type { SpecResult, StepResult } from "./report.ts";
 
 /** About how long each takes after its plan. An interrupt comes within that time. */
-const USUAL_MS = { "first apply": 90_000, edit: 15_000, release: 1200, "take-over": 6000, destroy: 50_000 };
+const USUAL_MS = { "first apply": 130_000, edit: 30_000, release: 1200, "take-over": 20_000, destroy: 70_000 };
 
 /** One spec's cluster in a sandbox. Each step throws what went wrong. */
 export class Life {
@@ -210,6 +210,6 @@ export class Life {
 
 function requireSuccess({ exitCode, all }: { exitCode?: number; all: string }) {
   if (exitCode !== 0) throw new Error(`The command exited with ${exitCode}.`);
-  const alarm = /^error .*/m.exec(all);
-  if (alarm) throw new Error(`The command worked, and yet it told of an error: ${alarm}`);
+  const alarm = /^error .*|.* is not proved\..*/m.exec(all);
+  if (alarm) throw new Error(`The command worked, and yet it said: ${alarm}`);
 }

@@ -1,10 +1,11 @@
 import { afterEach, expect, test, vi } from "vitest";
+import { proveCompute } from "../../src/deploy/applying/compute-proof.ts";
 import { Diagnostician } from "../../src/deploy/applying/diagnostician.ts";
 import { proveIdentities } from "../../src/deploy/applying/identity-proof.ts";
 import { NewAssociations } from "../../src/deploy/applying/new-associations.ts";
 import { roleArn } from "../doctor/fake-account.ts";
 import { allow, type Change, fakeCluster, trustingAccount } from "../doctor/fake-cluster.ts";
-import { addAutoMode } from "../doctor/fake-compute.ts";
+import { addAutoMode, addFargate } from "../doctor/fake-compute.ts";
 
 vi.mock("../../src/clients/kube/index.ts", async (original) => ({
   ...(await original()),
@@ -56,6 +57,13 @@ test.each<[string, string, Change?]>([
   const { identities, unproved } = await proveIdentities(DESIGN, [EBS], attending(change, [denied]).diagnostician);
   expect(names(identities)).toEqual(["kube-system/ebs-csi-controller-sa"]);
   expect(unproved).toMatchObject([{ serviceAccount: "kube-system/scaler", reason: expect.stringContaining(says) }]);
+});
+
+test("an imported Fargate profile is proved under the name that it runs as", async () => {
+  const { diagnostician } = attending(addFargate);
+  const [{ name: runsAs }] = (await diagnostician.examine()).facts!.fargateProfiles!.items;
+  const design: any = { name: "shop", compute: [{ kind: "fargate", name: "shortened", runsAs }] };
+  expect(await proveCompute(design, diagnostician, undefined)).toEqual([{ name: "Fargate profile shortened" }]);
 });
 
 test("an add-on that is not active proves nothing of its role", async () => {

@@ -3,6 +3,7 @@ import { describe, expect, test } from "vitest";
 import { engineFailure } from "../../src/clients/engine/messages.ts";
 import { refuseOtherAccount } from "../../src/deploy/planning/guards.ts";
 import { refuseMovedRoles } from "../../src/deploy/planning/role-paths.ts";
+import { awaitBusyParts } from "../../src/deploy/recovery/busy-parts.ts";
 import { withDeletionOrder } from "../../src/deploy/recovery/deletion-order.ts";
 import { rebuiltRecord } from "../../src/deploy/recovery/record.ts";
 import { deleteFailed, settleUnfinished } from "../../src/deploy/recovery/taints.ts";
@@ -15,7 +16,7 @@ import { renderRoot } from "../../src/render/root.ts";
 import { ACCOUNT, awsError, fakeAws } from "../doctor/fake-account.ts";
 import { folderWith } from "../support/cli.ts";
 import { designOf, EXAMPLE_NAMES, exampleSpec } from "../support/examples.ts";
-import { stateOf } from "../support/proposals.ts";
+import { changesOf, stateOf } from "../support/proposals.ts";
 import { EVERY_KIND } from "./every-kind.ts";
 
 const SHOP = { name: "shop", region: "us-west-2" };
@@ -144,6 +145,29 @@ test("a failed Fargate profile is deleted by Hawser, since its successor has its
     { label: "kro", tainted: false },
   ]);
   expect(deleted).toEqual([{ clusterName: "shop", fargateProfileName: "jobs-0123abcd" }]);
+});
+
+test.each([
+  ["~ aws_eks_node_group.web", "UPDATING", true],
+  ["- aws_eks_node_group.web", "DELETING", true],
+  ["~ aws_eks_addon.web", "UPDATING", true],
+  ["- aws_eks_fargate_profile.web", "DELETING", true],
+  ["~ aws_eks_node_group.web", "DEGRADED", false],
+  ["- aws_eks_addon.web", "UPDATING", false],
+])("before %s, which is %s, the engine waits: %s", async (change, first, waits) => {
+  const statuses = [first, "ACTIVE"];
+  const answer = (key: string) => () => ({ [key]: { status: statuses.shift() } });
+  const { aws } = fakeAws({
+    describeNodegroup: answer("nodegroup"),
+    describeAddon: answer("addon"),
+    describeFargateProfile: answer("fargateProfile"),
+  });
+  const state = async () => stateOf({ [change.slice(2)]: { id: "shop:web" } });
+  await awaitBusyParts(
+    { aws, project: projectOf(), emit() {}, workspace: { state } } as never,
+    changesOf([change]).aws,
+  );
+  expect(statuses.length === 0).toBe(waits);
 });
 
 test.for([

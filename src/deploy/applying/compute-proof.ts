@@ -109,7 +109,7 @@ function partsOf({ name: cluster }: Pick<Design, "name">, compute: Compute, fact
       return [...(compute.builtIn?.pools ?? []), ...compute.pools.map(({ name }) => name)].map(pool);
     case "fargate": {
       const inAws = itemsOf(facts?.fargateProfiles).find(
-        ({ name }) => name.replace(/-[0-9a-f]{8}$/, "") === compute.name,
+        ({ name }) => name === compute.runsAs || name.replace(/-[0-9a-f]{8}$/, "") === compute.name,
       );
       return [
         {

@@ -4,6 +4,7 @@ import { GATE } from "../../render/addresses.ts";
 import { HawserError } from "../../values/failure.ts";
 import { endStandbyInstances } from "../nodes/standby.ts";
 import { stepOf } from "../planning/step-names.ts";
+import { awaitBusyParts } from "../recovery/busy-parts.ts";
 import type { Run } from "../run.ts";
 
 export interface EngineHooks {
@@ -21,6 +22,7 @@ export async function applySavedPlan(
   changes: readonly PlannedChange[],
   hooks: EngineHooks = {},
 ): Promise<void> {
+  await awaitBusyParts(run, changes);
   await endStandbyInstances(run, changes);
   const steps = new Steps(run, changes);
   const gateOutput: string[] = [];

@@ -79,7 +79,7 @@ function nameInCluster(resource: StateResource): string | undefined {
 }
 
 /** Absent for what has gone, and for a type that has none. */
-async function statusOf({ aws, project }: Run, resource: StateResource): Promise<string | undefined> {
+export async function statusOf({ aws, project }: Run, resource: StateResource): Promise<string | undefined> {
   const eks = await aws.eks();
   const clusterName = project.spec.name;
   const name = nameInCluster(resource);
