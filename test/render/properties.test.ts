@@ -58,6 +58,13 @@ test("the soak starts from valid specs of every kind, and each of its edits is v
   expect(Object.keys(EDITS).filter((name) => !isUsable(EDITS[name]))).toEqual([]);
 });
 
+test("nodes that have every endpoint have a way out, wherever the routes to hybrid hosts lead", async () => {
+  const hybrid = { nodeCidrs: ["10.80.0.0/16"], via: "tgw-0123456789abcdef0" };
+  const designed = designOf({ network: { nat: "none" }, controlPlane: { endpoint: "private" }, hybrid });
+  const { undecided } = await checkDesign(designed, { locate: () => undefined, today: new Date("2026-12-25") });
+  expect(JSON.stringify(undecided)).not.toContain("no-egress-path");
+});
+
 test("any text survives into a manifest", () => {
   const survives = fc.property(
     awkwardText.map((text) => text.replace(/[\p{Cc}]/gu, "_")),

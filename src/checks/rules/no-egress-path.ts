@@ -70,11 +70,16 @@ function judgePlaced(context: CheckContext, group: Compute): Verdict {
   const { userData } = group;
   if (known(userData)?.proxy) return passed(subject);
   const exits = exitsOf(context, group);
-  let doubt = exits.find((exit) => exit instanceof Unknown);
-  for (const { subnet, why } of exits.filter(isShut)) {
-    const offers = neededServices(context)
+  const offersIn = (subnet: Id): Array<true | string | Unknown> =>
+    neededServices(context)
       .filter((service) => !SPARED[group.type]?.includes(service))
       .map((service) => endpointFor(context, group, subnet, service));
+  const unclear = exits.find((exit) => exit instanceof Unknown);
+  // With every endpoint, it does not matter where the routes lead.
+  const isServed = unclear && known(group.subnets)?.every((id) => offersIn(id).every((offer) => offer === true));
+  let doubt = isServed ? undefined : unclear;
+  for (const { subnet, why } of exits.filter(isShut)) {
+    const offers = offersIn(subnet);
     const missing = offers.filter((offer) => typeof offer === "string");
     doubt ??= offers.find((offer) => offer instanceof Unknown);
     if (missing.length === 0) continue;
@@ -92,7 +97,7 @@ function judgePlaced(context: CheckContext, group: Compute): Verdict {
   if (doubt) return undecided(subject, doubt);
   // Which endpoints are needed depends on the identities and the images.
   const { addons, serviceAccounts, podIdentities, workloads } = context.facts;
-  return exits.some(isShut)
+  return isServed || exits.some(isShut)
     ? passedIfRead(subject, addons, serviceAccounts, podIdentities, workloads)
     : passed(subject);
 }
