@@ -146,6 +146,19 @@ describe("the steps of an apply", () => {
       ["saved plan", "kubernetes", "install loadBalancer externalDns jobs+shop/web", "prove"],
     ],
     [
+      "installs, once a new self-managed group has joined",
+      { spec: OWN, lines: ["+ aws_autoscaling_group.own"], more: { installs: { order: [BALANCER] } } },
+      ["saved plan", "await own", "kubernetes", "install loadBalancer", "prove"],
+    ],
+    [
+      "installs, once a group has grown",
+      {
+        lines: [],
+        more: { installs: { order: [BALANCER] }, nodeWork: { resizes: [{ group: named("default"), from: 1, to: 2 }] } },
+      },
+      ["resize default", "await default", "kubernetes", "install loadBalancer", "prove"],
+    ],
+    [
       "installs that go while their roles and nodes are still there",
       { lines: ["- aws_iam_role.identity_a_b"], more: { installs: { removals: [BALANCER, DNS, WEB] } } },
       ["uninstall shop/web externalDns loadBalancer", "saved plan", ...END],

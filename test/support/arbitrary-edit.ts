@@ -183,10 +183,9 @@ export function drawLives(seed: number, lives: number, editsEach: number) {
     .flat();
   return Array.from({ length: lives }, (_, index) => ({
     spec: drawStart(seed, index),
-    edits: [
+    edits: dealt
+      .slice(index * editsEach, (index + 1) * editsEach)
       // A deck would seldom deal an upgrade to a spec with Karpenter, whose steps are the most involved.
-      ...(index % (4 * MUSTS.length) === 0 ? ["upgrade Kubernetes"] : []),
-      ...dealt.slice(index * editsEach, (index + 1) * editsEach),
-    ],
+      .map((name, nth) => (nth === 0 && index % (4 * MUSTS.length) === 0 ? "upgrade Kubernetes" : name)),
   }));
 }

@@ -89,7 +89,7 @@ export function awaitNodes(
     if (await waitFor(allReady, MINUTES_TO_JOIN, run.signal)) return;
     throw new HawserError(
       "operation",
-      "The new nodes did not become Ready, so the old group is kept. Run `hawser doctor`.",
+      "The new nodes did not become Ready, so any old group is kept. Run `hawser doctor`.",
     );
   });
 }

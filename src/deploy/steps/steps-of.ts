@@ -35,8 +35,25 @@ export function stepsOf(design: Design, observed: Running, changes: Changes): St
     ...before,
     ...(changes.needsApply ? [rest] : []),
     ...staleEntries(observed, changes.aws),
-    ...(changes.only ? [] : [...kubernetesSteps(design, changes), { kind: "prove" } as const]),
+    ...(changes.only
+      ? []
+      : [...nodesForInstalls(design, changes), ...kubernetesSteps(design, changes), { kind: "prove" } as const]),
   ];
+}
+
+/**
+ * The engine awaits neither a self-managed group's nodes nor those of a group that grows. They take minutes to join, and
+ * an install gives up sooner on pods that fit no node.
+ */
+function nodesForInstalls(design: Design, { aws, nodeWork, installs, unread }: Changes): Step[] {
+  if ((unread ? design.installs : installs.order).length === 0) return [];
+  const made = aws.filter(({ action }) => action === "create" || action === "replace").map(({ address }) => address);
+  const joining = design.groups.filter(
+    (group) =>
+      (group.kind === "self-managed" && made.includes(groupAddress(group))) ||
+      nodeWork.resizes.some((one) => one.group.name === group.name && one.to > one.from),
+  );
+  return onGroups("await", joining);
 }
 
 /** Installs need the namespaces, ServiceAccounts and classes that come before them. */

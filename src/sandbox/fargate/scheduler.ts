@@ -83,6 +83,7 @@ async function createMachine(
   machine.settings = { ...settingsFor(cluster, LABELS, [`${COMPUTE_TYPE}=fargate:NoSchedule`]), maxPods: 0 };
   machine.fargate = { cluster, interfaceId, podUid: pod.metadata?.uid ?? "" };
   world.machines.set(machine.id, machine);
+  world.habits.begin("fargatePod", region, machine.id);
   return machine;
 }
 
@@ -140,7 +141,7 @@ export async function tendFargate(round: Round): Promise<void> {
       continue;
     }
     const machine = machines.find(({ fargate }) => fargate?.podUid === uid) ?? (await start(round, pod, profile));
-    if (!machine) continue;
+    if (!machine || world.habits.isUnderWay("fargatePod", machine.id)) continue;
     await attempt(world, view, machine);
     if (!pod.spec?.nodeName) await bind(round, pod, machine).catch(tolerate(404, 409));
   }

@@ -34,6 +34,7 @@ export const SPANS = {
     seconds: [17, 259],
     source: "5 eksctl logs on GitHub, and aws/containers-roadmap issue 2392",
   },
+  fargatePod: { what: "A pod gets its node on Fargate", seconds: [63, 63], source: "3 eksctl logs on GitHub" },
   natGateway: { what: "A NAT gateway is available", seconds: [83, 154], source: `10 ${LOGS}` },
   vpcEndpoint: { what: "An interface endpoint is available", seconds: [113, 113], source: "1 Terraform log on GitHub" },
   mountTarget: {
