@@ -53,7 +53,8 @@ async function requireNeeds() {
   const hasPlatform = chosen.includes("platform");
   if (hasPlatform && !values.zone)
     refuse("Give --zone with a public hosted zone of the account, or leave the platform out: --only storage,karpenter");
-  if (!which.sync("kubectl", { nothrow: true })) refuse("This needs kubectl on PATH.");
+  for (const names of [["tofu", "terraform"], ["helm"], ["kubectl"]])
+    if (!names.some((one) => which.sync(one, { nothrow: true }))) refuse(`This needs ${names.join(" or ")} on PATH.`);
   const aws = await openAws({ region });
   const caller = await aws.caller();
   if (caller.account !== account) refuse(`Your credentials are for the account ${caller.account}, not ${account}.`);

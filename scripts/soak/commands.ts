@@ -51,6 +51,10 @@ export class Commands {
     return wasCut ? undefined : result;
   }
 
+  engine(args: string[]) {
+    return execa(this.sandbox.engine, args, { env: this.sandbox.env, cancelSignal: this.deadline });
+  }
+
   async kubectl(args: string[], input = "") {
     const { directory: cwd, kubectl } = this.sandbox;
     const env = { ...this.sandbox.env, KUBECACHEDIR: join(cwd, ".kube") };

@@ -71,6 +71,11 @@ export class Life {
     const uncut = interrupt && (await this.commands.interrupt(args, interrupt, USUAL_MS[kind]));
     if (uncut) return uncut;
     this.interrupt = interrupt?.kind;
+    const result = await this.commands.hawser(args);
+    // A killed engine leaves a remote state locked, and the user is told how to free it.
+    const [, root, lock] = /-chdir=(\S+) force-unlock (\S+)/.exec(result.all) ?? [];
+    if (!root || !lock || interrupt?.kind !== "SIGKILL of all") return result;
+    await this.commands.engine([`-chdir=${root}`, "force-unlock", "-force", lock]);
     return this.commands.hawser(args);
   }
 
