@@ -1,4 +1,5 @@
 import { joinReports, runChecks } from "../checks/index.ts";
+import { today } from "../clients/today.ts";
 import { factsOfInputs, type Input, readInputs } from "../doctor/check-inputs.ts";
 import { known } from "../facts/index.ts";
 import { requireKnownWaivers } from "../project/waivers.ts";
@@ -45,7 +46,7 @@ async function checkOthers(inputs: readonly Input[], options: CheckCommandOption
   });
   for (const text of sources.flatMap(({ notes }) => notes)) note(text);
   const placed = facts.map((each) => ({ ...each, region: known(each.region) ?? options.region ?? each.region }));
-  return sources.reduce(locatedInSource, runChecks(placed, { ignore: options.ignore, today: new Date() }));
+  return sources.reduce(locatedInSource, runChecks(placed, { ignore: options.ignore, today: today() }));
 }
 
 function locatedInSource(report: Report, { locate }: SourceReading): Report {

@@ -33,7 +33,8 @@ async function finish(body: string, signal: AbortSignal): Promise<boolean> {
     const step = (): Promise<boolean> => (notice.LifecycleTransition === LAUNCHING ? tender.vouch() : tender.drain());
     return (await waitFor(step, Number.POSITIVE_INFINITY, signal)) === true;
   } catch (error) {
-    if (!signal.aborted || (error as Error).name !== "AbortError") log(messageOf(error));
+    const isOutOfTime = error === signal.reason || (error as Error).cause === signal.reason;
+    if (!signal.aborted || !isOutOfTime) log(messageOf(error));
     return false;
   }
 }
