@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { defineConfig } from "vitest/config";
 import { canInstallPrograms } from "./src/sandbox/host/programs.ts";
+import { TEST_ENVIRONMENT } from "./test/support/environment.ts";
 
 const SANDBOX_TESTS = "test/**/*.sandbox.test.ts";
 const CONDA_TESTS = "test/**/*.conda.test.ts";
@@ -30,15 +31,7 @@ const withMocks = files
 
 export default defineConfig({
   test: {
-    // No test may find a real account, whatever the developer's shell holds.
-    env: {
-      AWS_ACCESS_KEY_ID: "test",
-      AWS_SECRET_ACCESS_KEY: "test",
-      AWS_ENDPOINT_URL: "http://127.0.0.1:9",
-      AWS_EC2_METADATA_DISABLED: "true",
-      // The sandbox's calendar stands at the same day.
-      HAWSER_TODAY: "2026-12-25",
-    },
+    env: TEST_ENVIRONMENT,
     testTimeout: 600_000,
     hookTimeout: 600_000,
     // Projects start in the order of their names. The sandbox's files take turns (test/support/turns.ts), each in a

@@ -6,8 +6,9 @@ import { requireKnownWaivers } from "../project/waivers.ts";
 import type { SourceReading } from "../readers/terraform/source/index.ts";
 import { HawserError } from "../values/failure.ts";
 import { hasError, type Report } from "../values/finding.ts";
-import type { CheckCommandOptions } from "./commands/check.ts";
+import type { AwsOptions } from "./aws-options.ts";
 import { formatReport } from "./findings/index.ts";
+import type { FindingsOptions } from "./findings/options.ts";
 import { note, print } from "./terminal.ts";
 
 export async function runCheck(paths: readonly string[], options: CheckCommandOptions): Promise<void> {
@@ -72,4 +73,10 @@ async function checkSpec(file: string, options: CheckCommandOptions): Promise<Re
 function quotableText(inputs: readonly Input[], file: string): string | undefined {
   const input = inputs.find((each) => each.file === file);
   return input?.kind === "spec" || input?.kind === "manifest" ? input.text : undefined;
+}
+
+export interface CheckCommandOptions extends AwsOptions, FindingsOptions {
+  readonly live?: boolean;
+  readonly env?: string;
+  readonly source?: string | false;
 }

@@ -7,8 +7,9 @@ import { requireKnownWaivers, waiversOf } from "../project/waivers.ts";
 import { readOnlyPolicy, readOnlyRole } from "../readers/live/policy.ts";
 import { HawserError } from "../values/failure.ts";
 import { hasError } from "../values/finding.ts";
-import type { DoctorOptions } from "./commands/doctor.ts";
+import type { AwsOptions } from "./aws-options.ts";
 import { formatFinding, formatReport } from "./findings/index.ts";
+import type { FindingsOptions } from "./findings/options.ts";
 import { openClusterTarget } from "./open-project.ts";
 import { colorsFor, confirm, note, print, requireAnswerable } from "./terminal.ts";
 
@@ -72,4 +73,12 @@ function report(diagnosis: Diagnosis, { format, verbose }: DoctorOptions): void 
   const json = (): string => JSON.stringify({ findings, undecided, passed, unseen }, null, 2);
   print(format === "json" ? json() : formatReport(diagnosis, format, { verbose }));
   if (hasError(diagnosis)) process.exitCode = 1;
+}
+
+export interface DoctorOptions extends AwsOptions, FindingsOptions {
+  readonly cluster?: string;
+  readonly fix?: boolean;
+  readonly yes?: boolean;
+  readonly printPolicy?: boolean;
+  readonly printRbac?: boolean;
 }

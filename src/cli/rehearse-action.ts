@@ -4,9 +4,9 @@ import { requireKnownWaivers } from "../project/waivers.ts";
 import { rehearse } from "../rehearse/index.ts";
 import { HawserError } from "../values/failure.ts";
 import { hasError } from "../values/finding.ts";
-import type { RehearseOptions } from "./commands/rehearse.ts";
 import { attend } from "./deploy/attend.ts";
 import { formatReport } from "./findings/index.ts";
+import type { FindingsOptions } from "./findings/options.ts";
 import { note, print } from "./terminal.ts";
 
 export async function runRehearse(directory: string, options: RehearseOptions): Promise<void> {
@@ -28,4 +28,10 @@ export async function runRehearse(directory: string, options: RehearseOptions): 
   print(options.format === "json" ? json() : formatReport(report, options.format, { verbose: options.verbose }));
   if (failures.length > 0) note("The rehearsal failed, since the root did not apply.");
   if (failures.length > 0 || hasError(report)) process.exitCode = 1;
+}
+
+export interface RehearseOptions extends FindingsOptions {
+  readonly allow?: readonly string[];
+  readonly var?: readonly string[];
+  readonly varFile?: readonly string[];
 }

@@ -1,4 +1,4 @@
-import type { Expression, Step } from "../readers/terraform/source/syntax.ts";
+import type { Expression, Step } from "../readers/terraform/source/expression.ts";
 import { blocksOf, type Configuration } from "./configuration.ts";
 
 /** Functions that only pick among their arguments. */

@@ -1,6 +1,6 @@
 import { at, recordsOf } from "../readers/json.ts";
 import { type Block, nestedName, type Place } from "../readers/terraform/source/blocks.ts";
-import type { Expression } from "../readers/terraform/source/syntax.ts";
+import type { Expression } from "../readers/terraform/source/expression.ts";
 import { HawserError } from "../values/failure.ts";
 import { isClusterHost } from "./cluster-host.ts";
 import { blocksOf, type Configuration, literalAt } from "./configuration.ts";

@@ -2,8 +2,8 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { type Block, parseFile } from "../readers/terraform/source/blocks.ts";
+import type { Expression } from "../readers/terraform/source/expression.ts";
 import type { SourceAccess } from "../readers/terraform/source/module-code.ts";
-import type { Expression } from "../readers/terraform/source/syntax.ts";
 import type { ProviderSource } from "../sandbox/index.ts";
 
 /** Where the user's engine finds modules and providers. Their tokens and helper programs are no part of it. */

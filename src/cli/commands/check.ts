@@ -1,13 +1,8 @@
 import type { Command } from "commander";
-import { type AwsOptions, withAwsOptions } from "../aws-options.ts";
-import { type FindingsOptions, withFindingsOptions } from "../findings/options.ts";
+import { withAwsOptions } from "../aws-options.ts";
+import type { CheckCommandOptions } from "../check-action.ts";
+import { withFindingsOptions } from "../findings/options.ts";
 import { examples } from "../help.ts";
-
-export interface CheckCommandOptions extends AwsOptions, FindingsOptions {
-  readonly live?: boolean;
-  readonly env?: string;
-  readonly source?: string | false;
-}
 
 const EXAMPLES = examples(
   "hawser check                  # hawser.yaml, with no credentials",

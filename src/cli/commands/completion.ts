@@ -1,10 +1,7 @@
 import { Argument, type Command } from "commander";
+import { SHELLS, type Shell } from "../completion/shells.ts";
 import { examples } from "../help.ts";
 import { print } from "../terminal.ts";
-
-const SHELLS = ["bash", "zsh", "fish"] as const;
-
-export type Shell = (typeof SHELLS)[number];
 
 export function addCompletionCommand(program: Command): void {
   program

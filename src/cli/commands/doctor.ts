@@ -1,15 +1,8 @@
 import { type Command, Option } from "commander";
-import { type AwsOptions, withAwsOptions } from "../aws-options.ts";
-import { type FindingsOptions, withFindingsOptions } from "../findings/options.ts";
+import { withAwsOptions } from "../aws-options.ts";
+import type { DoctorOptions } from "../doctor-action.ts";
+import { withFindingsOptions } from "../findings/options.ts";
 import { examples } from "../help.ts";
-
-export interface DoctorOptions extends AwsOptions, FindingsOptions {
-  readonly cluster?: string;
-  readonly fix?: boolean;
-  readonly yes?: boolean;
-  readonly printPolicy?: boolean;
-  readonly printRbac?: boolean;
-}
 
 const EXAMPLES = examples(
   "hawser doctor                         # the cluster of hawser.yaml",

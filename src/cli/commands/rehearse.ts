@@ -1,12 +1,7 @@
 import type { Command } from "commander";
-import { type FindingsOptions, withFindingsOptions } from "../findings/options.ts";
+import { withFindingsOptions } from "../findings/options.ts";
 import { collect, examples } from "../help.ts";
-
-export interface RehearseOptions extends FindingsOptions {
-  readonly allow?: readonly string[];
-  readonly var?: readonly string[];
-  readonly varFile?: readonly string[];
-}
+import type { RehearseOptions } from "../rehearse-action.ts";
 
 const EXAMPLES = examples(
   "hawser rehearse infra/eks",

@@ -1,9 +1,9 @@
 import type { Command } from "commander";
-import type { Shell } from "../commands/completion.ts";
 import { commandsOf } from "../help.ts";
 import { bashScript } from "./bash.ts";
 import { fishScript } from "./fish.ts";
 import { offerOf } from "./offer.ts";
+import type { Shell } from "./shells.ts";
 import { zshScript } from "./zsh.ts";
 
 const SCRIPTS = { bash: bashScript, zsh: zshScript, fish: fishScript } as const;

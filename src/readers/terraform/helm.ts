@@ -3,18 +3,13 @@ import {
   isKnown,
   type KubernetesFacts,
   known,
-  type Listing,
   pending,
   type StepRelease,
-  some,
   Unknown,
 } from "../../facts/index.ts";
 import { guardsOfChart } from "../chart-webhooks.ts";
-import { readChart } from "../helm-charts.ts";
-import { isRecord, type Json, overlay, recordOf, recordsOf } from "../json.ts";
-import { readKubernetesObjects } from "../kubernetes-objects.ts";
-import { isOfPools } from "../kubernetes-pools.ts";
-import { yamlDocuments } from "../yaml.ts";
+import { chartNameIn, releaseFacts } from "../helm-releases.ts";
+import { type Json, overlay, recordOf, recordsOf } from "../json.ts";
 import { parseYaml } from "./documents.ts";
 import { attributeOf } from "./identities.ts";
 import { ROLE, soleSource } from "./links.ts";
@@ -22,34 +17,20 @@ import type { Path, Resource } from "./resource.ts";
 import type { Stack } from "./stack.ts";
 
 export function readRelease(stack: Stack, release: Resource): KubernetesFacts {
-  const values = valuesOf(stack, release);
-  const { workload, serviceAccount, webhook } = readChart({
+  const described = {
     chart: chartOf(release),
     name: attributeOf(release, "name"),
     namespace: known(release.text("namespace")) ?? "default",
-    values,
+    values: valuesOf(stack, release),
     version: known(release.text("version")),
     // Version 3 of the provider made an object of this block.
     appVersion: known(release.text("metadata", 0, "app_version")) ?? known(release.text("metadata", "app_version")),
-  });
-  const listing = <T>(thing: T | undefined): Listing<T> =>
-    some(thing ? [{ ...thing, ...release.origin }] : [], "A chart makes more than its values show.");
-  const { nodePools, nodeClasses } = readKubernetesObjects(
-    poolObjectsIn(values).map((object) => ({ object, ...release.origin })),
-  );
-  return {
-    workloads: listing(workload),
-    serviceAccounts: listing(serviceAccount),
-    webhooks: listing(webhook),
-    nodePools,
-    nodeClasses,
   };
+  return releaseFacts(described, release.origin);
 }
 
 function chartOf(release: Resource): string {
-  return attributeOf(release, "chart")
-    .replace(/^.*\//, "")
-    .replace(/-v?\d+\.\d+\.\d+.*\.tgz$/, "");
+  return chartNameIn(attributeOf(release, "chart"));
 }
 
 export function readReleaseStep(stack: Stack, release: Resource): StepRelease {
@@ -60,14 +41,6 @@ export function readReleaseStep(stack: Stack, release: Resource): StepRelease {
     waits: release.flag("wait") !== false || release.flag("atomic") === true,
     guards: guardsOfChart(chartOf(release), valuesOf(stack, release)),
   };
-}
-
-/** Pools are often handed whole to a chart that only applies them, since their CRDs do not exist at the time of the plan. */
-function poolObjectsIn(value: unknown): Json[] {
-  if (typeof value === "string")
-    return /^kind: *\w*Node(Pool|Class)/m.test(value) ? poolObjectsIn(yamlDocuments(value)) : [];
-  if (isRecord(value) && isOfPools(value)) return [value];
-  return Object.values(Array.isArray(value) ? value : recordOf(value)).flatMap(poolObjectsIn);
 }
 
 function valuesOf(stack: Stack, release: Resource): Fact<Json> {

@@ -11,11 +11,11 @@ import {
   pending,
   some,
   Unknown,
-  unknown,
   type WorkloadPatch,
 } from "../../facts/index.ts";
 import { ROLE_ANNOTATION } from "../../values/kubernetes-names.ts";
 import { readAwsAuthData } from "../aws-auth.ts";
+import { completenessBeside } from "../helm-releases.ts";
 import { at, isRecord, type Json, recordOf, recordsOf } from "../json.ts";
 import { readKubernetesObjects, type SourcedObject } from "../kubernetes-objects.ts";
 import { readEnvironment } from "../kubernetes-pods.ts";
@@ -64,24 +64,11 @@ export function readKubernetes(
     .filter(({ type }) => type === "helm_release")
     .map((release) => readRelease(stack, release));
   const hidden = read.map(({ objects }) => objects).find((objects) => objects instanceof Unknown);
-  const installer = releases
-    .flatMap(({ workloads }) => itemsOf(workloads))
-    .find(({ chart }) => /argo-?cd|flux|^\.|^raw$/.test(chart ?? ""));
-  const complete =
-    gap ?? hidden ?? (installer ? unknown(`${installer.location?.address} may install anything.`) : true);
+  const completeness = completenessBeside(releases, gap ?? hidden);
   const sourced = read.flatMap(({ resource, objects }) =>
     (known(objects) ?? []).map((object) => sourcedFrom(resource, object)),
   );
-  // Only the values of a chart are read, and one that is not a known controller's may hold a class or the CNI's settings.
-  const other = releases.flatMap(({ workloads }) => itemsOf(workloads)).find(({ images }) => !isKnown(images));
-  const ofCharts = other && unknown(`The input does not show all that ${other.location?.address} installs.`);
-  const gaps: Partial<Record<keyof KubernetesFacts, Unknown>> = {
-    nodePools: ofCharts,
-    nodeClasses: ofCharts,
-    cniSettings: ofCharts,
-    ingressClasses: releases.length > 0 ? unknown("A chart may make an IngressClass.") : undefined,
-  };
-  const facts = readKubernetesObjects(sourced, (collection) => (complete === true && gaps[collection]) || complete);
+  const facts = readKubernetesObjects(sourced, completeness);
   const byAddress = new Map(resources.map((resource) => [resource.address, resource]));
   const awsAuth = itemsOf(facts.awsAuth).map((source) =>
     withHistory(stack, source, byAddress.get(source.location?.address ?? "")),
@@ -92,8 +79,8 @@ export function readKubernetes(
     .map((patch) => readAnnotations(stack, patch));
   return {
     ...mergeFacts(facts, ...releases, ...annotated),
-    awsAuth: { items: awsAuth, complete },
-    workloadPatches: { items: patches, complete },
+    awsAuth: { items: awsAuth, complete: completeness("awsAuth") },
+    workloadPatches: { items: patches, complete: completeness("workloadPatches") },
   };
 }
 

@@ -3,9 +3,9 @@ import { stepsOf } from "../expressions.ts";
 import type { Module } from "../resource.ts";
 import type { Block, Place } from "./blocks.ts";
 import { META } from "./bodies.ts";
+import type { Expression } from "./expression.ts";
 import type { Instance } from "./instance.ts";
 import type { ModuleCode } from "./module-code.ts";
-import type { Expression } from "./syntax.ts";
 import { isMarked } from "./values.ts";
 
 export interface Difference {

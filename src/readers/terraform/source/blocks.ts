@@ -1,6 +1,8 @@
 import type { Node, Parser } from "web-tree-sitter";
 import { HawserError } from "../../../values/failure.ts";
-import { childrenOf, type Expression, expressionOf, UNREAD } from "./syntax.ts";
+import { type Expression, UNREAD } from "./expression.ts";
+import { childrenOf } from "./nodes.ts";
+import { expressionOf } from "./syntax.ts";
 
 export interface Place {
   readonly file: string;

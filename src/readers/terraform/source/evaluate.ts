@@ -1,9 +1,9 @@
 import { HawserError } from "../../../values/failure.ts";
+import type { Expression, Loop, Step } from "./expression.ts";
 import { COLLECTION_FUNCTIONS } from "./functions/collections.ts";
 import { ENCODING_FUNCTIONS } from "./functions/encodings.ts";
 import { TEXT_FUNCTIONS } from "./functions/texts.ts";
 import { operate } from "./operators.ts";
-import type { Expression, Loop, Step } from "./syntax.ts";
 import {
   entriesOf,
   equals,

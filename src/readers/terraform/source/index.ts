@@ -7,10 +7,10 @@ import { differenceInCode, differingValue } from "./agreement.ts";
 import { type Place, parseTemplate } from "./blocks.ts";
 import { Code, callsOf } from "./code.ts";
 import type { Run } from "./evaluate.ts";
+import type { Expression } from "./expression.ts";
 import type { Instance } from "./instance.ts";
 import type { SourceAccess } from "./module-code.ts";
 import { Scope } from "./scope.ts";
-import type { Expression } from "./syntax.ts";
 import { lazyFields, type Value } from "./values.ts";
 
 export interface SourceReading {

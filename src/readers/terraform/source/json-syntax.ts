@@ -3,7 +3,7 @@ import type { Parser } from "web-tree-sitter";
 import { HawserError } from "../../../values/failure.ts";
 import { at, isRecord, type Json, recordOf, recordsOf } from "../../json.ts";
 import { type Attribute, Block, type Body, type Place, parseAsHeredoc, parseTemplate } from "./blocks.ts";
-import { type Expression, literal, UNREAD } from "./syntax.ts";
+import { type Expression, literal, UNREAD } from "./expression.ts";
 
 const LABELS: Readonly<Record<string, number>> = {
   resource: 2,

@@ -1,45 +1,7 @@
 import type { Node } from "web-tree-sitter";
+import { type Expression, type Loop, literal, type Step, UNREAD } from "./expression.ts";
+import { childrenOf } from "./nodes.ts";
 import { templateOf } from "./template-syntax.ts";
-
-export interface Loop {
-  readonly keyName: string | undefined;
-  readonly valueName: string;
-  readonly collection: Expression;
-}
-
-export type Step =
-  { readonly kind: "member"; readonly key: Expression } | { readonly kind: "splat"; readonly steps: readonly Step[] };
-
-export type Expression =
-  | { readonly kind: "literal"; readonly value: string | number | boolean | null }
-  | { readonly kind: "name"; readonly name: string }
-  | { readonly kind: "steps"; readonly from: Expression; readonly steps: readonly Step[] }
-  | { readonly kind: "tuple"; readonly items: readonly Expression[] }
-  | { readonly kind: "object"; readonly entries: ReadonlyArray<readonly [Expression, Expression]> }
-  | { readonly kind: "call"; readonly name: string; readonly items: readonly Expression[]; readonly spreads: boolean }
-  | { readonly kind: "operation"; readonly operator: string; readonly items: readonly Expression[] }
-  | { readonly kind: "choice"; readonly test: Expression; readonly yes: Expression; readonly no: Expression }
-  | { readonly kind: "template"; readonly items: readonly Expression[] }
-  | { readonly kind: "repeat"; readonly loop: Loop; readonly value: Expression }
-  | {
-      readonly kind: "for";
-      readonly loop: Loop;
-      readonly key: Expression | undefined;
-      readonly value: Expression;
-      readonly test: Expression | undefined;
-      readonly groups: boolean;
-    }
-  | { readonly kind: "unread" };
-
-export const UNREAD: Expression = { kind: "unread" };
-
-export function literal(value: string | number | boolean | null): Expression {
-  return { kind: "literal", value };
-}
-
-export function childrenOf(node: Node | undefined): Node[] {
-  return (node?.children ?? []).filter((child) => child.type !== "comment");
-}
 
 const ofType = (nodes: readonly Node[], type: string): Node[] => nodes.filter((node) => node.type === type);
 
@@ -62,7 +24,7 @@ export function expressionOf(node: Node | undefined): Expression {
     case "string_lit":
     case "quoted_template":
     case "heredoc_template":
-      return templateOf(node);
+      return templateOf(node, { expression: expressionOf, loop: loopOf });
     case "variable_expr":
       return { kind: "name", name: node.text };
     case "tuple":
@@ -144,7 +106,7 @@ function choiceOf([test, yes, no]: readonly Node[], otherwise = expressionOf(no)
   return choiceOf(parts, { kind: "choice", test: expressionOf(parts[2]), yes: expressionOf(yes), no: otherwise });
 }
 
-export function loopOf(intro: Node | undefined): Loop {
+function loopOf(intro: Node | undefined): Loop {
   const nodes = childrenOf(intro);
   const names = ofType(nodes, "identifier").map(({ text }) => text);
   return {

@@ -1,12 +1,20 @@
 import type { Node } from "web-tree-sitter";
-import { childrenOf, type Expression, expressionOf, literal, loopOf, UNREAD } from "./syntax.ts";
+import type { Loop } from "./expression.ts";
+import { type Expression, literal, UNREAD } from "./expression.ts";
+import { childrenOf } from "./nodes.ts";
+
+/** Reads what stands inside a tag, which may hold templates in its turn. */
+interface Inner {
+  expression(node: Node | undefined): Expression;
+  loop(intro: Node): Loop;
+}
 
 /** The nodes that stand for one `${…}` or `%{…}`. */
 const TAG = /^template_(interpolation|for_start|for_end|if_intro|else_intro|if_end)$/;
 const ESCAPES: Readonly<Record<string, string>> = { n: "\n", r: "\r", t: "\t" };
 
 /** A quoted text or a heredoc. Its literal parts are cut from the source, since the tree leaves out white space. */
-export function templateOf(node: Node): Expression {
+export function templateOf(node: Node, inner: Inner): Expression {
   const source = node.text;
   const isHeredoc = node.type === "heredoc_template";
   const tags = node.type === "string_lit" ? [] : tagsIn(node);
@@ -21,7 +29,7 @@ export function templateOf(node: Node): Expression {
   if (tags.length === 0) return literal(texts[0] ?? "");
   // `"${x}"` is x itself, whatever its type.
   const isBare = tags.length === 1 && raw.join("") === "";
-  return isBare ? innerOf(tags[0]) : nest(texts, tags);
+  return isBare ? inner.expression(contentOf(tags[0])) : nest(texts, tags, inner);
 }
 
 function tagsIn(node: Node): Node[] {
@@ -36,8 +44,8 @@ function openingOf(tag: Node): number {
   return tag.startIndex + tag.text.search(/\S/);
 }
 
-function innerOf(tag: Node | undefined): Expression {
-  return expressionOf(childrenOf(tag).find(({ type }) => type === "expression"));
+function contentOf(tag: Node | undefined): Node | undefined {
+  return childrenOf(tag).find(({ type }) => type === "expression");
 }
 
 /** In a heredoc HCL takes each line as a literal of its own, so `~` reaches no further than one. */
@@ -65,7 +73,7 @@ function unescaped(text: string): string {
 }
 
 /** Puts what stands between directives inside them. */
-function nest(texts: readonly string[], tags: readonly Node[]): Expression {
+function nest(texts: readonly string[], tags: readonly Node[], inner: Inner): Expression {
   let next = 0;
   const body = (): Expression => {
     const items = [literal(texts[next] ?? "")];
@@ -75,11 +83,11 @@ function nest(texts: readonly string[], tags: readonly Node[]): Expression {
     return { kind: "template", items };
   };
   const opened = (tag: Node): Expression => {
-    if (tag.type === "template_interpolation") return innerOf(tag);
-    if (tag.type === "template_for_start") return { kind: "repeat", loop: loopOf(tag), value: body() };
+    if (tag.type === "template_interpolation") return inner.expression(contentOf(tag));
+    if (tag.type === "template_for_start") return { kind: "repeat", loop: inner.loop(tag), value: body() };
     const yes = body();
     const no = tags[next - 1]?.type === "template_else_intro" ? body() : literal("");
-    return { kind: "choice", test: innerOf(tag), yes, no };
+    return { kind: "choice", test: inner.expression(contentOf(tag)), yes, no };
   };
   return body();
 }

@@ -1,5 +1,5 @@
 import { type Context, evaluate } from "./evaluate.ts";
-import type { Expression } from "./syntax.ts";
+import type { Expression } from "./expression.ts";
 import {
   fieldsOf,
   flagOf,
