@@ -10,7 +10,7 @@ import {
 } from "../facts/index.ts";
 import { type Release, readChart } from "./helm-charts.ts";
 import { isRecord, type Json, recordOf } from "./json.ts";
-import { type Completeness, readKubernetesObjects } from "./kubernetes-objects.ts";
+import { type CompletenessOf, readKubernetesObjects } from "./kubernetes-objects.ts";
 import { isOfPools } from "./kubernetes-pools.ts";
 import { yamlDocuments } from "./yaml.ts";
 
@@ -48,10 +48,10 @@ function poolObjectsIn(value: unknown): Json[] {
 }
 
 /** Which collections an input shows whole beside these releases. `gap` is any other reason why it may not. */
-export function completenessBeside(releases: readonly KubernetesFacts[], gap: Unknown | undefined): Completeness {
+export function completenessBeside(releases: readonly KubernetesFacts[], gap: Unknown | undefined): CompletenessOf {
   const workloads = releases.flatMap((release) => itemsOf(release.workloads));
   const installer = workloads.find(({ chart }) => /argo-?cd|flux|^\.|^raw$|«/.test(chart ?? ""));
-  if (gap || installer) return gap ?? unknown(`${installer?.location?.address} may install anything.`);
+  if (gap || installer) return () => gap ?? unknown(`${installer?.location?.address} may install anything.`);
   // A chart that is not a known controller's may hold a class or the CNI's settings.
   const other = workloads.find(({ images }) => !isKnown(images));
   const ofCharts = other && unknown(`The input does not show all that ${other.location?.address} installs.`);

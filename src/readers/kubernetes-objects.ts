@@ -33,7 +33,8 @@ export interface SourcedObject extends Pick<Ordered, "location" | "stage" | "wai
 type Collection = keyof KubernetesFacts;
 
 /** Says of each collection whether the objects are the whole of it. */
-export type Completeness = true | Unknown | ((collection: Collection) => true | Unknown);
+export type CompletenessOf = (collection: Collection) => true | Unknown;
+export type Completeness = true | Unknown | CompletenessOf;
 
 const AWS_AUTH = "ConfigMap kube-system/aws-auth";
 const WORKLOADS = ["Deployment", "DaemonSet", "StatefulSet"];

@@ -46,7 +46,8 @@ test("nothing writes the process's environment, and only where a call starts is 
   const files = readdirSync("src", { recursive: true, encoding: "utf8" }).filter((file) => file.endsWith(".ts"));
   const matching = (pattern: RegExp) => files.filter((file) => pattern.test(readFileSync(`src/${file}`, "utf8")));
   expect(matching(/delete process\.env|assign\(process\.env|process\.env(\.\w+|\[\w+\]) (\?\?|\|\|)?= /)).toEqual([]);
-  const starts = /^(cli|library|sandbox|cdk\/handler)\/|^project\/project|^clients\/(aws\/identity|engine\/engine)/;
+  const starts =
+    /^(cli|library|sandbox|cdk\/handler)\/|^project\/project|^clients\/(aws\/identity|engine\/engine|today)/;
   expect(matching(/process\.env/).filter((file) => !starts.test(file))).toEqual([]);
 });
 

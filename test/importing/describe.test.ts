@@ -118,6 +118,7 @@ const entry = (more = {}) => ({
   entries: [
     {
       principalArn: role("ann"),
+      accessEntryArn: "arn:aws:eks:us-west-2:123456789012:access-entry/shop/role/ann",
       type: "STANDARD",
       username: "arn:aws:sts::123456789012:assumed-role/ann/{{SessionName}}",
       policies: [ADMIN],
@@ -263,7 +264,17 @@ test.for<[object, string]>([
   [release("web"), "--chart ops/it="],
   [{ capabilities: [{ capabilityName: "argocd", roleArn: role("ann") }], ...entry() }, "no capability"],
   [
-    { associations: [{ namespace: "a", serviceAccount: "b", roleArn: role("x"), targetRoleArn: role("y") }] },
+    {
+      associations: [
+        {
+          namespace: "a",
+          serviceAccount: "b",
+          associationArn: "arn:association",
+          roleArn: role("x"),
+          targetRoleArn: role("y"),
+        },
+      ],
+    },
     "targetRoleArn",
   ],
 ])("it leaves and names case %#", ([parts, reason]) => {

@@ -80,7 +80,7 @@ export function readKubernetes(
   return {
     ...mergeFacts(facts, ...releases, ...annotated),
     awsAuth: { items: awsAuth, complete: completeness("awsAuth") },
-    workloadPatches: { items: patches, complete: completeness("workloadPatches") },
+    workloadPatches: { items: patches, complete: completeness("workloads") },
   };
 }
 
