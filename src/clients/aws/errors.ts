@@ -3,6 +3,7 @@ import type { NoAnswer } from "../http/transport.ts";
 
 const NOT_FOUND = /NotFound|^NoSuchEntity|^QueueDoesNotExist|NonExistentQueue/;
 const ACCESS_DENIED = /^(AccessDenied|UnauthorizedOperation|AuthorizationError)/;
+const THROTTLED = /^(Throttl|TooManyRequests|RequestLimitExceeded)/;
 const EXPIRED = /^(ExpiredToken|RequestExpired)/;
 const REFUSED_KEYS = /^(InvalidClientTokenId|UnrecognizedClient|AuthFailure|SignatureDoesNotMatch|InvalidSignature)/;
 
@@ -17,6 +18,10 @@ export function isNotFound(error: unknown): boolean {
 
 export function isAccessDenied(error: unknown): boolean {
   return ACCESS_DENIED.test(errorCode(error));
+}
+
+export function isThrottled(error: unknown): boolean {
+  return THROTTLED.test(errorCode(error));
 }
 
 /** The call's result, or undefined if AWS says that the thing does not exist. A denial is still thrown. */

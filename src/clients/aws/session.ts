@@ -17,6 +17,7 @@ import type { Environment } from "../../values/environment.ts";
 import { HawserError } from "../../values/failure.ts";
 import { explained } from "./errors.ts";
 import { type AwsIdentity, type AwsSettings, findIdentity, silenceSdkWarning } from "./identity.ts";
+import { Pace } from "./pace.ts";
 import { RequestHandler } from "./request-handler.ts";
 
 export interface Caller {
@@ -66,7 +67,7 @@ export async function openAws(settings: AwsSettings = {}): Promise<Aws> {
   };
   const client = <C extends { middlewareStack: unknown }>(
     load: () => Promise<new (settings: typeof config) => C>,
-  ): (() => Promise<C>) => once(async () => explaining(new (await load())(config)));
+  ): (() => Promise<C>) => once(async () => explaining(paced(new (await load())(config))));
   const sts = client(async () => (await import("@aws-sdk/client-sts")).STS);
   return {
     ...identity,
@@ -106,6 +107,18 @@ function explaining<C extends { middlewareStack: unknown }>(client: C): C {
         throw explained(error);
       }),
     { step: "initialize", priority: "high" },
+  );
+  return client;
+}
+
+/** It sits inside the SDK's retries, and so sees each attempt. */
+function paced<C extends { middlewareStack: unknown }>(client: C): C {
+  const pace = new Pace();
+  (client.middlewareStack as STS["middlewareStack"]).add(
+    (next, { commandName = "" }) =>
+      (call) =>
+        pace.attempt(commandName, () => next(call)),
+    { step: "deserialize", priority: "high" },
   );
   return client;
 }
