@@ -49,3 +49,6 @@ export function isRoleArn(arn: string): boolean {
 export function defaultUsername(arn: string): string {
   return isRoleArn(arn) ? `${nameInArn(arn)}:{{SessionName}}` : nameInArn(arn);
 }
+
+/** EKS gives an entry of these types its rights itself, and refuses an access policy for it. */
+export const TYPES_WITHOUT_POLICIES = ["EC2_LINUX", "EC2_WINDOWS", "FARGATE_LINUX", "HYBRID_LINUX"];

@@ -53,6 +53,34 @@ describe.concurrent("a large cluster", () => {
     expect(full.calls.filter((call) => call === "getPolicy")).toHaveLength(1);
     expect(full.running.most).toBeLessThanOrEqual(32);
   });
+
+  it("has the same roles from the account's details as from a call for each, which it falls back on", async () => {
+    const PolicyDocument = encodeURIComponent('{"Statement":{"Effect":"Allow","Action":"s3:*","Resource":"*"}}');
+    const described = (name: string) => ({
+      Arn: roleArn(name),
+      AssumeRolePolicyDocument: PolicyDocument,
+      PermissionsBoundary: { PermissionsBoundaryArn: "arn:aws:iam::aws:policy/Boundary" },
+    });
+    const details = names("app", 40).map((name) => ({
+      ...described(name),
+      AttachedManagedPolicies: [{ PolicyArn: "arn:aws:iam::aws:policy/Shared" }],
+      RolePolicyList: [{ PolicyName: "own", PolicyDocument }],
+    }));
+    const account: Handlers = {
+      ...fleet(0, 40),
+      listRoles: () => ({ Roles: details }),
+      getRole: ({ RoleName }) => ({ Role: described(RoleName) }),
+      listRolePolicies: () => ({ PolicyNames: ["own"] }),
+      getRolePolicy: () => ({ PolicyDocument }),
+    };
+    const [inBulk, oneByOne] = await Promise.all([
+      read({ ...account, getAccountAuthorizationDetails: () => ({ RoleDetailList: details }) }),
+      read({ ...account, getAccountAuthorizationDetails: refuse("AccessDenied") }),
+    ]);
+    expect([inBulk, oneByOne].map(({ calls }) => calls.filter((call) => call === "getRole").length)).toEqual([1, 41]);
+    expect(inBulk.facts.roles).toEqual(oneByOne.facts.roles);
+    expect(oneByOne.unseen.join()).not.toContain("iam:");
+  });
 });
 
 describe.concurrent("what cannot be read", () => {

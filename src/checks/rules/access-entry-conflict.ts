@@ -1,4 +1,4 @@
-import { ADMIN_POLICY } from "../../eks/access.ts";
+import { ADMIN_POLICY, TYPES_WITHOUT_POLICIES } from "../../eks/access.ts";
 import { type AccessEntry, isComplete, isKnown, itemsOf, known, type Step } from "../../facts/index.ts";
 import { nameInArn, samePrincipal } from "../../values/arn.ts";
 import { type CheckContext, derived } from "../context.ts";
@@ -71,7 +71,6 @@ function judgeGrant(context: CheckContext, { id, location, principal }: Step): V
 }
 
 /** Auto Mode's type, EC2, does take a policy. */
-const TYPES_WITHOUT_POLICIES = ["EC2_LINUX", "EC2_WINDOWS", "FARGATE_LINUX", "HYBRID_LINUX"];
 
 const usersOfRole = derived(({ facts: { nodeGroups, fargateProfiles, capabilities } }) => {
   const managed = itemsOf(nodeGroups).filter((group) => group.type === "managed");

@@ -1,6 +1,7 @@
 import type * as sdk from "@aws-sdk/client-eks";
 import { parse } from "yaml";
 import { allPages } from "../../clients/aws/pages.ts";
+import { TYPES_WITHOUT_POLICIES } from "../../eks/access.ts";
 import { PAUSED_TAG } from "../../eks/tags.ts";
 import {
   type AccessEntry,
@@ -13,6 +14,7 @@ import {
   type Listing,
   mapFact,
   type PodIdentityAssociation,
+  Unknown,
   unknown,
 } from "../../facts/index.ts";
 import { isJsonObject, type JsonObject } from "../../values/json.ts";
@@ -191,16 +193,19 @@ export async function readAccessEntries(calls: Calls, cluster: Cluster): Promise
     ),
   );
   return describeEach(principals, async (principalArn) => {
-    const [entry, policies] = await Promise.all([
-      calls.lookUp("eks:DescribeAccessEntry", () => eks.describeAccessEntry({ clusterName, principalArn })),
-      calls.lookUp("eks:ListAssociatedAccessPolicies", () =>
-        allPages(
-          (nextToken) => eks.listAssociatedAccessPolicies({ clusterName, principalArn, nextToken }),
-          (page) => page.associatedAccessPolicies,
-        ),
+    const entry = await calls.lookUp(
+      "eks:DescribeAccessEntry",
+      async () => (await eks.describeAccessEntry({ clusterName, principalArn })).accessEntry,
+    );
+    if (entry === null || entry instanceof Unknown) return entry;
+    if (TYPES_WITHOUT_POLICIES.includes(entry.type ?? "")) return entryOf(entry, []);
+    const policies = await calls.lookUp("eks:ListAssociatedAccessPolicies", () =>
+      allPages(
+        (nextToken) => eks.listAssociatedAccessPolicies({ clusterName, principalArn, nextToken }),
+        (page) => page.associatedAccessPolicies,
       ),
-    ]);
-    return mapFact(entry, (found) => found?.accessEntry && entryOf(found.accessEntry, policies ?? [])) ?? null;
+    );
+    return entryOf(entry, policies ?? []);
   });
 }
 

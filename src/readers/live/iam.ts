@@ -1,4 +1,4 @@
-import type { Role as IamRole } from "@aws-sdk/client-iam";
+import type { Role as IamRole, RoleDetail } from "@aws-sdk/client-iam";
 import { allPages } from "../../clients/aws/pages.ts";
 import { userArnInIam } from "../../clients/aws/users.ts";
 import {
@@ -63,11 +63,26 @@ export async function readRole(calls: Calls, arn: string): Promise<Role> {
   return { ...trustOnly(role), policies: joined(attached, inline), boundary };
 }
 
+/** As `readRole`, of a role whose details are at hand. */
+export async function roleOfDetails(calls: Calls, role: RoleDetail): Promise<Role> {
+  const { AttachedManagedPolicies = [], RolePolicyList = [], PermissionsBoundary } = role;
+  const boundaryArn = PermissionsBoundary?.PermissionsBoundaryArn;
+  const [attached, boundary] = await Promise.all([
+    Promise.all(AttachedManagedPolicies.flatMap(({ PolicyArn }) => (PolicyArn ? policyInUse(calls, PolicyArn) : []))),
+    boundaryArn ? policyInUse(calls, boundaryArn) : null,
+  ]);
+  const inline = RolePolicyList.map(({ PolicyName: name = "", PolicyDocument }) => ({
+    name,
+    document: documentOf(PolicyDocument),
+  }));
+  return { ...trustOnly(role), policies: all([...attached, ...inline]), boundary };
+}
+
 function unreadRole(id: string, why: Unknown): Role {
   return { id, location: { address: id }, trust: why, policies: unread(why), boundary: why };
 }
 
-export function trustOnly({ Arn: id = "", AssumeRolePolicyDocument }: IamRole): Role {
+export function trustOnly({ Arn: id = "", AssumeRolePolicyDocument }: IamRole | RoleDetail): Role {
   return { id, location: { address: id }, trust: documentOf(AssumeRolePolicyDocument) };
 }
 

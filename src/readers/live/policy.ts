@@ -61,9 +61,12 @@ export const READ_ACTIONS = [
 
 export type ReadAction = (typeof READ_ACTIONS)[number];
 
+/** It only spares calls, so an operator's policy goes without it. */
+const BULK_READ = "iam:GetAccountAuthorizationDetails";
+
 /** All that the live reader needs of IAM. */
 export function readOnlyPolicy(): PolicyDocument {
-  return policyOf([{ Sid: "HawserDoctor", Effect: "Allow", Action: READ_ACTIONS, Resource: "*" }]);
+  return policyOf([{ Sid: "HawserDoctor", Effect: "Allow", Action: [...READ_ACTIONS, BULK_READ], Resource: "*" }]);
 }
 
 /** The kinds that the live reader lists, in every namespace. */

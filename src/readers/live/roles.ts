@@ -2,7 +2,8 @@ import type { Role as IamRole } from "@aws-sdk/client-iam";
 import { type Facts, itemsOf, known, type Listing, type Role, Unknown } from "../../facts/index.ts";
 import { parseArn, withoutRolePath } from "../../values/arn.ts";
 import { type Answer, type Calls, distinct } from "./calls.ts";
-import { readRole, trustOnly } from "./iam.ts";
+import { readRole, roleOfDetails, trustOnly } from "./iam.ts";
+import { detailsIfCheaper } from "./role-details.ts";
 
 /**
  * The roles that something in the cluster uses, whole. Of the account's others, those that trust the cluster's issuer
@@ -13,7 +14,7 @@ export async function readRoles(
   facts: Facts,
   listed: Answer<readonly IamRole[]>,
 ): Promise<Listing<Role>> {
-  const used = await Promise.all(rolesInUse(calls, facts).map((arn) => readRole(calls, arn)));
+  const used = await readWhole(calls, rolesInUse(calls, facts), known(listed)?.length);
   const issuer = known(facts.cluster?.issuer);
   const admitted = new Set(principalsOf(facts).map(comparable));
   const others = (known(listed) ?? [])
@@ -23,6 +24,16 @@ export async function readRoles(
     );
   const byArn = new Map([...others, ...used].map((role) => [role.id, role]));
   return { items: [...byArn.values()], complete: listed instanceof Unknown ? listed : true };
+}
+
+async function readWhole(calls: Calls, arns: readonly string[], inAccount: number | undefined): Promise<Role[]> {
+  const details = await detailsIfCheaper(calls, { wanted: arns.length, inAccount });
+  return Promise.all(
+    arns.map((arn) => {
+      const role = details.get(arn);
+      return role ? roleOfDetails(calls, role) : readRole(calls, arn);
+    }),
+  );
 }
 
 function comparable(arn: string): string {
