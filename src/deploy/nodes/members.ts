@@ -13,8 +13,12 @@ import { weightOf } from "./instances.ts";
 
 type Node = Live<"Node">;
 
-function runsOn({ spec }: Node, instanceId: string | undefined): boolean {
-  return spec?.providerID?.endsWith(`/${instanceId}`) ?? false;
+function instanceOf({ spec }: Node): string {
+  return spec?.providerID?.split("/").at(-1) ?? "";
+}
+
+function runsOn(node: Node, instanceId: string | undefined): boolean {
+  return instanceOf(node) === instanceId;
 }
 
 /** By their instances, since a node outlasts its own by a moment, and others' groups carry no label of Hawser's. */
@@ -45,9 +49,14 @@ export async function labelledNodes(aws: Aws, kube: Kube, groups: readonly NodeG
     kube.list({ kind: "Node" }),
     describeGroups(aws, [...new Set(unlabelled.map(({ autoScalingName }) => autoScalingName))]),
   ]);
+  const groupsByInstance = new Map(
+    live.flatMap(({ AutoScalingGroupName, Instances = [] }) => {
+      const name = unlabelled.find(({ autoScalingName }) => autoScalingName === AutoScalingGroupName)?.name;
+      return Instances.map(({ InstanceId }) => [InstanceId, name] as const);
+    }),
+  );
   return nodes.map((node) => {
-    const group = live.find(({ Instances = [] }) => Instances.some(({ InstanceId }) => runsOn(node, InstanceId)));
-    const name = unlabelled.find(({ autoScalingName }) => autoScalingName === group?.AutoScalingGroupName)?.name;
+    const name = groupsByInstance.get(instanceOf(node));
     return name
       ? { ...node, metadata: { ...node.metadata, labels: { ...node.metadata.labels, [GROUP_LABEL]: name } } }
       : node;
