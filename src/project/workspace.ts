@@ -1,6 +1,6 @@
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Engine } from "../clients/engine/engine.ts";
+import type { Engine, EnginePlan, PlanRequest } from "../clients/engine/engine.ts";
 import { State, type StoredResource } from "../clients/engine/state.ts";
 import { asSuccessor, withResources } from "../clients/engine/state-edits.ts";
 import { CLUSTER_TAG, type Design } from "../design/design.ts";
@@ -11,6 +11,7 @@ import type { Transient } from "../render/terraform/transient.ts";
 import { parseArn } from "../values/arn.ts";
 import type { Emit } from "../values/events.ts";
 import { HawserError, messageOf } from "../values/failure.ts";
+import { EarlyPlan } from "./early-plan.ts";
 import { clusterKey } from "./lock-file.ts";
 import type { OwnModule } from "./own-module.ts";
 import { calledFrom } from "./own-module.ts";
@@ -81,6 +82,7 @@ export class Workspace {
   private left?: Place;
   private readonly managed: Managed;
   private bucketWork?: BucketWork;
+  private early?: EarlyPlan;
 
   constructor(engine: Engine, directory: string, program: string, module?: OwnModule, managed: Managed = {}) {
     this.managed = managed;
@@ -131,6 +133,31 @@ export class Workspace {
     writeRoot(this.directory, renderEmptyRoot(this.aimed(design), transient));
   }
 
+  /** Has the engine begin on the root that `plan` is likely to be given. The caller must end with `dropEarlyPlan`. */
+  planEarly(design: Design, transient: Transient, signal?: AbortSignal): void {
+    const root = renderRoot(this.aimed(design), transient);
+    writeRoot(this.directory, root);
+    this.early = new EarlyPlan(this.engine, root, signal);
+  }
+
+  /** Writes the root, and saves the engine's plan of it. */
+  async plan(design: Design, transient: Transient, request: PlanRequest, signal?: AbortSignal): Promise<EnginePlan> {
+    const root = renderRoot(this.aimed(design), transient);
+    const { early } = this;
+    if (early?.answers(root, request)) {
+      this.early = undefined;
+      return early.result;
+    }
+    await this.dropEarlyPlan();
+    writeRoot(this.directory, root);
+    return this.engine.plan(request, signal);
+  }
+
+  async dropEarlyPlan(): Promise<void> {
+    await this.early?.drop();
+    this.early = undefined;
+  }
+
   /** Makes the engine ready for this design's backend. */
   async open(given: Design, options: OpenOptions): Promise<void> {
     this.close();
@@ -178,6 +205,7 @@ export class Workspace {
 
   /** From now on this run reads and plans this state. */
   async propose(state: State): Promise<void> {
+    await this.dropEarlyPlan();
     const stored = this.draft?.stored ?? (await this.state());
     this.draft = { state, stored };
     this.store.disconnect();

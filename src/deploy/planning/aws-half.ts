@@ -1,14 +1,16 @@
 import type { EnginePlan, PlannedChange, PlanRequest } from "../../clients/engine/engine.ts";
 import { instanceAddress, type State } from "../../clients/engine/state.ts";
 import type { Design } from "../../design/design.ts";
+import { readLock } from "../../project/lock-file.ts";
 import { DECLARED, GATE, OWNER } from "../../render/addresses.ts";
-import type { Adoption, Lingering } from "../../render/terraform/transient.ts";
+import type { Adoption, Lingering, Transient } from "../../render/terraform/transient.ts";
 import type { Edit } from "../review/edits.ts";
 import { describeValues } from "../review/edits.ts";
 import type { Run } from "../run.ts";
 import { entriesToAdopt, fileSystemsToAdopt, respeltAddons } from "./adoptions.ts";
 import { keptNote, toKeep } from "./kept.ts";
 import type { Observed } from "./observed.ts";
+import type { PlanOptions } from "./options.ts";
 import type { PlanChange } from "./plan-model.ts";
 import { stepOf } from "./step-names.ts";
 
@@ -16,38 +18,55 @@ export interface AwsPlan extends EnginePlan {
   readonly adoptions: readonly Adoption[];
 }
 
-export interface AwsPlanRequest extends PlanRequest {
+export interface AwsPlanRequest extends Omit<PlanRequest, "destroy"> {
   readonly deleteData?: boolean;
   readonly linger?: readonly Lingering[];
 }
 
 /** Writes the root, with what is to be adopted or kept, and saves the engine's plan of it. */
-export async function planAws(
+export async function planAws(run: Run, design: Design, observed: Observed, request: AwsPlanRequest): Promise<AwsPlan> {
+  const transient = await transientOf(run, design, observed, request);
+  const { changes, needsApply } = await run.workspace.plan(design, transient, request, run.signal);
+  // Even with no change, an apply is what records in the state how adopted resources depend on each other.
+  return { changes, needsApply: needsApply || run.workspace.hasDraft, adoptions: transient.adopt };
+}
+
+/** Mostly the checks change nothing in the lock or the state, and then `planAws` finds its plan under way. */
+export async function planAwsEarly(run: Run, asLocked: Design, opened: Observed, options: PlanOptions): Promise<void> {
+  const { project, workspace, signal } = run;
+  const isLikely = readLock(project).kubernetes !== undefined && !options.upgrade && !workspace.hasDraft;
+  // An engine that is stopped just as it takes a backend's lock may leave that behind.
+  const isFreeToStop = run.onlyPlans || !asLocked.backend;
+  // The user's own Terraform may run programs as it plans, which a spec with an error must not get to.
+  if (!isLikely || !isFreeToStop || project.module) return;
+  // `planAws` asks again, and tells of a failure in its turn.
+  const transient = await transientOf(run, asLocked, opened, options).catch(() => undefined);
+  if (transient) workspace.planEarly(asLocked, transient, signal);
+}
+
+async function transientOf(
   run: Run,
   design: Design,
   { state, cluster }: Observed,
-  request: AwsPlanRequest,
-): Promise<AwsPlan> {
-  const found = await Promise.all([
+  { deleteData, linger }: Pick<AwsPlanRequest, "deleteData" | "linger">,
+): Promise<Transient> {
+  const [entries, fileSystems, forget, respelt] = await Promise.all([
     entriesToAdopt(run.aws, design, state, cluster),
     fileSystemsToAdopt(run.aws, design, state),
+    toKeep(run.aws, design, state, { deleteData }),
+    respeltAddons(run, design, state),
   ]);
-  const adoptions = found.flat();
-  const forget = await toKeep(run.aws, design, state, request);
   const leaving = state.resources
     .map(({ type, label }) => `${type}.${label}`)
     .filter((address) => address !== DECLARED);
-  run.workspace.writeRoot(design, {
-    adopt: adoptions,
+  return {
+    adopt: [...entries, ...fileSystems],
     forget,
-    linger: request.linger,
+    linger,
     leaving,
-    respelt: await respeltAddons(run, design, state),
+    respelt,
     hadModule: state.ofModule.length > 0,
-  });
-  const { changes, needsApply } = await run.workspace.engine.plan(request, run.signal);
-  // Even with no change, an apply is what records in the state how adopted resources depend on each other.
-  return { changes, needsApply: needsApply || run.workspace.hasDraft, adoptions };
+  };
 }
 
 /** The gate, the owner's id and the list of addresses are Hawser's own bookkeeping. What the gate does shows in the Kubernetes half. */

@@ -58,12 +58,10 @@ export async function planBothHalves(
     run.aws.caller(),
     lacksSpotRole(run.aws, design, observed.state),
   ]);
-  // Even with no change, an apply is what records in the state how adopted resources depend on each other.
-  const needsApply = aws.needsApply || run.workspace.hasDraft;
   const changes = {
     ...kubernetes,
     aws: aws.changes,
-    needsApply,
+    needsApply: aws.needsApply,
     details: attributeChanges(shown),
     nodeWork,
     only,

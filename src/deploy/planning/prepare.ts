@@ -24,7 +24,7 @@ import { upgradeFindings } from "../status/insights.ts";
 import type { Changes } from "../steps/changes.ts";
 import { describeStep, type Step } from "../steps/step.ts";
 import { stepsOf } from "../steps/steps-of.ts";
-import { dataNotes, describeAwsChanges, planAws } from "./aws-half.ts";
+import { dataNotes, describeAwsChanges, planAws, planAwsEarly } from "./aws-half.ts";
 import { type Planned, planBothHalves } from "./both-halves.ts";
 import { chargesOf } from "./charges.ts";
 import { notesOnUse } from "./charges-by-use.ts";
@@ -62,47 +62,53 @@ export async function openState(run: Run, design: Design, upgrade = false): Prom
 }
 
 export async function prepare(run: Run, options: PlanOptions): Promise<Prepared> {
-  const { findings, ...checked } = await inStep(run.emit, "Check", () => check(run, options));
+  try {
+    const checked = await inStep(run.emit, "Check", () => check(run, options));
+    return await inStep(run.emit, "Plan", () => planChecked(run, checked, options));
+  } finally {
+    await run.workspace.dropEarlyPlan();
+  }
+}
+
+async function planChecked(run: Run, { findings, ...checked }: Checked, options: PlanOptions): Promise<Prepared> {
   const { observed, amendments } = checked;
   const paused = await pausedView(checked.design, observed);
   const design = paused?.design ?? checked.design;
   const consent = consentOf(run.project, options);
-  return inStep(run.emit, "Plan", async () => {
-    const planned = await planBothHalves(run, design, observed, paused ? { ...options, only: "aws" } : options);
-    const { aws, changes } = planned;
-    const [judged, { edits, highlights, cost }] = await Promise.all([
-      judgePlan(run, design, observed, planned, consent),
-      reviewPlan(run, design, observed, planned),
-    ]);
-    const steps = stepsOf(design, observed, changes);
-    const awsChanges = describeAwsChanges(aws, edits, observed.state);
-    const plan: Plan = {
-      name: design.name,
-      region: design.region,
-      highlights,
-      cost,
-      changes: gravestFirst([
-        ...withoutMarking([...describeAmendments(run, amendments), ...awsChanges]),
-        ...(changes.lacksSpotRole ? [SPOT_ROLE_CHANGE] : []),
-        ...describeNodeWork(changes.nodeWork),
-        ...describeKubernetesChanges(changes.kubernetes),
-      ]),
-      steps: steps.map(describeStep),
-      ...(changes.unread && { unread: changes.unread.message }),
-      ...(paused && { unread: paused.unread }),
-      charges: chargesOf(observed.state, design, today()),
-      findings: [...judged.findings, ...findings],
-      notes: [
-        ...(paused ? [paused.unread] : []),
-        ...amendments.notes,
-        ...dataNotes(awsChanges),
-        ...notesOnUse(observed.state, design),
-        ...judged.notes,
-        ...notesBefore(design, observed, changes),
-      ],
-    };
-    return { ...checked, ...planned, plan, steps, consent };
-  });
+  const planned = await planBothHalves(run, design, observed, paused ? { ...options, only: "aws" } : options);
+  const { aws, changes } = planned;
+  const [judged, { edits, highlights, cost }] = await Promise.all([
+    judgePlan(run, design, observed, planned, consent),
+    reviewPlan(run, design, observed, planned),
+  ]);
+  const steps = stepsOf(design, observed, changes);
+  const awsChanges = describeAwsChanges(aws, edits, observed.state);
+  const plan: Plan = {
+    name: design.name,
+    region: design.region,
+    highlights,
+    cost,
+    changes: gravestFirst([
+      ...withoutMarking([...describeAmendments(run, amendments), ...awsChanges]),
+      ...(changes.lacksSpotRole ? [SPOT_ROLE_CHANGE] : []),
+      ...describeNodeWork(changes.nodeWork),
+      ...describeKubernetesChanges(changes.kubernetes),
+    ]),
+    steps: steps.map(describeStep),
+    ...(changes.unread && { unread: changes.unread.message }),
+    ...(paused && { unread: paused.unread }),
+    charges: chargesOf(observed.state, design, today()),
+    findings: [...judged.findings, ...findings],
+    notes: [
+      ...(paused ? [paused.unread] : []),
+      ...amendments.notes,
+      ...dataNotes(awsChanges),
+      ...notesOnUse(observed.state, design),
+      ...judged.notes,
+      ...notesBefore(design, observed, changes),
+    ],
+  };
+  return { ...checked, ...planned, plan, steps, consent };
 }
 
 /** Until this, a run has stored no state and changed nothing that the lock held. */
@@ -118,6 +124,7 @@ async function check(run: Run, options: PlanOptions): Promise<Checked> {
   const asLocked = designProject(project);
   const opened = await openState(run, asLocked, options.upgrade);
   refuseUndeclared(asLocked, opened.state, run.workspace.engine.command, options.allowReplace);
+  await planAwsEarly(run, asLocked, opened, options);
   const { observed, amendments } = await draftForApply(run, opened);
   refuseWrongCluster(run, observed);
   const lock = await wholeLock(run, observed, options);
