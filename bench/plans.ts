@@ -3,6 +3,7 @@ import { dirname, join, resolve } from "node:path";
 import { execa } from "execa";
 import { installExtraPrograms, type Sandbox, startSandbox, stopSandbox } from "../src/sandbox/index.ts";
 import { folderWith, hawser } from "../test/support/cli.ts";
+import { getModules } from "./modules.ts";
 
 export interface PlanFiles {
   plan: string;
@@ -29,8 +30,7 @@ async function ofReference(cwd: string, sandbox: Sandbox): Promise<PlanFiles> {
 
 async function ofModule(sandbox: Sandbox): Promise<PlanFiles> {
   const source = folderWith({ "main.tf": readFileSync("bench/peers/terraform-aws-eks.tf") });
-  // With the runner's own environment, which may name a proxy or another host for the registry.
-  await execa(sandbox.engine, ["get"], { cwd: source });
+  await getModules(sandbox.engine, source);
   await execa(sandbox.engine, ["init"], { cwd: source, env: sandbox.env });
   return { plan: await planOf(source, sandbox), source };
 }

@@ -1,5 +1,5 @@
 // Measures Hawser beside each peer, and prints the tables of docs/benchmarks.md.
-// Usage: npm run bench -- [offline] [sandbox] [charts] [scale]
+// Usage: npm run bench -- [offline] [sandbox] [platform] [charts] [scale]
 import { execFileSync } from "node:child_process";
 import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
@@ -12,6 +12,7 @@ import { judge } from "../test/support/judges.ts";
 import { withCharts } from "./charts.ts";
 import { type Command, race, row, type Sample, show, timed, times } from "./measure.ts";
 import { makePlans, type PlanFiles } from "./plans.ts";
+import { platform } from "./platform.ts";
 
 const QUICK_RUNS = 7;
 const SLOW_RUNS = 3;
@@ -208,7 +209,7 @@ async function scale() {
   row("`doctor`'s AWS calls", String(small.calls), String(large.calls), times(large.calls, small.calls));
 }
 
-const parts = { offline: withoutSandbox, sandbox: inSandbox, charts: () => withCharts(cwd), scale };
+const parts = { offline: withoutSandbox, sandbox: inSandbox, platform, charts: () => withCharts(cwd), scale };
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(parts);
 copyFileSync(examplePath("reference"), join(cwd, "hawser.yaml"));
 row("Work", "Hawser", "Peer", "Its figures", "Ratio");
