@@ -13,6 +13,7 @@ import { withCharts } from "./charts.ts";
 import { type Command, race, row, type Sample, show, timed, times } from "./measure.ts";
 import { makePlans, type PlanFiles } from "./plans.ts";
 import { platform } from "./platform.ts";
+import { withRateLimits } from "./rate-limits.ts";
 
 const QUICK_RUNS = 7;
 const SLOW_RUNS = 3;
@@ -183,13 +184,16 @@ async function atSize(groups: number) {
     () => timed(hawser("build", "large.yaml", "--out", "large"), offline),
   );
   await timed(hawser("apply", "large.yaml", "--sandbox", "--yes"), { cwd });
-  const { env, countCalls } = await startSandbox({ directory: cwd });
+  const { env, endpoint, countCalls } = await startSandbox({ directory: cwd });
   const doctor = hawser("doctor", "--cluster", "large", "--region", "us-west-2");
   const callsSoFar = async () => Object.values(await countCalls()).reduce((sum, calls) => sum + calls, 0);
   const before = await callsSoFar();
   const [diagnosed] = await race(SLOW_RUNS, () => timed(doctor, { cwd, env }));
   const calls = Math.round(((await callsSoFar()) - before) / SLOW_RUNS);
-  return { samples: { check: check!, build: build!, doctor: diagnosed! }, calls };
+  const limited = await withRateLimits(endpoint, (AWS_ENDPOINT_URL) =>
+    timed(doctor, { cwd, env: { ...env, AWS_ENDPOINT_URL } }),
+  );
+  return { samples: { check: check!, build: build!, doctor: diagnosed! }, calls, limited };
 }
 
 async function scale() {
@@ -207,6 +211,10 @@ async function scale() {
     );
   }
   row("`doctor`'s AWS calls", String(small.calls), String(large.calls), times(large.calls, small.calls));
+  const limited = [small, large].map(
+    ({ limited: { result, refused } }) => `${show(result)}, refused ${JSON.stringify(refused)}`,
+  );
+  row("`doctor` under rate limits", ...limited, "");
 }
 
 const parts = { offline: withoutSandbox, sandbox: inSandbox, platform, charts: () => withCharts(cwd), scale };
