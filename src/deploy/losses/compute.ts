@@ -10,7 +10,7 @@ import { inWords } from "../../values/in-words.ts";
 import { covers } from "./budgets.ts";
 import type { LeavingPool } from "./leaving-pools.ts";
 import { leavingPools, switchesAutoModeOff } from "./leaving-pools.ts";
-import { hasPlace, isAutoNode, poolOf } from "./places.ts";
+import { isAutoNode, poolOf, withoutPlace } from "./places.ts";
 import type { Proposal } from "./proposal.ts";
 import { alters, destroyed } from "./proposal.ts";
 import { claimsWhere } from "./storage.ts";
@@ -52,9 +52,8 @@ function stranded(
   workloads: Workloads,
   test: (node: Live<"Node"> | undefined) => boolean,
 ): string[] {
-  return podsOnNodes(workloads, usersPods(proposal, workloads), test)
-    .filter((pod) => !hasPlace(proposal, workloads, pod))
-    .map(nameOfPod);
+  const pods = podsOnNodes(workloads, usersPods(proposal, workloads), test);
+  return withoutPlace(proposal, workloads, pods).map(nameOfPod);
 }
 
 function strandedByPool(proposal: Proposal, { name, key, isBuiltIn }: LeavingPool): Threat {
@@ -93,11 +92,12 @@ function strandedByProfiles(proposal: Proposal): Threat[] {
       action: `${action} the Fargate profile ${nameOfLabel(label)}`,
       harm: "would be stopped, with no profile that selects them and no node that fits",
       wayForward: "Keep a selector for them, or add a node group",
-      dependents: (workloads) =>
-        usersPods(proposal, workloads)
-          .filter((pod) => inAws !== undefined && pod.metadata.labels?.[PROFILE_LABEL] === inAws)
-          .filter((pod) => !hasPlace(proposal, workloads, pod))
-          .map(nameOfPod),
+      dependents: (workloads) => {
+        const pods = usersPods(proposal, workloads).filter(
+          (pod) => inAws !== undefined && pod.metadata.labels?.[PROFILE_LABEL] === inAws,
+        );
+        return withoutPlace(proposal, workloads, pods).map(nameOfPod);
+      },
     };
   });
 }

@@ -2,7 +2,7 @@ import { mustMove } from "../../clients/kube/index.ts";
 import type { NodeGroup } from "../../design/nodes.ts";
 import { type AppliedGroup, groupsInState } from "../../lookups/live-groups.ts";
 import { groupAddress, groupRoleLabel } from "../../render/addresses.ts";
-import { groupOf, hasPlace } from "./places.ts";
+import { groupOf, withoutPlace } from "./places.ts";
 import { alters, destroys, type Proposal } from "./proposal.ts";
 import type { Threat } from "./threat.ts";
 import { nameOfPod, nodeOf, type Pod, usersPods, type Workloads } from "./workloads.ts";
@@ -37,9 +37,7 @@ function stranding(proposal: Proposal, { name }: AppliedGroup): Threat {
     wayForward:
       "Add a group that they can run on, or change those workloads first. A volume's zone is sure of a node only in a group with as many nodes as zones",
     dependents: (workloads) =>
-      podsOn(workloads, usersPods(proposal, workloads), name)
-        .filter((pod) => !hasPlace(proposal, workloads, pod))
-        .map(nameOfPod),
+      withoutPlace(proposal, workloads, podsOn(workloads, usersPods(proposal, workloads), name)).map(nameOfPod),
   };
 }
 

@@ -18,7 +18,7 @@ import { destroys } from "./proposal.ts";
 import type { Labels } from "./scheduling.ts";
 import { exactly, mayRunOn } from "./scheduling.ts";
 import type { Pod, Workloads } from "./workloads.ts";
-import { spreadAfter } from "./zones.ts";
+import { type Spread, spreadAfter } from "./zones.ts";
 
 // Where a pod could run once the plan is applied.
 
@@ -32,12 +32,25 @@ export function poolOf(node: Live<"Node"> | undefined): string | undefined {
   return node?.metadata.labels?.[POOL_LABEL];
 }
 
-export function hasPlace(proposal: Proposal, workloads: Workloads, pod: Pod): boolean {
-  return [fitsAnotherNode, fitsAGroup, fitsAPool, fitsAProfile].some((fits) => fits(proposal, workloads, pod));
+/** Those of the pods that could run nowhere. */
+export function withoutPlace(proposal: Proposal, workloads: Workloads, pods: readonly Pod[]): Pod[] {
+  if (pods.length === 0) return [];
+  const nodes = otherNodes(proposal, workloads);
+  const groups = proposal.design.groups
+    .filter((group) => willHaveNodes(proposal, workloads, group))
+    .map((group) => ({ group, spread: spreadAfter(proposal, workloads, group) }));
+  const hasPlace = (pod: Pod): boolean =>
+    nodes.some(({ metadata, spec }) =>
+      mayRunOn(workloads, pod, { labels: exactly(metadata.labels), taints: spec?.taints ?? [] }),
+    ) ||
+    groups.some((group) => fitsGroup(proposal, workloads, pod, group)) ||
+    fitsAPool(proposal, workloads, pod) ||
+    fitsAProfile(proposal, workloads, pod);
+  return pods.filter((pod) => !hasPlace(pod));
 }
 
-/** A node that is not the spec's, and stays. */
-function fitsAnotherNode(proposal: Proposal, workloads: Workloads, pod: Pod): boolean {
+/** The nodes that are not the spec's, and stay. */
+function otherNodes(proposal: Proposal, workloads: Workloads): Array<Live<"Node">> {
   const { design, state } = proposal;
   const groups = groupsInState(state).map(({ name }) => name);
   const pools = leavingPools(design, proposal).map(({ name }) => name);
@@ -45,11 +58,7 @@ function fitsAnotherNode(proposal: Proposal, workloads: Workloads, pod: Pod): bo
     groups.some((name) => name === groupOf(node)) ||
     pools.some((name) => name === poolOf(node)) ||
     (isAutoNode(node) && switchesAutoModeOff(design, state));
-  return [...workloads.nodes.values()]
-    .filter((node) => !node.spec?.unschedulable && !goes(node))
-    .some(({ metadata, spec }) =>
-      mayRunOn(workloads, pod, { labels: exactly(metadata.labels), taints: spec?.taints ?? [] }),
-    );
+  return [...workloads.nodes.values()].filter((node) => !node.spec?.unschedulable && !goes(node));
 }
 
 export function isAutoNode(node: Live<"Node"> | undefined): boolean {
@@ -112,14 +121,15 @@ function fitsAProfile({ design }: Proposal, workloads: Workloads, pod: Pod): boo
   );
 }
 
-function fitsAGroup(proposal: Proposal, workloads: Workloads, pod: Pod): boolean {
-  return proposal.design.groups.some((group) => {
-    const fitsIn = (zone?: string): boolean =>
-      mayRunOn(workloads, pod, { labels: labelsOf(proposal, group, zone), taints: group.taints });
-    if (!fitsIn() || !willHaveNodes(proposal, workloads, group)) return false;
-    const spread = spreadAfter(proposal, workloads, group);
-    return !spread || spread.zones.filter((zone) => !fitsIn(zone)).length < spread.sure;
-  });
+function fitsGroup(
+  proposal: Proposal,
+  workloads: Workloads,
+  pod: Pod,
+  { group, spread }: { readonly group: NodeGroup; readonly spread: Spread | undefined },
+): boolean {
+  const fitsIn = (zone?: string): boolean =>
+    mayRunOn(workloads, pod, { labels: labelsOf(proposal, group, zone), taints: group.taints });
+  return fitsIn() && (!spread || spread.zones.filter((zone) => !fitsIn(zone)).length < spread.sure);
 }
 
 function willHaveNodes({ design, state, nodeWork }: Proposal, { nodes }: Workloads, group: NodeGroup): boolean {
