@@ -3,12 +3,11 @@ import { withGroups } from "../../design/design.ts";
 import { atRunningReleases } from "../../lookups/releases.ts";
 import { DECLARED, VPC } from "../../render/addresses.ts";
 import { inStep } from "../../values/events.ts";
-import { HawserError } from "../../values/failure.ts";
 import { Sweeper } from "../destroying/sweep.ts";
-import { destroys } from "../losses/proposal.ts";
-import { planAws, visible } from "../planning/aws-half.ts";
+import { planAws } from "../planning/aws-half.ts";
 import { observe } from "../planning/observed.ts";
 import type { Prepared } from "../planning/prepare.ts";
+import { refuseSurprises } from "../planning/surprises.ts";
 import type { Run } from "../run.ts";
 import type { EngineStep } from "../steps/step.ts";
 import { keepingAutoMode } from "./auto-mode.ts";
@@ -16,7 +15,7 @@ import type { Diagnostician } from "./diagnostician.ts";
 import { applySavedPlan, type EngineHooks } from "./engine-steps.ts";
 import { applyWatched } from "./watch.ts";
 
-/** A plan that is made anew may destroy nothing that the approved one did not. */
+/** Applies the saved plan, or else plans this part anew and applies that. */
 export async function applyPart(
   run: Run,
   prepared: Prepared,
@@ -37,14 +36,7 @@ export async function applyPart(
     const wanted = await atRunningReleases(run.aws, withSuccessorsSizes(interim, prepared), observed.state);
     return planAws(run, wanted, observed, request);
   });
-  const approved = new Set(aws.changes.filter(destroys).map(({ address }) => address));
-  const surprise = visible(plan.changes).find((change) => destroys(change) && !approved.has(change.address));
-  if (surprise) {
-    throw new HawserError(
-      "operation",
-      `The engine now wants to ${surprise.action} ${surprise.address}, which was not in the plan. Apply again to review it.`,
-    );
-  }
+  refuseSurprises(aws.changes, plan.changes);
   if (plan.needsApply) await applyWatched(run, design, plan.changes, diagnostician, onResource);
 }
 

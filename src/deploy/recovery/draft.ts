@@ -1,12 +1,11 @@
-import type { EnginePlan, PlannedChange } from "../../clients/engine/engine.ts";
+import type { EnginePlan } from "../../clients/engine/engine.ts";
 import type { StateResource } from "../../clients/engine/state.ts";
 import type { Design } from "../../design/design.ts";
 import { inStep } from "../../values/events.ts";
-import { HawserError } from "../../values/failure.ts";
-import { visible } from "../planning/aws-half.ts";
 import type { Observed } from "../planning/observed.ts";
 import type { PlanChange } from "../planning/plan-model.ts";
 import { stepOf } from "../planning/step-names.ts";
+import { refuseSurprises } from "../planning/surprises.ts";
 import type { Run } from "../run.ts";
 import { lacksOrder, withDeletionOrder } from "./deletion-order.ts";
 import { recover } from "./recover.ts";
@@ -94,12 +93,6 @@ export async function storeDraft<Plan extends EnginePlan>(
   if (!workspace.hasDraft) return approved.aws;
   for (const one of approved.amendments.failed) await deleteFailed(run, one);
   const plan = await inStep(emit, "Store the state", () => workspace.storeDraft(design, signal).then(planAgain));
-  const destroys = ({ action }: PlannedChange): boolean => action === "delete" || action === "replace";
-  const known = new Set(approved.aws.changes.filter(destroys).map(({ address }) => address));
-  const surprise = visible(plan.changes).find((change) => destroys(change) && !known.has(change.address));
-  if (!surprise) return { ...plan, needsApply: plan.needsApply || approved.aws.needsApply };
-  throw new HawserError(
-    "operation",
-    `The engine now wants to ${surprise.action} ${surprise.address}, which was not in the plan. Run the command again to review it.`,
-  );
+  refuseSurprises(approved.aws.changes, plan.changes);
+  return { ...plan, needsApply: plan.needsApply || approved.aws.needsApply };
 }

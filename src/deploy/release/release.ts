@@ -19,7 +19,7 @@ import { inStep } from "../../values/events.ts";
 import { HawserError } from "../../values/failure.ts";
 import { refusePaused } from "../pause/paused-plans.ts";
 import { ownerInState } from "../placeholders.ts";
-import { openState } from "../planning/prepare.ts";
+import { openState } from "../planning/open-state.ts";
 import { draftForDestroy } from "../recovery/draft.ts";
 import { type Run, type RunOptions, withRun } from "../run.ts";
 import { untag } from "./untag.ts";
