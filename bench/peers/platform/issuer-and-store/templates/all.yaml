@@ -9,9 +9,9 @@ spec:
     privateKeySecretRef: { name: letsencrypt-account }
     solvers:
       - selector:
-          dnsZones: [{ { .Values.zone | quote } }]
+          dnsZones: ["{{ .Values.zone }}"]
         dns01:
-          route53: { region: { { .Values.region | quote } } }
+          route53: { region: "{{ .Values.region }}" }
 ---
 apiVersion: external-secrets.io/v1
 kind: ClusterSecretStore
@@ -19,4 +19,4 @@ metadata:
   name: aws-secrets-manager
 spec:
   provider:
-    aws: { service: SecretsManager, region: { { .Values.region | quote } } }
+    aws: { service: SecretsManager, region: "{{ .Values.region }}" }
