@@ -215,6 +215,6 @@ export class Life {
 
 function requireSuccess({ exitCode, all }: { exitCode?: number; all: string }) {
   if (exitCode !== 0) throw new Error(`The command exited with ${exitCode}.`);
-  const alarm = /^error .*|.* is not proved\..*/m.exec(all);
+  const alarm = /^error .*|.* is not proved\..*|^\(node:.*/m.exec(all);
   if (alarm) throw new Error(`The command worked, and yet it said: ${alarm}`);
 }

@@ -1,4 +1,3 @@
-import { setMaxListeners } from "node:events";
 import type { Kube } from "../clients/kube/index.ts";
 import { addressOf, connectKube } from "../clients/kube/index.ts";
 import type { Design } from "../design/design.ts";
@@ -37,8 +36,6 @@ export interface Half
 
 export async function siteOf(half: Half): Promise<Site> {
   const { project, aws, design, cluster, kube, deleteData = false, losses, signal } = half;
-  // Many calls are under way at once, and each listens to it.
-  if (signal) setMaxListeners(0, signal);
   const owner = await previewValues(design.kubernetes.owner, half);
   const running = kube &&
     cluster && { kube, cluster: addressOf(cluster), inventory: await Inventory.read(kube, owner) };

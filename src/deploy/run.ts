@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { join } from "node:path";
 import type { Aws } from "../clients/aws/session.ts";
 import { withWorkspace } from "../project/open-workspace.ts";
@@ -57,6 +58,8 @@ export async function withRun<T>(
 
 /** Whatever a signal made fail, the failure is the interruption. */
 export async function asInterruptible<T>(signal: AbortSignal | undefined, work: () => Promise<T>): Promise<T> {
+  // Many calls are under way at once, and each listens to it.
+  if (signal) setMaxListeners(0, signal);
   try {
     return await work();
   } catch (error) {

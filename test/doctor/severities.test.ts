@@ -139,6 +139,13 @@ describe("a sick cluster", () => {
   });
 });
 
+test("an imported self-managed group may share the role, and so the entry, of a managed one", async () => {
+  const nodes = { own: { type: "self-managed", role: roleArn("system") } };
+  const design = { ...designOf({ existing: true, nodes }), isImported: true };
+  const { findings } = await checkDesign(design, { aws: fakeCluster().aws, locate: () => ({ file: "hawser.yaml" }) });
+  expect(findings.filter(({ rule }) => rule === "access-entry-conflict")).toEqual([]);
+});
+
 const pem = (...bodies: string[]) =>
   btoa(bodies.map((body) => `-----BEGIN CERTIFICATE-----\n${body}\n-----END CERTIFICATE-----\n`).join(""));
 const denyingAll =

@@ -1,6 +1,6 @@
 import type { Entry, NodeEntry } from "../../design/access.ts";
 import { AUTO_NODE_POLICY } from "../../eks/access.ts";
-import { type AccessEntry, type AwsAuthKey, type AwsAuthSource, all, type Facts } from "../../facts/index.ts";
+import { type AccessEntry, type AwsAuthKey, type AwsAuthSource, all, type Facts, itemsOf } from "../../facts/index.ts";
 import { withoutRolePath } from "../../values/arn.ts";
 import type { AuthRow, AwsAuthRows } from "../../values/wanted-state.ts";
 import { idOf } from "../surroundings.ts";
@@ -31,10 +31,12 @@ function entryOf({ locate }: Reading, { arn, groups, policies }: Entry): AccessE
   };
 }
 
-function nodeEntryOf({ locate }: Reading, { origin, role, type }: NodeEntry): AccessEntry {
+function nodeEntryOf({ locate, live }: Reading, { origin, role, type }: NodeEntry): AccessEntry {
+  // One that is there is adopted, so it collides with nothing.
+  const exists = itemsOf(live.accessEntries).some((one) => one.principal === role.arn && one.type === type);
   return {
     id: idOf.accessEntry(role.arn),
-    stage: "planned",
+    stage: exists ? "live" : "planned",
     location: locate(origin),
     principal: role.arn,
     type,
