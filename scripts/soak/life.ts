@@ -51,11 +51,12 @@ export class Life {
 
   private async step(step: string, work: () => Promise<unknown>) {
     const began = Date.now();
-    let outcome = "failed";
+    let outcome: string | undefined;
     this.interrupt = undefined;
     try {
       outcome = String((await work()) ?? "ok");
     } finally {
+      outcome ??= this.deadline.aborted ? "out of time" : "failed";
       const [{ interrupt }, seconds] = [this, Math.round((Date.now() - began) / 1000)];
       this.steps.push({ step, outcome, interrupt, seconds });
       console.log(

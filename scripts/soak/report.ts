@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 
 export interface StepResult {
   readonly step: string;
-  /** `ok`, `refused (why)` or `failed`. */
+  /** `ok`, `refused (why)`, `failed` or `out of time`. */
   readonly outcome: string;
   /** How it was cut short before it ran again, if it was. */
   readonly interrupt?: string;
