@@ -11,7 +11,7 @@ export class EarlyPlan {
 
   constructor(engine: Pick<Engine, "plan">, root: Files, signal?: AbortSignal) {
     this.root = root;
-    this.result = engine.plan({}, AbortSignal.any([this.stopper.signal, signal ?? []].flat()));
+    this.result = engine.plan({}, signal, this.stopper.signal);
     // A failure counts only if the plan is taken.
     this.ended = this.result.catch(() => {});
   }
@@ -20,7 +20,7 @@ export class EarlyPlan {
     return !targets && !destroy && !replace && isDeepStrictEqual(root, this.root);
   }
 
-  /** Returns once the engine has left the root. */
+  /** Kills the engine, which writes no state as it plans, and returns once it has gone. */
   async drop(): Promise<void> {
     this.stopper.abort();
     await this.ended;

@@ -14,14 +14,14 @@ const design = designOf({});
 /** A workspace whose engine has begun early, and goes on until it is stopped or told to finish. */
 function planningEarly() {
   const [directory, events, finish] = [folderWith(), [] as string[], new AbortController()];
-  const plan = async (_: unknown, signal?: AbortSignal) => {
+  const plan = async (_request: unknown, _signal?: AbortSignal, kill?: AbortSignal) => {
     events.push("start");
     const files = readdirSync(directory);
-    if (events.length === 1) await once(AbortSignal.any([signal!, finish.signal]), "abort");
+    if (events.length === 1) await once(AbortSignal.any([kill!, finish.signal]), "abort");
     await tick();
     expect(readdirSync(directory)).toEqual(files);
-    events.push(signal?.aborted ? "stopped" : "planned");
-    signal?.throwIfAborted();
+    events.push(kill?.aborted ? "stopped" : "planned");
+    kill?.throwIfAborted();
     return { changes: [], needsApply: false };
   };
   const engine = { plan, onStateFile: () => engine } as unknown as Engine;

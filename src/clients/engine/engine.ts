@@ -1,4 +1,4 @@
-import { spawn } from "node:child_process";
+import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { rmSync } from "node:fs";
 import { createRequire } from "node:module";
@@ -58,6 +58,7 @@ interface InitOptions {
 interface Run {
   readonly env?: NodeJS.ProcessEnv;
   readonly signal?: AbortSignal;
+  readonly kill?: AbortSignal;
   readonly onMessage?: (message: Message) => void;
 }
 
@@ -136,8 +137,11 @@ export class Engine {
     await this.run([...args, "-backup=-"], { signal, onMessage: () => {} });
   }
 
-  /** Saves a plan, for `show` and `apply`. */
-  async plan(request: PlanRequest, signal?: AbortSignal): Promise<EnginePlan> {
+  /**
+   * Saves a plan, for `show` and `apply`. On `signal` the engine takes seconds to stop. `kill` ends it at once, and would
+   * leave a backend's lock behind.
+   */
+  async plan(request: PlanRequest, signal?: AbortSignal, kill?: AbortSignal): Promise<EnginePlan> {
     const changes: PlannedChange[] = [];
     const onMessage = ({ type, change }: Message): void => {
       const action =
@@ -155,7 +159,7 @@ export class Engine {
     ];
     const { code } = await this.run(
       ["plan", "-json", "-input=false", "-detailed-exitcode", `-out=${PLAN_FILE}`, ...flags],
-      { signal, onMessage },
+      { signal, kill, onMessage },
     );
     return {
       changes: changes.toSorted((a, b) => (a.address < b.address ? -1 : 1)),
@@ -184,7 +188,7 @@ export class Engine {
 
   private async run(
     args: readonly string[],
-    { signal, onMessage, env: extra }: Run = {},
+    { signal, kill, onMessage, env: extra }: Run = {},
   ): Promise<{ code: number; output: string }> {
     signal?.throwIfAborted();
     const { program, directory, onStart } = this.settings;
@@ -194,7 +198,9 @@ export class Engine {
     const child = spawn(process.execPath, [keeper, program, ...args], { cwd: directory, env, detached: true });
     if (child.pid) onStart?.(child.pid);
     const stop = (): void => void child.stdin.end();
+    const end = (): void => killGroup(child);
     signal?.addEventListener("abort", stop);
+    kill?.addEventListener("abort", end);
     const diagnostics: Diagnostic[] = [];
     const lines: string[] = [];
     createInterface({ input: child.stdout }).on("line", (line) => {
@@ -205,11 +211,22 @@ export class Engine {
     });
     const [errors, [code]] = await Promise.all([text(child.stderr), once(child, "close")]);
     signal?.removeEventListener("abort", stop);
+    kill?.removeEventListener("abort", end);
     if (code === 0 || (code === CHANGES_FOUND && args.includes("-detailed-exitcode") && !errors.includes("panic"))) {
       return { code, output: lines.join("\n") };
     }
     signal?.throwIfAborted();
     throw engineFailure(this.command, diagnostics, stripVTControlCharacters(errors));
+  }
+}
+
+/** Ends the keeper, the engine and its providers. */
+function killGroup({ pid, stdin }: ChildProcess): void {
+  try {
+    if (pid) process.kill(-pid, "SIGKILL");
+  } catch {
+    // They have just ended, or this system has no process groups.
+    stdin?.end();
   }
 }
 

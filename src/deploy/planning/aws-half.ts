@@ -35,8 +35,8 @@ export async function planAws(run: Run, design: Design, observed: Observed, requ
 export async function planAwsEarly(run: Run, asLocked: Design, opened: Observed, options: PlanOptions): Promise<void> {
   const { project, workspace, signal } = run;
   const isLikely = readLock(project).kubernetes !== undefined && !options.upgrade && !workspace.hasDraft;
-  // An engine that is stopped just as it takes a backend's lock may leave that behind.
-  const isFreeToStop = run.onlyPlans || !asLocked.backend;
+  // A wrong guess is killed. It would leave behind a backend's lock, or the empty file that locks a first local state.
+  const isFreeToStop = run.onlyPlans || (!asLocked.backend && !opened.state.isEmpty);
   // The user's own Terraform may run programs as it plans, which a spec with an error must not get to.
   if (!isLikely || !isFreeToStop || project.module) return;
   // `planAws` asks again, and tells of a failure in its turn.
