@@ -226,7 +226,12 @@ describe("a healthy cluster", () => {
     [
       "an endpoint to another region",
       (c) =>
-        c.endpoints.push({ ServiceName: "com.amazonaws.us-east-1.s3", ServiceRegion: "us-east-1", State: "available" }),
+        c.endpoints.push({
+          VpcEndpointId: "vpce-far",
+          ServiceName: "com.amazonaws.us-east-1.s3",
+          ServiceRegion: "us-east-1",
+          State: "available",
+        }),
     ],
     ["endpoints alone", (c) => onEndpoints(c, {})],
     [
