@@ -51,11 +51,12 @@ export class Life {
 
   private async step(step: string, work: () => Promise<unknown>) {
     const began = Date.now();
-    let outcome = "failed";
+    let outcome: string | undefined;
     this.interrupt = undefined;
     try {
       outcome = String((await work()) ?? "ok");
     } finally {
+      outcome ??= this.deadline.aborted ? "out of time" : "failed";
       const [{ interrupt }, seconds] = [this, Math.round((Date.now() - began) / 1000)];
       this.steps.push({ step, outcome, interrupt, seconds });
       console.log(
@@ -215,6 +216,6 @@ export class Life {
 
 function requireSuccess({ exitCode, all }: { exitCode?: number; all: string }) {
   if (exitCode !== 0) throw new Error(`The command exited with ${exitCode}.`);
-  const alarm = /^error .*|.* is not proved\..*/m.exec(all);
+  const alarm = /^error .*|.* is not proved\..*|^\(node:.*/m.exec(all);
   if (alarm) throw new Error(`The command worked, and yet it said: ${alarm}`);
 }
