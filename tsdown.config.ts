@@ -73,6 +73,9 @@ export default defineConfig([
     format: "cjs",
     // Its ES module declares a `require` of its own, which would hide the one that CommonJS has.
     alias: { ...alias, "web-tree-sitter": inLibraries("web-tree-sitter/web-tree-sitter.cjs") },
+    // The AWS SDK's clients are CommonJS, so its core must be too. Where they require an ES module, the bundler starts
+    // that late, and may export its classes before they exist.
+    inputOptions: { resolve: { conditionNames: ["node", "default"] } },
     outputOptions: { dynamicImportInCjs: false, comments: { jsdoc: false }, codeSplitting: { groups } },
     copy: [
       { from: "src/sandbox/moto/*.py", to: "dist/moto" },

@@ -1,8 +1,9 @@
 import { copyFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
+import { execa } from "execa";
 import { expect, test } from "vitest";
 import { PLAN_TEXT } from "../readers/terraform-plans.ts";
-import { folderWith, hawser } from "../support/cli.ts";
+import { CLI, folderWith, hawser } from "../support/cli.ts";
 import { examplePath } from "../support/examples.ts";
 
 const LISTER = 'process.on("exit", () => console.error(Object.keys(require.cache).join("\\n")));';
@@ -18,4 +19,19 @@ test.each([
   const loaded = [...stderr.matchAll(/([\w-]+)-[\w-]{8}\.cjs$/gm)].map(([, name]) => name);
   expect(loaded).toContain(needed);
   expect(spared.filter((name) => loaded.includes(name))).toEqual([]);
+});
+
+const LOADS_ALL = `
+for (const file of require("node:fs").readdirSync(".").filter((name) => /-[\\w-]{8}\\.cjs$/.test(name))) {
+  const unset = Object.entries(require("./" + file)).filter(([, value]) => value === undefined);
+  console.error(JSON.stringify({ file, unset: unset.map(([name]) => name) }));
+}`;
+
+test("every chunk loads, and holds all that it exports", async () => {
+  // Some bring the command along, which must have something to do.
+  const args = ["--no-warnings", "--eval", LOADS_ALL, "--", "--version"];
+  const { stderr } = await execa(process.execPath, args, { cwd: dirname(CLI) });
+  const chunks = stderr.split("\n").map((line) => JSON.parse(line));
+  expect(chunks.length).toBeGreaterThan(50);
+  expect(chunks.filter(({ unset }) => unset.length > 0)).toEqual([]);
 });
