@@ -16,7 +16,7 @@ async function managedGroup({ aws, cluster: clusterName }: ClusterAccess, role: 
   );
   for (const nodegroupName of names) {
     const answer = await unlessNotFound(eks.describeNodegroup({ clusterName, nodegroupName }));
-    if (samePrincipal(answer?.nodegroup?.nodeRole ?? "", role)) return `node group ${nodegroupName}`;
+    if (samePrincipal(answer?.nodegroup?.nodeRole, role)) return `node group ${nodegroupName}`;
   }
   return undefined;
 }
@@ -29,7 +29,7 @@ async function fargateProfile({ aws, cluster: clusterName }: ClusterAccess, role
   );
   for (const fargateProfileName of names) {
     const answer = await unlessNotFound(eks.describeFargateProfile({ clusterName, fargateProfileName }));
-    const used = answer?.fargateProfile?.podExecutionRoleArn ?? "";
+    const used = answer?.fargateProfile?.podExecutionRoleArn;
     if (samePrincipal(used, role)) return `Fargate profile ${fargateProfileName}`;
   }
   return undefined;

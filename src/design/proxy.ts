@@ -14,7 +14,7 @@ export interface ServiceRange {
 
 export function serviceRangeOf({ spec }: Context): ServiceRange {
   const cidr = spec.network?.serviceCidr;
-  const range = parseCidr(cidr ?? "");
+  const range = parseCidr(cidr);
   if (cidr && range) return { cidr, apiAddress: hostAt(range, 1), dnsAddress: hostAt(range, 10) };
   return { cidr: later("service_cidr"), apiAddress: later("api_address"), dnsAddress: later("dns_address") };
 }

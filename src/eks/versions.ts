@@ -20,8 +20,8 @@ export const MAX_KUBELET_LAG = 3;
 export type Support = "standard" | "extended" | "ended";
 
 /** The 35 of `1.35`, `v1.35.2` or `v1.35.2-eks-abc`. */
-export function minorOf(version: string): number | undefined {
-  const match = /^v?1\.(\d+)(?:$|[.-])/.exec(version);
+export function minorOf(version: string | undefined): number | undefined {
+  const match = version?.match(/^v?1\.(\d+)(?:$|[.-])/);
   return match ? Number(match[1]) : undefined;
 }
 

@@ -17,7 +17,7 @@ export function zonesInState(state: State, region: string): string[] {
   return state
     .ofType("aws_subnet")
     .filter(({ label, key }) => label === "private" && String(key).startsWith(region))
-    .map((subnet) => ({ key: subnet.key, range: parseCidr(subnet.text("cidr_block") ?? "") }))
+    .map((subnet) => ({ key: subnet.key, range: parseCidr(subnet.text("cidr_block")) }))
     .sort((a, b) => (a.range && b.range ? compareCidrs(a.range, b.range) : 0))
     .map(({ key }) => String(key));
 }

@@ -34,7 +34,7 @@ export function requireKnownFormat(state: State): State {
 /** The `region/name` of the cluster that a state belongs to. */
 export function clusterOfState(state: State): string | undefined {
   const cluster = state.get(CLUSTER);
-  const region = cluster?.text("region") ?? parseArn(cluster?.text("arn") ?? "")?.region;
+  const region = cluster?.text("region") ?? parseArn(cluster?.text("arn"))?.region;
   return cluster && region ? `${region}/${cluster.text("name")}` : state.isEmpty ? undefined : recordOf(state)?.cluster;
 }
 

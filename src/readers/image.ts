@@ -9,7 +9,8 @@ const FAMILIES: ReadonlyArray<readonly [RegExp, ImageFamily]> = [
 ];
 
 /** What an AMI type, an AMI's name or an SSM parameter's name tells of an image. A name of no EKS image tells nothing. */
-export function readImage(name: string): Image {
+export function readImage(name: string | undefined): Image {
+  if (name === undefined) return {};
   const family = FAMILIES.find(([pattern]) => pattern.test(name))?.[1];
   if (!family) return {};
   const version = /[-/](1\.\d\d)(?=[-/]|$)/.exec(name)?.[1];
@@ -24,8 +25,8 @@ export function readImage(name: string): Image {
 
 /** The hop limit that EKS gives a managed group with no launch template. An AMI type that is left out follows the version. */
 export function defaultHopLimit(amiType: Fact<string>, version: Fact<string>): number | undefined {
-  if (amiType === undefined) return (minorOf(known(version) ?? "") ?? 0) >= FIRST_AL2023_DEFAULT ? 1 : undefined;
-  const { family } = readImage(known(amiType) ?? "");
+  if (amiType === undefined) return (minorOf(known(version)) ?? 0) >= FIRST_AL2023_DEFAULT ? 1 : undefined;
+  const { family } = readImage(known(amiType));
   return family === "al2023" ? 1 : family === "al2" ? 2 : undefined;
 }
 

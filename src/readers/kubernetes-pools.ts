@@ -86,7 +86,7 @@ function selectionOf(terms: unknown, found: unknown): Selection {
 function karpenterLaunch(spec: Json, status: Json): Partial<NodeClass> {
   const alias = textsOf(recordsOf(spec.amiSelectorTerms).map((term) => term.alias))[0];
   const family = (textOf(spec.amiFamily) ?? alias?.split("@")[0] ?? "").toLowerCase();
-  const found = readImage(textOf(at(status, "amis", 0, "name")) ?? "");
+  const found = readImage(textOf(at(status, "amis", 0, "name")));
   const { httpEndpoint, httpPutResponseHopLimit = "1" } = textMapOf(spec.metadataOptions);
   const userData = textOf(spec.userData);
   const families: readonly ImageFamily[] = ["al2023", "al2", "bottlerocket", "windows"];

@@ -6,8 +6,8 @@ export interface Arn {
   readonly resource: string;
 }
 
-export function parseArn(text: string): Arn | undefined {
-  const [scheme, partition, service, region = "", account = "", ...rest] = text.split(":");
+export function parseArn(text: string | undefined): Arn | undefined {
+  const [scheme, partition, service, region = "", account = "", ...rest] = text?.split(":") ?? [];
   if (scheme !== "arn" || !partition || !service || rest.length === 0) return undefined;
   return { partition, service, region, account, resource: rest.join(":") };
 }
@@ -28,6 +28,6 @@ export function principalOfCaller(arn: string): string {
 }
 
 /** Compares as the authenticator does: with no role path and no letter case. */
-export function samePrincipal(a: string, b: string): boolean {
-  return withoutRolePath(a).toLowerCase() === withoutRolePath(b).toLowerCase();
+export function samePrincipal(a: string | undefined, b: string): boolean {
+  return a !== undefined && withoutRolePath(a).toLowerCase() === withoutRolePath(b).toLowerCase();
 }

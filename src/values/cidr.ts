@@ -11,7 +11,8 @@ export interface Cidr {
 const BITS = { ipv4: 32, ipv6: 128 } as const;
 
 /** Reads a range, or one address as a range of its own. Host bits are dropped. */
-export function parseCidr(text: string): Cidr | undefined {
+export function parseCidr(text: string | undefined): Cidr | undefined {
+  if (text === undefined) return undefined;
   const [, host = "", length] = /^([\da-f.:]+)(?:\/(\d{1,3}))?$/i.exec(text) ?? [];
   const bytes = bytesOf(host);
   if (!bytes) return undefined;

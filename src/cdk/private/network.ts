@@ -62,7 +62,7 @@ export function checkServiceCidr(
   if (ipFamily === "ipv6") refuse(scope, "serviceCidr", text, "The cluster is IPv6. Give its serviceIpv6Cidr.");
   if (!range || !isServiceRange(range)) refuse(scope, "serviceCidr", text, SERVICE_RANGE_CURE);
   const vpcCidr = vpc && vpcCidrOf(vpc);
-  const vpcRange = parseCidr(vpcCidr ?? "");
+  const vpcRange = parseCidr(vpcCidr);
   if (vpcRange && cidrsOverlap(range, vpcRange)) {
     refuse(scope, "serviceCidr", text, `It overlaps the VPC's ${vpcCidr}. Choose another range.`);
   }

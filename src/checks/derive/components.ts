@@ -81,7 +81,7 @@ export function programsOf(workload: Workload): string[] {
 
 export function autoscalerMinor(workload: Workload | undefined): number | undefined {
   const tags = known(workload?.images)?.map((image) => /cluster-autoscaler[^:/]*:([^@]+)/.exec(image)?.[1]);
-  return minorOf(tags?.find(isKnown) ?? "");
+  return minorOf(tags?.find(isKnown));
 }
 
 export const otherCnis = derived((context): Workload[] =>

@@ -154,7 +154,7 @@ function coversPeer(
 function boundsOf(context: CheckContext, { ranges, subnets }: Party, family: Cidr["family"]): Cidr[] {
   const rangeOf = (id: Id): Fact<string | null> =>
     context.find(context.facts.subnets, id)?.[family === "ipv6" ? "ipv6Cidr" : "cidr"];
-  const own = (ranges ?? known(subnets)?.map(rangeOf))?.map((text) => parseCidr(settled(text) ?? ""));
+  const own = (ranges ?? known(subnets)?.map(rangeOf))?.map((text) => parseCidr(settled(text)));
   if (own?.every(isKnown)) return own;
   return ranges || family === "ipv6" ? [] : vpcRanges(context);
 }

@@ -29,7 +29,7 @@ export const ipExhaustion: Rule = {
 
 function judgeServiceRange(context: CheckContext, cluster: Cluster): Verdict {
   const subject = clusterSubject(cluster);
-  const services = parseCidr(settled(cluster.serviceCidr) ?? "");
+  const services = parseCidr(settled(cluster.serviceCidr));
   if (!services || vpcRanges(context).length === 0) return undecided(subject, lacking(undefined, "the VPC's ranges"));
   const clash = vpcRanges(context).find((range) => cidrsOverlap(range, services));
   if (!clash) return passed(subject);
@@ -47,7 +47,7 @@ function judgePool(context: CheckContext, groups: readonly Compute[]): Verdict[]
   const ids = known(groups[0]?.subnets);
   const full = judgeFull(context, groups, ids ?? []);
   if (full) return full;
-  const ranges = ids?.map((id) => parseCidr(settled(context.find(context.facts.subnets, id)?.cidr) ?? ""));
+  const ranges = ids?.map((id) => parseCidr(settled(context.find(context.facts.subnets, id)?.cidr)));
   if (!ids && fitAnywhere(context, groups)) return subjects.map(passed);
   if (!ids || !ranges?.every(isKnown)) {
     return subjects.map((subject) => undecided(subject, lacking(undefined, "the ranges of the nodes' subnets")));
@@ -77,7 +77,7 @@ function judgePool(context: CheckContext, groups: readonly Compute[]): Verdict[]
 /** Whether every node of the cluster would fit into the smallest subnet that these groups may have. */
 function fitAnywhere(context: CheckContext, groups: readonly Compute[]): boolean {
   const ids = groups.flatMap<Id | undefined>(({ possibleSubnets }) => possibleSubnets ?? [undefined]);
-  const ranges = ids.map((id) => parseCidr(settled(context.find(context.facts.subnets, id)?.cidr) ?? ""));
+  const ranges = ids.map((id) => parseCidr(settled(context.find(context.facts.subnets, id)?.cidr)));
   const needed = computeInVpc(context).reduce((sum, group) => sum + leastAddresses(context, group), 0);
   return ranges.every((range) => range && cidrSize(range) - RESERVED_BY_AWS >= needed);
 }

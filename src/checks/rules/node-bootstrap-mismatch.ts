@@ -179,13 +179,13 @@ function detailFault(context: CheckContext, bootstrap: Bootstrap): Fault | undef
       "Use the cluster's own, in base64.",
     ];
   }
-  const [given, actual] = [serviceCidr, settled(cluster.serviceCidr)].map((text) => parseCidr(text ?? ""));
+  const [given, actual] = [serviceCidr, settled(cluster.serviceCidr)].map((text) => parseCidr(text));
   const isOfOtherFamily = given && isKnown(cluster.ipFamily) && given.family !== cluster.ipFamily;
   const isVpcRange = given && vpcRanges(context).some((range) => cidrsOverlap(range, given));
   if (given && (actual ? hostAt(given, 0) !== hostAt(actual, 0) : isVpcRange || isOfOtherFamily))
     return wrong("service range", `${serviceCidr}`, settled(cluster.serviceCidr));
   // A link-local address is a node-local DNS cache.
-  const dns = dnsAddress?.startsWith("169.254.") ? undefined : parseCidr(dnsAddress ?? "");
+  const dns = dnsAddress?.startsWith("169.254.") ? undefined : parseCidr(dnsAddress);
   return dns && actual && !cidrContains(actual, dns) ? wrong("DNS address", `${dnsAddress}`) : undefined;
 }
 

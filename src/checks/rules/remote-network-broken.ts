@@ -43,7 +43,7 @@ export const remoteNetworkBroken: Rule = {
 
 function judgeOverlaps(context: CheckContext, subject: Subject, cluster: Cluster, texts: readonly string[]): Verdict {
   const remote = texts.flatMap((text) => parseCidr(text) ?? []);
-  const services = parseCidr(settled(cluster.serviceCidr) ?? "");
+  const services = parseCidr(settled(cluster.serviceCidr));
   const others = [
     ...vpcRanges(context).map((range) => ({ range, what: "the VPC's" })),
     ...(services ? [{ range: services, what: "the service range" }] : []),

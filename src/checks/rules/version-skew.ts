@@ -33,7 +33,7 @@ export const versionSkew: Rule = {
   *check(context) {
     const { cluster, addons } = context.facts;
     if (!cluster) return;
-    const minor = minorOf(settled(cluster.version) ?? "");
+    const minor = minorOf(settled(cluster.version));
     if (minor === undefined) {
       yield undecided(clusterSubject(cluster), lacking(cluster.version, "the cluster's version"));
       return;
@@ -88,7 +88,7 @@ function judgeGroup(context: CheckContext, group: Compute, minor: number): Verdi
   const subject = computeSubject(group);
   const follows = followsCluster(group) ? `1.${minor}` : undefined;
   const versions = [settled(group.image?.version) ?? follows, ...nodesOf(context, group).map(({ version }) => version)];
-  const minors = versions.flatMap((version) => minorOf(version ?? "") ?? []);
+  const minors = versions.flatMap((version) => minorOf(version) ?? []);
   if (minors.length === 0 && group.type === "hybrid") return passedIfRead(subject, context.facts.nodes);
   if (minors.length === 0) return undecided(subject, lacking(group.image?.version, "the nodes' Kubernetes version"));
   const [oldest, newest] = [Math.min(...minors), Math.max(...minors)];
@@ -111,7 +111,7 @@ function judgeGroup(context: CheckContext, group: Compute, minor: number): Verdi
 function judgeUpgradeOrder(context: CheckContext, cluster: Cluster, minor: number): Verdict[] {
   const upgrade = cluster.previousVersion ? stepOf(context, cluster) : undefined;
   if (!upgrade) return [];
-  const isOfNew = (version: Fact<string>): boolean => minorOf(settled(version) ?? "") === minor;
+  const isOfNew = (version: Fact<string>): boolean => minorOf(settled(version)) === minor;
   const addons = itemsOf(context.facts.addons).filter(({ name, version }) =>
     name === KUBE_PROXY ? isOfNew(version) : settled(version),
   );

@@ -87,7 +87,7 @@ function judgeProvider(
   const issuer = known(cluster?.issuer);
   if (!issuer) return undecided(subject, lacking(cluster?.issuer, "the cluster's OIDC issuer"));
   if (itemsOf(oidcProviders).some((provider) => provider.issuer === issuer)) return passed(subject);
-  const owner = parseArn(known(role) ?? "")?.account;
+  const owner = parseArn(known(role))?.account;
   if (owner && isKnown(account) && owner !== account && !isPending(owner + account)) {
     return undecided(subject, "A workload's role is in another account, whose OIDC providers are not seen.");
   }

@@ -13,12 +13,12 @@ import { weightOf } from "./instances.ts";
 
 type Node = Live<"Node">;
 
-function instanceOf({ spec }: Node): string {
-  return spec?.providerID?.split("/").at(-1) ?? "";
+function instanceOf({ spec }: Node): string | undefined {
+  return spec?.providerID?.split("/").at(-1);
 }
 
 function runsOn(node: Node, instanceId: string | undefined): boolean {
-  return instanceOf(node) === instanceId;
+  return instanceId !== undefined && instanceOf(node) === instanceId;
 }
 
 /** By their instances, since a node outlasts its own by a moment, and others' groups carry no label of Hawser's. */

@@ -18,7 +18,7 @@ export function endpointChanges(changes: Changes): string[] {
 export function callersGrants({ aws, caller }: Changes): string[] {
   return aws
     .filter(({ type, label }) => [PRINCIPAL_ENTRIES, PRINCIPAL_POLICIES].includes(`${type}.${label}`))
-    .filter(({ address, action }) => action !== "delete" && samePrincipal(address.split(/[" ]/)[1] ?? "", caller))
+    .filter(({ address, action }) => action !== "delete" && samePrincipal(address.split(/[" ]/)[1], caller))
     .map(({ address }) => address);
 }
 

@@ -38,7 +38,7 @@ function neededRows(facts: Facts): Row[] {
   // Auto Mode takes no row.
   const instances = instancesOf(new CheckContext(facts)).filter(({ type }) => type !== "auto-mode");
   const rowFor = (role: string | null | undefined, rowOf: (role: string) => AuthRow): Row[] => {
-    if (!role || itemsOf(accessEntries).some(({ principal }) => samePrincipal(known(principal) ?? "", role))) return [];
+    if (!role || itemsOf(accessEntries).some(({ principal }) => samePrincipal(known(principal), role))) return [];
     const { username, groups } = rowOf(role);
     return [{ principal: withoutRolePath(role), username, groups }];
   };

@@ -92,7 +92,7 @@ function managedGroupOf({ model, cluster }: Scope, item: Item): NodeGroup {
     ),
     update: updateOfManagedGroup(item),
     instanceTypes: typesOf(InstanceTypes ?? [instanceType ?? "t3.medium"]),
-    image: launch.namesImage === false ? { ...readImage(textOf(AmiType) ?? ""), version } : launch.image,
+    image: launch.namesImage === false ? { ...readImage(textOf(AmiType)), version } : launch.image,
     labels: tags(Labels),
     request: requestOf(item.properties, { ...launch, instanceType }),
     taints: isFromOutside(Taints) ? FROM_OUTSIDE : recordsOf(Taints).map(taintOf),

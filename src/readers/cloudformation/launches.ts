@@ -65,7 +65,7 @@ function launchOf({ resource: { location } }: Item, data: Json, publicIps: unkno
   return {
     instanceType: sureText(data.InstanceType),
     namesImage: data.ImageId instanceof Unknown ? data.ImageId : data.ImageId !== undefined,
-    image: readImage(textOf(data.ImageId) ?? ""),
+    image: readImage(textOf(data.ImageId)),
     userData: userDataOf(data.UserData),
     publicIps: publicIps === undefined ? undefined : flag(publicIps, false),
     hopLimit: metadataIsOff ? 0 : count(field(data.MetadataOptions, "HttpPutResponseHopLimit")),

@@ -130,7 +130,7 @@ function ipv6RangeOf(model: Model, subnet: Item): Fact<string | null> {
     .map(({ properties }) => properties.Ipv6CidrBlock ?? properties.Ipv6IpamPoolId)
     .find(Boolean);
   if (!range) return complete === true ? null : complete;
-  return parseCidr(textOf(range) ?? "") ? textOf(range) : pending(`${subnet.ref}.ipv6`);
+  return parseCidr(textOf(range)) ? textOf(range) : pending(`${subnet.ref}.ipv6`);
 }
 
 function routeTableOf(model: Model, item: Item): RouteTable {

@@ -51,7 +51,7 @@ function resolver(design: Design, surroundings: Surroundings | undefined): (refe
   const account = design.account ?? known(caller) ?? pending("account");
   const issuer = known(cluster?.issuer) ?? pending("issuer");
   const serviceCidr = known(cluster?.serviceCidr);
-  const services = parseCidr(serviceCidr ?? "");
+  const services = parseCidr(serviceCidr);
   const vpcCidrs = itemsOf(itemsOf(vpcs)[0]?.cidrs);
   const values: Readonly<Partial<Record<LaterKind, string>>> = {
     account,

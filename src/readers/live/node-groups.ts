@@ -100,7 +100,7 @@ async function managedGroup(fleet: Fleet, group: Nodegroup): Promise<NodeGroup> 
     size: { min, max, desired },
     instanceTypes: types.length > 0 ? types.map((type) => ({ type })) : undefined,
     namesImage: mapFact(launch, () => Boolean(ownImage)),
-    image: ownImage ? await imageOf(calls, ownImage) : { ...readImage(group.amiType ?? ""), version: group.version },
+    image: ownImage ? await imageOf(calls, ownImage) : { ...readImage(group.amiType), version: group.version },
     labels: group.labels ?? {},
     taints:
       group.taints?.map(

@@ -11,7 +11,7 @@ export const accountOf = once((stack): string | undefined => {
   const accounts = stack.all("data.aws_caller_identity").map((caller) => settled(caller.text("account_id")));
   const ofArns = stack
     .all("aws_eks_cluster", "aws_iam_role")
-    .map((each) => parseArn(settled(each.text("arn")) ?? "")?.account);
+    .map((each) => parseArn(settled(each.text("arn")))?.account);
   const distinct = new Set([...accounts, ...ofArns].filter(Boolean));
   return distinct.size === 1 ? [...distinct][0] : undefined;
 });
@@ -24,7 +24,7 @@ export const applierOf = once((stack): string | undefined => {
 });
 
 export function regionOf(stack: Stack, resource?: Resource): string | undefined {
-  const own = settled(resource?.text("region")) ?? parseArn(settled(resource?.text("arn")) ?? "")?.region;
+  const own = settled(resource?.text("region")) ?? parseArn(settled(resource?.text("arn")))?.region;
   if (own) return own;
   const providers = recordOf(at(stack.document, "configuration", "provider_config"));
   const provider = providers[textOf(resource?.config?.provider_config_key) ?? "aws"];

@@ -101,7 +101,7 @@ function imageOf(stack: Stack, launch: Resource): Image {
   if (!source || (id instanceof Unknown && giving.length > 1)) return {};
   const architecture = source.text("architecture");
   return {
-    ...readImage(known(source.text("name")) ?? ""),
+    ...readImage(known(source.text("name"))),
     ...((architecture === "arm64" || architecture === "x86_64") && { architecture }),
   };
 }

@@ -78,7 +78,7 @@ export function readManagedGroup(stack: Stack, group: Resource, cluster: Resourc
   const { instanceType, ...launch }: Launch = template
     ? launchOf(stack, template)
     : { namesImage: false, userData: null, securityGroups: [], hopLimit };
-  const ofEks = { ...readImage(known(group.text("ami_type")) ?? ""), version: known(group.text("version")) };
+  const ofEks = { ...readImage(known(group.text("ami_type"))), version: known(group.text("version")) };
   const listed = group.configured("instance_types") === undefined ? [] : group.texts("instance_types");
   const types = known(listed)?.length === 0 ? mapFact(instanceType, (type) => [type]) : listed;
   const taints = group.blocks("taint").map(

@@ -44,7 +44,7 @@ export function* importProblems(spec: ClusterSpec): Problems {
 function* versionProblems({ kubernetes }: ClusterSpec, group: GroupSpec, path: Path): Problems {
   if (imageOf(group).id || templateSets(group, "image"))
     yield* unused(group, path, ["kubernetes"], "your own image decides the version. Remove it.");
-  else if ((minorOf(group.kubernetes ?? "") ?? 0) > (minorOf(kubernetes ?? "") ?? Number.POSITIVE_INFINITY))
+  else if ((minorOf(group.kubernetes) ?? 0) > (minorOf(kubernetes) ?? Number.POSITIVE_INFINITY))
     yield {
       path: [...path, "kubernetes"],
       message: `Nodes cannot be ahead of their cluster, which has ${kubernetes}.`,

@@ -39,14 +39,14 @@ export function* networkProblems(spec: ClusterSpec): Problems {
 }
 
 function* rangeProblems(vpcCidr: string | undefined, serviceCidr: string | undefined): Problems {
-  const vpc = parseCidr(vpcCidr ?? "");
+  const vpc = parseCidr(vpcCidr);
   if (vpc && (vpc.prefix < 16 || vpc.prefix > 23)) {
     yield {
       path: ["network", "cidr"],
       message: `${quote(vpcCidr)} cannot be cut into a cluster's subnets. Give a range from /16 to /23.`,
     };
   }
-  const services = parseCidr(serviceCidr ?? "");
+  const services = parseCidr(serviceCidr);
   if (services && !isServiceRange(services)) {
     yield {
       path: ["network", "serviceCidr"],
