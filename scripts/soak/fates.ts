@@ -22,7 +22,7 @@ export interface Fate {
 /** A step that is interrupted runs twice, so not all are. */
 const INTERRUPTED_SHARE = 0.5;
 
-/** A region is closed with its spec's life, so each of a batch needs its own. */
+/** A region is emptied with its spec's life, so those that live side by side need one each. */
 const REGIONS = [
   ["us-gov-west-1", "us-gov-east-1"],
   ["cn-northwest-1", "cn-north-1"],
@@ -54,10 +54,18 @@ export function drawFates(seed: number, count: number, editsEach: number): Fate[
   });
 }
 
-/** Takes the first few out of the list that are in different regions. */
-export function takeBatch(waiting: Fate[], size: number): Fate[] {
-  const isFirstThere = (fate: Fate) => waiting.find(({ spec }) => spec.region === fate.spec.region) === fate;
-  const batch = waiting.filter(isFirstThere).slice(0, size);
-  for (const fate of batch) waiting.splice(waiting.indexOf(fate), 1);
-  return batch;
+/** Takes the specs through their lives, several at a time, and never two in one region. */
+export async function inTurns(fates: readonly Fate[], together: number, live: (fate: Fate) => Promise<void>) {
+  const waiting = [...fates];
+  const running = new Map<string, Promise<unknown>>();
+  while (waiting.length + running.size > 0) {
+    const next = running.size < together && waiting.find(({ spec }) => !running.has(spec.region));
+    if (next) {
+      waiting.splice(waiting.indexOf(next), 1);
+      running.set(
+        next.spec.region,
+        live(next).finally(() => running.delete(next.spec.region)),
+      );
+    } else await Promise.race(running.values());
+  }
 }

@@ -15,7 +15,7 @@ export interface SpecResult {
   /** The options that decide what a spec's number stands for. */
   readonly series: string;
   readonly index: number;
-  /** One whose batch ran out of time has neither passed nor failed. */
+  /** One that ran out of time has neither passed nor failed. */
   readonly outcome: "passed" | "failed" | "unfinished";
   readonly steps: readonly StepResult[];
   /** The folder with its spec and all that its commands printed. */

@@ -117,4 +117,9 @@ export class Moto {
     }
     await this.opened.get(region);
   }
+
+  async empty(region: string): Promise<void> {
+    await this.change("empty_region", { region });
+    this.opened.delete(region);
+  }
 }

@@ -44,7 +44,7 @@ async function setRegionConditions(
 }
 
 /** An idle control plane takes a tenth of a core, so a long run of tests gives up each region that it is done with. */
-async function closeRegion(world: World, { region }: { readonly region: string }): Promise<object> {
+async function emptyRegion(world: World, { region }: { readonly region: string }): Promise<object> {
   await world.inTurn(async () => {
     for (const cluster of world.clusters.filter((one) => one.region === region)) {
       cluster.serving = false;
@@ -52,7 +52,8 @@ async function closeRegion(world: World, { region }: { readonly region: string }
     }
     world.clusters = world.clusters.filter((one) => one.region !== region);
     for (const machine of world.machines.values()) if (machine.region === region) world.machines.delete(machine.id);
-    await world.moto.change("close_region", { region });
+    world.activations.delete(region);
+    await world.moto.empty(region);
   });
   return {};
 }
@@ -63,7 +64,7 @@ export const CONTROL_CALLS: ReadonlyMap<string, (world: World, input: never) => 
     "stand-ins": makeStandIns,
     conditions: setConditions,
     "region-conditions": setRegionConditions,
-    "close-region": closeRegion,
+    "empty-region": emptyRegion,
     calls: ({ calls }: World): object => Object.fromEntries(calls),
     throttled: ({ buckets }: World): object => Object.fromEntries(buckets.refused),
   }),

@@ -36,8 +36,8 @@ export interface Sandbox {
   makeStandIns(wanted: WantedStandIns): Promise<string[]>;
   setConditions(conditions: Conditions): Promise<void>;
   setRegionConditions(region: string, conditions: RegionConditions): Promise<void>;
-  /** Stops its clusters and its machines for good. */
-  closeRegion(region: string): Promise<void>;
+  /** Discards all that it holds, so that it can be used anew. */
+  emptyRegion(region: string): Promise<void>;
   /** How often each `service:Action` was called so far. */
   countCalls(): Promise<Record<string, number>>;
   /** How often each was refused for its rate. */
@@ -87,7 +87,7 @@ export async function startSandbox(options: SandboxOptions): Promise<Sandbox> {
     makeStandIns: (wanted) => callDaemon(daemon, "stand-ins", wanted),
     setConditions: (conditions) => callDaemon(daemon, "conditions", conditions),
     setRegionConditions: (region, conditions) => callDaemon(daemon, "region-conditions", { region, ...conditions }),
-    closeRegion: (region) => callDaemon(daemon, "close-region", { region }),
+    emptyRegion: (region) => callDaemon(daemon, "empty-region", { region }),
     countCalls: () => callDaemon(daemon, "calls", {}),
     countThrottled: () => callDaemon(daemon, "throttled", {}),
   };

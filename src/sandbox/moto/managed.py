@@ -3,6 +3,7 @@
 import json
 from datetime import datetime
 
+from moto.core.base_backend import BackendDict
 from moto.ec2.exceptions import EC2ClientError
 from moto.ec2.models.amis import Ami
 from moto.ec2.models.instance_types import INSTANCE_TYPES
@@ -11,6 +12,7 @@ from moto.logs.models import logs_backends
 
 import scaling
 from backends import ACCOUNT, ec2_in, iam_in, regions, scaling_in
+from placement_groups import groups_by_region
 from snapshot import hardware_of
 
 EKS_IMAGE_OWNER = "602401143452"
@@ -72,7 +74,15 @@ def open_region(region, operator, images):
     if not any(iam_in(other) is iam for other in regions):
         open_partition(iam, operator)
     add_images(region, images)
-    regions.append(region)
+    if region not in regions:
+        regions.append(region)
+
+
+def empty_region(region):
+    """moto makes a region's backend anew when it is next asked for. What is global stays."""
+    for service in BackendDict._instances:
+        service[ACCOUNT].pop(region, None)
+    groups_by_region.pop(region, None)
 
 
 def create_cluster_network(region, name, vpc_id, subnet_ids, group_ids, suffix):
@@ -174,6 +184,7 @@ OPERATIONS = {
     for f in (
         add_images,
         open_region,
+        empty_region,
         create_cluster_network,
         place_control_plane,
         delete_cluster_network,

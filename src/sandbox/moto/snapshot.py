@@ -263,17 +263,10 @@ def principal_of(iam, holder):
     }
 
 
-closed = set()
-
-
-def close_region(region):
-    closed.add(region)
-
-
 def take():
     iams = {iam_in(region).partition: iam_in(region) for region in regions}.values()
     return {
-        "regions": {region: region_of(region) for region in regions if region not in closed},
+        "regions": {region: region_of(region) for region in regions},
         "principals": [principal_of(iam, p) for iam in iams for p in (*iam.roles.values(), *iam.users.values())],
         "instanceProfiles": [profile.arn for iam in iams for profile in iam.instance_profiles.values()],
         "profileRoles": {p.name: p.roles[0].arn for iam in iams for p in iam.instance_profiles.values() if p.roles},
@@ -302,4 +295,4 @@ def secret_arn(region, id):
     return secrets[id].arn if id in secrets else None
 
 
-OPERATIONS = {"snapshot": take, "tags_of": tags_of, "secret_arn": secret_arn, "close_region": close_region}
+OPERATIONS = {"snapshot": take, "tags_of": tags_of, "secret_arn": secret_arn}

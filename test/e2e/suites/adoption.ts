@@ -6,7 +6,7 @@ import { template } from "../../support/controller-charts.ts";
 import { asConsole, asEksctl, asTerraform, FROM, kubeOfForeign, TO } from "../../support/foreign-clusters.ts";
 import { deployment } from "../../support/objects.ts";
 import { eventually, type KubeTools, readyNodes } from "../../support/sandbox.ts";
-import { box, closeAfterwards } from "./box.ts";
+import { box, emptyAfterwards } from "./box.ts";
 
 /** One foreign cluster on its way to being Hawser's. */
 function adoption(name: string, region: string) {
@@ -51,7 +51,7 @@ export function fromEksctl() {
   const [name, region] = ["of-eksctl", "us-west-1"];
   const cluster = adoption(name, region);
   const { file } = cluster;
-  closeAfterwards(region);
+  emptyAfterwards(region);
 
   test.sequential("is imported, and an edit cannot ride along", async () => {
     await asEksctl(box, name, region);
@@ -107,7 +107,7 @@ export function fromEksctl() {
 export function fromConsole() {
   const [name, region] = ["of-console", "me-central-1"];
   const cluster = adoption(name, region);
-  closeAfterwards(region);
+  emptyAfterwards(region);
   test("is imported, taken over, upgraded and destroyed, and its roles stay", async () => {
     await asConsole(box, name, region);
     await cluster.settle(2);
@@ -123,7 +123,7 @@ export function fromConsole() {
 export function fromTerraform() {
   const [name, region] = ["of-terraform", "ap-south-2"];
   const cluster = adoption(name, region);
-  closeAfterwards(region);
+  emptyAfterwards(region);
   test("lets go by the printed blocks, and is taken over and upgraded", async () => {
     const root = await asTerraform(box, name, region);
     await cluster.settle(2);

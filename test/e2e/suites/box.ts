@@ -5,6 +5,6 @@ import { useSandbox } from "../../support/sandbox.ts";
 export const box = useSandbox();
 
 /** For a life that ends with its cluster running, which would slow all that come after it. */
-export function closeAfterwards(region: string) {
-  afterAll(() => box.sandbox.closeRegion(region));
+export function emptyAfterwards(region: string) {
+  afterAll(() => box.sandbox.emptyRegion(region));
 }

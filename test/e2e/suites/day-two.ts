@@ -3,7 +3,7 @@ import { thingsIn } from "../../support/account.ts";
 import { editable, eventsIn, unwrapped } from "../../support/edits.ts";
 import { deployment } from "../../support/objects.ts";
 import { eventually, type KubeTools, readyNodes } from "../../support/sandbox.ts";
-import { box, closeAfterwards } from "./box.ts";
+import { box, emptyAfterwards } from "./box.ts";
 
 const ACCOUNT = "arn:aws:iam::123456789012";
 
@@ -119,7 +119,7 @@ export function lifeOfCluster() {
 }
 
 export function authMigration() {
-  closeAfterwards("eu-north-1");
+  emptyAfterwards("eu-north-1");
   const [region, clusterName] = ["eu-north-1", "legacy"];
   const access = {
     admins: [`${ACCOUNT}:role/teams/platform`],

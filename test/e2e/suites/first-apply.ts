@@ -4,7 +4,7 @@ import { thingsIn } from "../../support/account.ts";
 import { hawser } from "../../support/cli.ts";
 import { exampleText } from "../../support/examples.ts";
 import { readyNodes } from "../../support/sandbox.ts";
-import { box, closeAfterwards } from "./box.ts";
+import { box, emptyAfterwards } from "./box.ts";
 
 box.write("self-managed.yaml", exampleText("self-managed"));
 box.write("bare.yaml", exampleText("minimal").replace("us-west-2", "eu-west-3"));
@@ -34,7 +34,7 @@ export function firstApplies() {
 }
 
 export function bareRoot() {
-  closeAfterwards("eu-west-3");
+  emptyAfterwards("eu-west-3");
   test("of minimal gives Ready nodes and CoreDNS with no Hawser", async () => {
     expect((await hawser(["build", "bare.yaml", "--out", "built"], { cwd: box.directory })).exitCode).toBe(0);
     await box.run(box.sandbox.engine, ["-chdir=built/terraform", "init"]);

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { readyNodes } from "../../support/sandbox.ts";
-import { box, closeAfterwards } from "./box.ts";
+import { box, emptyAfterwards } from "./box.ts";
 
 const region = "ap-northeast-2";
 const SPEC = {
@@ -12,7 +12,7 @@ const SPEC = {
 };
 
 export function roughRegion() {
-  closeAfterwards(region);
+  emptyAfterwards(region);
   test.sequential("a first apply outlasts a late endpoint, a failed launch, a zone with no service and a role's path", async () => {
     await box.sandbox.setRegionConditions(region, { scarceCapacity: true, droppedConnections: 24 });
     box.write("rough.json", { ...SPEC, nodes: { eks: { size: 1 }, own: { type: "self-managed", size: 1 } } });

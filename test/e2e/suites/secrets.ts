@@ -4,7 +4,7 @@ import { pathToFileURL } from "node:url";
 import { execa } from "execa";
 import { expect, test } from "vitest";
 import { CLI, hawser } from "../../support/cli.ts";
-import { box, closeAfterwards } from "./box.ts";
+import { box, emptyAfterwards } from "./box.ts";
 
 const REGION = "eu-south-1";
 
@@ -36,7 +36,7 @@ function filesWithSecrets() {
 }
 
 export function secrets() {
-  closeAfterwards(REGION);
+  emptyAfterwards(REGION);
   test.sequential("reach nodes, add-ons and the cluster, and are in no file or output", async () => {
     const env = { ...ENV, HAWSER_DEBUG: "1" };
     const { all, exitCode } = await hawser(["apply", "secrets.json", "--yes", "--sandbox"], {

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { S3 } from "@aws-sdk/client-s3";
 import { expect, test } from "vitest";
 import { folderWith, hawser } from "../../support/cli.ts";
-import { box, closeAfterwards } from "./box.ts";
+import { box, emptyAfterwards } from "./box.ts";
 
 const REGION = "us-east-1";
 const BUCKET = `hawser-state-123456789012-${REGION}`;
@@ -47,7 +47,7 @@ function clone(directory: string, keys: object = {}) {
 }
 
 export function teamWeek() {
-  closeAfterwards(REGION);
+  emptyAfterwards(REGION);
   const first = clone(folderWith(FILES));
   const second = clone(folderWith({ ...FILES, "hawser.yaml": EDITED }));
   const handOver = (file: string) => cpSync(join(first.directory, file), join(second.directory, file));

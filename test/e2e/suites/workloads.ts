@@ -5,7 +5,7 @@ import { createBareCluster, createNodeRole } from "../../support/bare-cluster.ts
 import { exampleText } from "../../support/examples.ts";
 import { claim, pod, podWithClaim } from "../../support/objects.ts";
 import { eventually, type KubeTools, readyNodes } from "../../support/sandbox.ts";
-import { box, closeAfterwards } from "./box.ts";
+import { box, emptyAfterwards } from "./box.ts";
 import { karpenterSucceedsAutoscaler } from "./compute.ts";
 
 box.write("efs.yaml", exampleText("efs").replace("us-west-2", "eu-west-2"));
@@ -181,7 +181,7 @@ export async function scalingAndIdentities() {
 }
 
 export function attaching() {
-  closeAfterwards("us-west-2");
+  emptyAfterwards("us-west-2");
   const clusterName = "made-elsewhere";
   const KINDS = "nodes,namespaces,storageclasses,serviceaccounts,configmaps";
   let kube: KubeTools;
