@@ -1,4 +1,4 @@
-// Damaged input. A parser may refuse it in its own words, and must never crash. FUZZ_RUNS and FUZZ_SEED run it at length.
+// Damaged input. A parser may refuse it in its own words, and must never crash.
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
@@ -9,6 +9,7 @@ import { parseMessage } from "../src/clients/engine/messages.ts";
 import { manifestWithout, partsOf } from "../src/clients/helm/manifest.ts";
 import { proxyFor } from "../src/clients/http/proxy.ts";
 import { parsePauseRecord } from "../src/deploy/pause/record.ts";
+import { openSource } from "../src/doctor/source-files.ts";
 import { formatTaint, parseTaint } from "../src/eks/labels.ts";
 import { al2023UserData } from "../src/eks/user-data/al2023.ts";
 import { bottlerocketUserData } from "../src/eks/user-data/bottlerocket.ts";
@@ -20,6 +21,8 @@ import { outlineOf } from "../src/project/hcl-outline.ts";
 import { readCloudFormation } from "../src/readers/cloudformation/index.ts";
 import { readManifests } from "../src/readers/manifests.ts";
 import { readTerraform } from "../src/readers/terraform/index.ts";
+import { readSource } from "../src/readers/terraform/source/index.ts";
+import { Stack } from "../src/readers/terraform/stack.ts";
 import { readUserData } from "../src/readers/user-data.ts";
 import { rowsIn } from "../src/reconcile/aws-auth/rows.ts";
 import { parseSpec } from "../src/spec/parse.ts";
@@ -27,68 +30,11 @@ import { readYaml } from "../src/spec/yaml.ts";
 import { parseArn } from "../src/values/arn.ts";
 import { parseCidr } from "../src/values/cidr.ts";
 import { HawserError } from "../src/values/failure.ts";
+import { hcl, KNOWN } from "./readers/source-expressions.ts";
+import { planOf, ref } from "./readers/terraform-plans.ts";
+import { damagedJson, damagedText, RUNS } from "./support/damage.ts";
 
-const RUNS = { seed: Number(process.env.FUZZ_SEED ?? 1), numRuns: Number(process.env.FUZZ_RUNS ?? 40) };
 const fixture = (path: string) => readFileSync(new URL(path, import.meta.url), "utf8");
-
-const SPLINTERS = [
-  ..."\"'`\\{}[]():,#*&!|>-=$%~ \t\n\r\0\uFEFF\uD800é",
-  "${",
-  "%{",
-  "<<EOF\n",
-  "/*",
-  "--",
-  "null",
-  "__proto__",
-  "1e999",
-  "-1",
-];
-
-/** The text with a few stretches cut out, doubled or replaced. */
-function damagedText(text: string) {
-  const edit = fc.tuple(fc.nat(text.length), fc.nat(12), fc.option(fc.constantFrom("", ...SPLINTERS)));
-  return fc
-    .array(edit, { minLength: 1, maxLength: 4 })
-    .map((edits) =>
-      edits.reduce(
-        (old, [at, length, put]) =>
-          old.slice(0, at) + (put ?? old.slice(at, at + length).repeat(2)) + old.slice(at + length),
-        text,
-      ),
-    );
-}
-
-const pathsIn = (value: unknown): string[][] =>
-  typeof value === "object" && value !== null
-    ? Object.entries(value).flatMap(([key, inner]) => [[key], ...pathsIn(inner).map((rest) => [key, ...rest])])
-    : [];
-
-/** The document, as JSON, with a few parts dropped or given another type. */
-function damagedJson(document: unknown) {
-  const odd = fc.constantFrom<unknown>(
-    undefined,
-    null,
-    true,
-    0,
-    -1,
-    1.5,
-    "",
-    "constructor",
-    [],
-    [null],
-    [[]],
-    {},
-    { Ref: "x" },
-  );
-  return fc.array(fc.tuple(fc.constantFrom(...pathsIn(document)), odd), { minLength: 1, maxLength: 6 }).map((edits) => {
-    const copy = structuredClone(document);
-    for (const [path, value] of edits) {
-      const parent = path.slice(0, -1).reduce((inner: any, key) => inner?.[key], copy);
-      if (typeof parent === "object" && parent !== null) parent[path.at(-1)!] = structuredClone(value);
-    }
-    return JSON.stringify(copy);
-  });
-}
 
 const cluster = {
   name: "demo",
@@ -149,6 +95,22 @@ const template = (text: string) => runChecks(readCloudFormation([{ file: "a.yaml
 const manifests = (text: string) => runChecks([readManifests(text, "a.yaml")]);
 const request = { action: "s3:GetObject", resource: "arn:aws:s3:::a/b", context: { "aws:SourceIp": "10.0.0.1" } };
 
+const { parser } = await openSource(".");
+const rootWith = (expression: string) =>
+  hcl(`variable "v" {\n  type    = list(object({ a = optional(number, 1) }))\n  default = [{}]\n}
+locals {\n  x = ${expression}\n}
+resource "aws_iam_role" "a" {\n  description = jsonencode([local.x, var.v])\n}\n`);
+const ROOTS = KNOWN.map(([expression]) => rootWith(expression));
+
+/** What the source makes of a value that the plan hides. */
+function described(text: string) {
+  const plan = planOf({ variables: ["v"], resources: { "aws_iam_role.a": { description: ref("local.x", "var.v") } } });
+  const stack = new Stack({ ...plan, variables: { v: { value: [{}] } } }, "a.json");
+  const read = (file: string) => (file.endsWith("main.tf") ? text : undefined);
+  readSource(stack, { parser, root: ".", installed: new Map(), namesIn: () => ["main.tf"], read });
+  return stack.all("aws_iam_role")[0]?.get("description");
+}
+
 const PARSERS: Array<[string, fc.Arbitrary<string>, (text: string) => unknown]> = [
   ["a spec's text", damagedText(SPEC), spec],
   ["a spec's values", damagedJson(parse(SPEC)), spec],
@@ -171,6 +133,7 @@ const PARSERS: Array<[string, fc.Arbitrary<string>, (text: string) => unknown]> 
     (text) => evaluate(request, { policies: [readPolicy("a", JSON.parse(text))] } as any),
   ],
   ["HCL", damagedText(fixture("readers/fixtures/plan.tf")), outlineOf],
+  ["a plan's source", fc.oneof(...ROOTS.map(damagedText)), described],
   ...Object.entries(USER_DATA).map(([name, text]): [string, any, any] => [
     `user data for ${name}`,
     damagedText(text),
@@ -204,6 +167,10 @@ it.each(PARSERS)("%s may be damaged", (_, inputs, read) => {
     }
   });
   fc.assert(survives, RUNS);
+});
+
+it("evaluates the source that is damaged above, while it is whole", () => {
+  expect(described(rootWith("1 + 2"))).toBe('[3,[{"a":1}]]');
 });
 
 describe("what is written is read back", () => {
