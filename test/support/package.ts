@@ -9,7 +9,12 @@ export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 /** npm as a user's shell runs it. `npm test` leaves its own settings and this checkout's programs in the environment. */
 export function npm(args: string[], cwd: string) {
   const kept = Object.entries(process.env).filter(([name]) => !/^npm_(?!config_)|^npm_config_local_prefix$/.test(name));
-  const env = { ...Object.fromEntries(kept), npm_config_audit: "false", npm_config_fund: "false" };
+  const env = {
+    ...Object.fromEntries(kept),
+    npm_config_audit: "false",
+    npm_config_fund: "false",
+    NODE_EXTRA_CA_CERTS: process.env.AUTHORITIES_FOR_NPM,
+  };
   return execa("npm", args, { cwd, env, extendEnv: false, all: true, stdin: "ignore" });
 }
 

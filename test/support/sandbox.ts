@@ -46,12 +46,12 @@ function kubeTools(start: (args: string[], options?: object) => Promise<{ stdout
 export type KubeTools = ReturnType<typeof kubeTools>;
 
 /** A sandbox in a new folder that holds the given files. It lives as long as the calling file or suite. */
-export function useSandbox(files: Record<string, string> = {}) {
+export function useSandbox(files: Record<string, string> = {}, awaitTurn = takeTurn) {
   const directory = folderWith(files);
   let sandbox: Sandbox;
   let endTurn: () => Promise<void>;
   beforeAll(async () => {
-    endTurn = await takeTurn();
+    endTurn = await awaitTurn();
     sandbox = await startSandbox({ directory });
   }, LONGEST_WAIT);
   afterAll(async () => {

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { rootCertificates } from "node:tls";
+import { createSecureContext, rootCertificates, type SecureContext } from "node:tls";
 import { Agent, type Dispatcher, Pool, ProxyAgent, request } from "undici";
 import type { Environment } from "../../values/environment.ts";
 import { HawserError, messageOf } from "../../values/failure.ts";
@@ -52,11 +52,12 @@ const ATTEMPTS: Readonly<Record<NoAnswer["reason"], number>> = { certificate: 1,
 /** HTTP that honours the proxy variables and AWS_CA_BUNDLE. Any status is an answer; only silence is retried here. */
 export function createTransport(options: TransportOptions): Transport {
   const bundle = readBundle(options.env.AWS_CA_BUNDLE);
-  const dispatchers = new Map<string | undefined, Dispatcher>();
+  const dispatchers = new Map<string, Dispatcher>();
   return async (call) => {
     const proxy = proxyFor(call.url, options.env);
-    const dispatcher = dispatchers.get(proxy?.href) ?? createDispatcher(proxy, bundle, options);
-    dispatchers.set(proxy?.href, dispatcher);
+    const way = `${call.url.protocol} ${proxy?.href}`;
+    const dispatcher = dispatchers.get(way) ?? createDispatcher(call.url, proxy, bundle, options);
+    dispatchers.set(way, dispatcher);
     for (let attempt = 1; ; attempt++) {
       try {
         return await exchange(call, dispatcher);
@@ -79,24 +80,32 @@ async function exchange({ url, ...call }: HttpRequest, dispatcher: Dispatcher): 
   };
 }
 
-function createDispatcher(proxy: URL | undefined, bundle: string | undefined, options: TransportOptions): Dispatcher {
-  const { authority, connectTimeout: timeout, answerTimeout } = options;
-  const trusting = (base: readonly string[]): string[] => (bundle ? [...base, bundle] : [...base]);
-  // With nothing to add, Node's own store stays in use, and with it NODE_EXTRA_CA_CERTS.
-  const publicTls = { timeout, ...(bundle && { ca: trusting(rootCertificates) }) };
-  const serverTls = authority ? { timeout, ca: trusting([authority]) } : publicTls;
+function createDispatcher(
+  url: URL,
+  proxy: URL | undefined,
+  bundle: string | undefined,
+  { authority, connectTimeout: timeout, answerTimeout }: TransportOptions,
+): Dispatcher {
+  const serverTls = { timeout, secureContext: trustFor(url, bundle, authority) };
   const timeouts = { headersTimeout: answerTimeout, bodyTimeout: answerTimeout };
   if (!proxy) return new Agent({ ...timeouts, connect: serverTls });
   return new ProxyAgent({
     ...timeouts,
     uri: proxy.href,
     requestTls: serverTls,
-    proxyTls: publicTls,
+    proxyTls: { timeout, secureContext: trustFor(proxy, bundle) },
     // Many proxies tunnel only to port 443, so plain HTTP is forwarded.
     proxyTunnel: false,
     // A proxy that cannot reach the server keeps silent on CONNECT, which is the same as a slow connection.
     clientFactory: (origin, poolOptions) => new Pool(origin, { ...poolOptions, headersTimeout: timeout }),
   });
+}
+
+/** Made once, since Node would parse a list of authorities anew for each connection. */
+function trustFor({ protocol }: URL, bundle: string | undefined, authority?: string): SecureContext | undefined {
+  // With nothing to add, Node's own store stays in use, and with it NODE_EXTRA_CA_CERTS.
+  if (protocol !== "https:" || !(bundle || authority)) return undefined;
+  return createSecureContext({ ca: [...(authority ? [authority] : rootCertificates), ...(bundle ? [bundle] : [])] });
 }
 
 function readBundle(path: string | undefined): string | undefined {
