@@ -13,7 +13,7 @@ const version = {
 const view = {
   principals: [],
   instanceProfiles: ["arn:aws:iam::123456789012:instance-profile/nodes"],
-  profileRoles: { nodes: "arn:aws:iam::123456789012:role/nodes" },
+  profileRoles: { "arn:aws:iam::123456789012:instance-profile/nodes": "arn:aws:iam::123456789012:role/nodes" },
   regions: {
     [region]: {
       instances: {},
@@ -141,4 +141,11 @@ test.each([
     addons: [{ name: "kube-proxy", version: proxy }],
   };
   expect(insightsFor(running).map(({ insightStatus }) => insightStatus?.status)).toEqual(statuses);
+});
+
+test("a launch does not take another partition's instance profile of the same name", () => {
+  const launch = { template: version, hardware: { architectures: ["x86_64"] } };
+  const elsewhere = { ...view, instanceProfiles: ["arn:aws-cn:iam::123456789012:instance-profile/nodes"] };
+  expect(obstacleTo(view as any, region, launch as any)).toBeUndefined();
+  expect(obstacleTo(elsewhere as any, region, launch as any)?.message).toContain("Invalid IAM Instance Profile");
 });

@@ -1,10 +1,12 @@
+import { partitionOf } from "../../values/partition.ts";
+
 /** The account as nodes and pods meet it. moto/snapshot.py fills it. */
 export interface View {
   readonly regions: Table<RegionView>;
   readonly principals: readonly Principal[];
   /** ARNs. */
   readonly instanceProfiles: readonly string[];
-  /** The ARN of the role in each instance profile that has one, by the profile's name. */
+  /** The ARN of the role in each instance profile that has one, by the profile's ARN. */
   readonly profileRoles: Table<string>;
   /** Client ids, by the ARN of an OIDC provider. */
   readonly audiences: Table<readonly string[]>;
@@ -165,6 +167,15 @@ export interface Principal {
   readonly policies: readonly { name: string; text: string }[];
   readonly boundary?: { name: string; text: string };
   readonly accessKeys: Table<string>;
+}
+
+/** IAM as a region knows it. Each partition has its own, so a name may stand for another thing in each. */
+export function iamIn(view: View, region: string): Pick<View, "principals" | "instanceProfiles"> {
+  const isHere = (arn: string): boolean => arn.startsWith(`arn:${partitionOf(region).name}:`);
+  return {
+    principals: view.principals.filter(({ arn }) => isHere(arn)),
+    instanceProfiles: view.instanceProfiles.filter(isHere),
+  };
 }
 
 export function regionIn(view: View, region: string): RegionView {

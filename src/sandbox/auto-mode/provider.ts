@@ -2,7 +2,7 @@ import { nameInArn } from "../../values/arn.ts";
 import { hashOf } from "../../values/hash.ts";
 import { mayEncryptWith } from "../account/keys.ts";
 import type { Principal, Table } from "../account/view.ts";
-import { regionIn } from "../account/view.ts";
+import { iamIn, regionIn } from "../account/view.ts";
 import { settingsFor } from "../machines/boot.ts";
 import { COMPUTE_TYPE } from "../machines/node-object.ts";
 import type { NodeSettings } from "../machines/user-data.ts";
@@ -19,9 +19,9 @@ import { AUTO_GROUP, CLUSTER_TAG, requireCreation, requireRight } from "./role.t
 
 /** How Auto Mode turns a NodeClass into instances. They have no template or user data that the account can see. */
 
-function roleOf({ view }: Round, { spec }: NodeClass): Principal | undefined {
+function roleOf({ view, cluster }: Round, { spec }: NodeClass): Principal | undefined {
   const name = nameInArn(spec.role ?? "");
-  return view.principals.find(({ arn }) => arn.includes(":role/") && nameInArn(arn) === name);
+  return iamIn(view, cluster.region).principals.find(({ arn }) => arn.includes(":role/") && nameInArn(arn) === name);
 }
 
 function resolveRole(round: Round, nodeClass: NodeClass): Resolved {

@@ -4,7 +4,7 @@ import { requestTagContext } from "../../iam/request.ts";
 import { nameInArn } from "../../values/arn.ts";
 import { partitionOf } from "../../values/partition.ts";
 import type { AwsAction } from "../account/rights.ts";
-import { findKey, regionIn, type Table, type View } from "../account/view.ts";
+import { findKey, iamIn, regionIn, type Table, type View } from "../account/view.ts";
 import type { World } from "../model/world.ts";
 import { ACCOUNT } from "../protocol.ts";
 import { type Asked, on, passing, requestTags, tagContext, withTagging } from "./asked.ts";
@@ -23,7 +23,8 @@ export async function actionsOf(world: World, view: View, call: Call): Promise<A
 }
 
 async function iam(asked: Asked): Promise<AwsAction[]> {
-  const { action, field, view, arn } = asked;
+  const { action, field, arn } = asked;
+  const view = iamIn(asked.view, asked.region);
   if (action === "CreateServiceLinkedRole") return [linking(asked, field("AWSServiceName"))];
   const named = (kind: string, name: string, known: readonly string[]): string =>
     known.find((other) => other.includes(`:${kind}/`) && nameInArn(other) === name) ??

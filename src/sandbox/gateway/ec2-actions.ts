@@ -1,7 +1,7 @@
 import { requestTagContext, resourceTagContext } from "../../iam/request.ts";
 import { nameInArn } from "../../values/arn.ts";
 import type { AwsAction } from "../account/rights.ts";
-import { findTemplate, regionIn, type Table } from "../account/view.ts";
+import { findTemplate, iamIn, regionIn, type Table } from "../account/view.ts";
 import { ACCOUNT } from "../protocol.ts";
 import { type Asked, on, passing, tagContext, withTagging } from "./asked.ts";
 import { type Choice, isLaunch, type LaunchCall, listIn, readLaunch } from "./launch-call.ts";
@@ -59,7 +59,7 @@ async function launching(asked: Asked, launch: LaunchCall): Promise<AwsAction[]>
     ...oneByTemplate.flatMap((choice) => [
       ...(isFleet ? ["fleet", "instance", "volume"] : []).flatMap((kind) => making(asked, launch, choice, kind)),
       ...made.flatMap((kind) => making(running, launch, choice, kind)),
-      ...passing(asked.view.profileRoles[nameInArn(choice.profile ?? "")], "ec2.amazonaws.com"),
+      ...passing(roleInProfile(asked, choice.profile), "ec2.amazonaws.com"),
     ]),
   ];
 }
@@ -72,4 +72,10 @@ function making(asked: Asked, launch: LaunchCall, { template }: Choice, kind: st
   const context = requestTagContext(tags);
   const creation = { ...resourceTagContext("ec2", tags), ...context, "ec2:CreateAction": asked.action };
   return [on(asked, resource, context), { action: "ec2:CreateTags", resource, context: creation }];
+}
+
+/** A profile is given by its name or by its ARN. */
+function roleInProfile({ view, region }: Asked, profile: string | undefined): string | undefined {
+  const found = iamIn(view, region).instanceProfiles.find((arn) => arn === profile || nameInArn(arn) === profile);
+  return found && view.profileRoles[found];
 }

@@ -7,7 +7,7 @@ import { mayEncryptWith } from "../account/keys.ts";
 import type { HttpAnswer } from "../account/moto.ts";
 import { type Obstacle, obstacleTo } from "../account/obstacles.ts";
 import { denialOf } from "../account/rights.ts";
-import { type Hardware, regionIn, type View } from "../account/view.ts";
+import { type Hardware, iamIn, regionIn, type View } from "../account/view.ts";
 import type { World } from "../model/world.ts";
 import { ACCOUNT } from "../protocol.ts";
 import type { Call } from "./call.ts";
@@ -54,7 +54,7 @@ async function obstacleFor(world: World, call: Call, choice: Choice, isSpot: boo
 
 /** An account's first spot launch makes the service's role, with the rights of whoever launches. */
 async function openSpot(world: World, view: View, { caller, region }: Call): Promise<Obstacle | undefined> {
-  if (view.principals.some(({ arn }) => nameInArn(arn) === SPOT.role)) return undefined;
+  if (iamIn(view, region).principals.some(({ arn }) => nameInArn(arn) === SPOT.role)) return undefined;
   const denial = denialOf(view, caller, region, {
     action: "iam:CreateServiceLinkedRole",
     resource: `arn:${partitionOf(region).name}:iam::${ACCOUNT}:role/aws-service-role/${SPOT.service}/${SPOT.role}`,

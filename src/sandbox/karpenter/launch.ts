@@ -2,6 +2,7 @@ import { nameInArn } from "../../values/arn.ts";
 import { hashOf } from "../../values/hash.ts";
 import type { JsonObject } from "../../values/json.ts";
 import type { Table } from "../account/view.ts";
+import { iamIn } from "../account/view.ts";
 import { amountOf } from "../controllers/quantity.ts";
 import type { Actor } from "../pods/calls.ts";
 import { refusalOf } from "../provisioning/failures.ts";
@@ -134,7 +135,8 @@ export async function dryRun(
 ): Promise<Verdict> {
   const { actor } = launcher;
   const profile = nodeClass.status?.instanceProfile;
-  const hasProfile = (await actor.world.moto.view()).instanceProfiles.some((arn) => nameInArn(arn) === profile);
+  const { instanceProfiles } = iamIn(await actor.world.moto.view(), actor.cluster.region);
+  const hasProfile = instanceProfiles.some((arn) => nameInArn(arn) === profile);
   let action = "CreateLaunchTemplate";
   try {
     const template = await ensureTemplate(launcher, nodeClass, { pool: "", labels: {}, taints: [] }, offer.imageId);

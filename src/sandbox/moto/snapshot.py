@@ -269,7 +269,7 @@ def take():
         "regions": {region: region_of(region) for region in regions},
         "principals": [principal_of(iam, p) for iam in iams for p in (*iam.roles.values(), *iam.users.values())],
         "instanceProfiles": [profile.arn for iam in iams for profile in iam.instance_profiles.values()],
-        "profileRoles": {p.name: p.roles[0].arn for iam in iams for p in iam.instance_profiles.values() if p.roles},
+        "profileRoles": {p.arn: p.roles[0].arn for iam in iams for p in iam.instance_profiles.values() if p.roles},
         "audiences": {arn: p.client_id_list for iam in iams for arn, p in iam.open_id_providers.items()},
     }
 
