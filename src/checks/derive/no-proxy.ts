@@ -1,8 +1,8 @@
-import { isPending, known, settled } from "../../facts/index.ts";
+import { isPending, known, settled, unreadIn } from "../../facts/index.ts";
 import { type Cidr, cidrContains, formatCidr, hostAt, parseCidr } from "../../values/cidr.ts";
 import { inWords } from "../../values/in-words.ts";
 import type { CheckContext } from "../context.ts";
-import { error, passed, passedIfRead, type Subject, undecided, type Verdict, warning } from "../rule.ts";
+import { error, lacking, passed, passedIfRead, type Subject, undecided, type Verdict, warning } from "../rule.ts";
 import { clusterVpc, vpcRanges } from "./traffic.ts";
 
 const METADATA = "169.254.169.254";
@@ -32,12 +32,13 @@ export function judgeNoProxy(
   };
   const services = settled(cluster?.serviceCidr);
   const hasServices = (services ? [services] : DEFAULT_SERVICE_RANGES[family]).some(coversApi);
+  // Only a cluster that is yet to be made, and names no range, is sure to get one of the defaults.
+  const isInDoubt = !services && (cluster?.stage !== "planned" || unreadIn(cluster.serviceCidr) !== undefined);
+  const lacksServices = !hasServices && !entries.includes(known(cluster?.serviceCidr) ?? "?");
   const vital = [
     ...(covers(parseCidr(METADATA)) ? [] : [`instance metadata (${METADATA})`]),
     ...(!needs.podIdentity || covers(parseCidr(agent)) ? [] : [`the Pod Identity agent (${agent})`]),
-    ...(hasServices || entries.includes(known(cluster?.serviceCidr) ?? "?")
-      ? []
-      : [`the service range${services ? ` (${services})` : ""}`]),
+    ...(lacksServices && !isInDoubt ? [`the service range${services ? ` (${services})` : ""}`] : []),
   ];
   const advised = [
     ...vpcRanges(context)
@@ -48,6 +49,8 @@ export function judgeNoProxy(
       : []),
   ];
   const missing = [...vital, ...advised];
+  if (missing.length === 0 && lacksServices && !entries.some(isPending))
+    return undecided(subject, lacking(cluster?.serviceCidr, "the cluster's range for Services"));
   if (missing.length === 0) return passedIfRead(subject, clusterVpc(context)?.cidrs);
   if (entries.some(isPending)) {
     // What is filled in later is the cluster's host or a range, so only the fixed addresses are still in doubt.

@@ -72,7 +72,7 @@ function newCluster(reading: Reading, plane: ControlPlane): Cluster {
     publicAccess: plane.publicAccess,
     publicAccessCidrs: plane.publicCidrs ?? ["0.0.0.0/0"],
     ipFamily: design.ipFamily,
-    serviceCidr: plane.serviceCidr,
+    serviceCidr: plane.serviceCidr ?? (design.isImported ? NOT_READ : undefined),
     authenticationMode: AUTHENTICATION_MODES[design.access.mode] as Cluster["authenticationMode"],
     creatorIsAdmin: design.access.creatorIsAdmin,
     creatorIsMeant: true,
