@@ -1,4 +1,5 @@
-// Prints the slowest test files, and CI's last line. A skipped test counts as failed, and so does a run that broke outside any test.
+// Prints the slowest test files, the count of applies, and CI's last line.
+// A skipped test counts as failed, and so does a run that broke outside any test.
 import { existsSync, readFileSync } from "node:fs";
 import { relative } from "node:path";
 
@@ -12,5 +13,6 @@ const slowest = (report.testResults ?? []).toSorted((a, b) => seconds(b) - secon
 for (const file of slowest)
   process.stdout.write(`${String(seconds(file)).padStart(5)} s  ${relative(".", file.name)}\n`);
 
+process.stdout.write(`${readFileSync("reports/applies").length} applies were started\n`);
 process.stdout.write(`${passed} passed, ${failed} failed\n`);
 process.exitCode = failed > 0 ? 1 : 0;
