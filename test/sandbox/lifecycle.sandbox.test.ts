@@ -1,4 +1,6 @@
+import { once } from "node:events";
 import { chmodSync, existsSync, readdirSync, rmSync } from "node:fs";
+import { connect } from "node:net";
 import { join } from "node:path";
 import { EC2 } from "@aws-sdk/client-ec2";
 import { IAM } from "@aws-sdk/client-iam";
@@ -84,7 +86,12 @@ test("a sandbox ends when it is taken down, or when its folder is deleted", asyn
   expect(existsSync(join(first, ".hawser/sandbox"))).toBe(false);
   const { endpoint } = (await sandboxStatus(second)) as { endpoint: string };
   rmSync(second, { recursive: true });
-  await eventually(async () => expect(await failureOf(fetch(endpoint))).not.toBe(WORKED));
+  // Not by `fetch`, which may never settle if its server dies as it connects.
+  const knock = async () => {
+    const socket = connect(Number(new URL(endpoint).port), "127.0.0.1");
+    await once(socket, "connect").finally(() => socket.destroy());
+  };
+  await eventually(async () => expect(await failureOf(knock())).toContain("ECONNREFUSED"));
 });
 
 test("with no conda, it says how to get one", async () => {
