@@ -64,6 +64,14 @@ const endpoints = (p: Parts, ...services: string[]) => {
   );
 };
 const everyEndpoint = (p: Parts) => endpoints(p, "ec2", "ecr.api", "ecr.dkr", "s3", "eks-auth", "sts");
+const unproxiedSecrets = (p: Parts) => {
+  endpoints(p, "ec2", "ecr.api", "ecr.dkr", "s3", "eks-auth", "sts", "autoscaling", "eks", "elasticfilesystem");
+  p.remove("nodeGroups", "system");
+  proxy(p);
+  const name = "external-secrets";
+  const pods = { images: [`${name}:v2`], args: [], env: {}, serviceAccount: name };
+  p.add("workloads", { id: name, kind: "Deployment", namespace: "secrets", name, ...pods });
+};
 const MIRRORED = "123456789012.dkr.ecr.us-west-2.amazonaws.com/cluster-autoscaler:v1.35.0";
 const onNodeRole = (p: Parts) => {
   p.remove("podIdentities", "efs");
@@ -569,8 +577,18 @@ export const CASES: Record<string, Cases> = {
         "no workload",
       ],
     ],
-    warnings: [["no VPC in NO_PROXY", (p) => proxy(p, { noProxy: EXEMPT.toSpliced(2, 1) }), "the VPC"]],
-    passes: [["a whole list", (p) => proxy(p)]],
+    warnings: [
+      ["no VPC in NO_PROXY", (p) => proxy(p, { noProxy: EXEMPT.toSpliced(2, 1) }), "the VPC"],
+      [
+        "External Secrets with a role and no proxy",
+        (p) => [unproxiedSecrets(p), associate(p, "secrets", "external-secrets")],
+        "calls secretsmanager and ssm",
+      ],
+    ],
+    passes: [
+      ["a whole list", (p) => proxy(p)],
+      ["External Secrets with no role, which may not call AWS", (p) => unproxiedSecrets(p)],
+    ],
   },
   "quota-exceeded": {
     errors: [

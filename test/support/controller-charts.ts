@@ -70,6 +70,8 @@ const mounting = (secretName: string) => ({ volumes: [{ name: "tls", secret: { s
 const AS_GIVEN = { serviceAccountName: "{{ .Values.serviceAccount.name }}" };
 const IMAGE = "{{ .Values.image.repository }}:{{ .Chart.Version }}";
 
+const EXTRA_ENV = "@{{ toJson (.Values.extraEnv | default list) }}";
+
 const LB = "aws-load-balancer-controller";
 const CA = { caBundle: "{{ $ca.Cert | b64enc }}" };
 
@@ -106,6 +108,7 @@ ${template(
         ],
         "--default-target-type={{ .Values.defaultTargetType }}",
       ],
+      env: '@[{{ range $name, $value := .Values.env }}{{ toJson (dict "name" $name "value" $value) }}, {{ end }}]',
     },
     { ...AS_GIVEN, ...mounting(LB) },
   ),
@@ -141,7 +144,7 @@ const certManager = {
   )}{{ end }}`,
   "templates/all.yaml": template(
     rights("cert-manager"),
-    workload("cert-manager", { image: IMAGE, args: ["--v=2"] }, AS_GIVEN),
+    workload("cert-manager", { image: IMAGE, args: ["--v=2"], env: EXTRA_ENV }, AS_GIVEN),
     ...helper("cert-manager-cainjector", ["--v=2"]),
     ...helper(HOOK, [
       `--dynamic-serving-ca-secret-name=${HOOK}-ca`,
@@ -168,7 +171,7 @@ const externalSecrets = {
     crd("externalsecrets", "external-secrets.io", "ExternalSecret", "Namespaced", READY),
     rights("external-secrets"),
     { apiVersion: "v1", kind: "Secret", metadata: { name: SECRETS_HOOK } },
-    workload("external-secrets", { image: IMAGE, args: ["--concurrent=1"] }, AS_GIVEN),
+    workload("external-secrets", { image: IMAGE, args: ["--concurrent=1"], env: EXTRA_ENV }, AS_GIVEN),
     workload("external-secrets-cert-controller", { image: IMAGE, args: ["certcontroller", ...CERTIFIER] }, AS_GIVEN),
     workload(SECRETS_HOOK, { image: IMAGE, args: ["webhook"] }, mounting(SECRETS_HOOK)),
     service(SECRETS_HOOK, 10250),

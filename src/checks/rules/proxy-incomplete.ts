@@ -61,11 +61,21 @@ export const proxyIncomplete: Rule = {
       const { env } = component;
       const hosts = hostsOf(context, component).filter((host) => proxied.some((one) => one === host));
       if (isKnown(env) && hasProxy(env)) yield judgeExemptions(context, component, env.NO_PROXY ?? env.no_proxy ?? "");
-      else if (hosts.length > 0 && !isUnused && (component.onEveryNode || hasRights(component)))
+      else if (hosts.length > 0 && !isUnused && (isSureToCall(component) || hasOwnRole(context, component)))
         yield judgeUnproxied(context, component, hosts);
     }
   },
 };
+
+function isSureToCall(component: Component): boolean {
+  return component.onEveryNode || hasRights(component);
+}
+
+/** cert-manager and External Secrets call AWS only for an issuer or a store. A role of their own shows that one is meant. */
+function hasOwnRole(context: CheckContext, component: Component): boolean {
+  const identity = identityOf(context, component);
+  return typeof identity === "object" && "via" in identity;
+}
 
 /** A script that only sets a proxy for its own downloads, on nodes that have a way out, does not count. */
 function usesProxy(context: CheckContext, group: Compute): boolean {
@@ -140,7 +150,7 @@ function judgeUnproxied(context: CheckContext, component: Component, groups: rea
   if (gap || !isKnown(env)) return undecided(subject, gap ?? lacking(env, `the variables of ${labelOf(subject)}`));
   // Nodes with a proxy rarely have another way out, and without the CNI no node is ever Ready.
   const isCertain = ways.includes(false) || (kind === "vpc-cni" && ways.some((way) => way instanceof Unknown));
-  return (isCertain ? error : warning)(
+  return (isCertain && isSureToCall(component) ? error : warning)(
     subject,
     `The nodes go through a proxy, but this has no proxy variables, and it calls ${inWords(calls) || "the public API endpoint"}.`,
     "Give it HTTP_PROXY, HTTPS_PROXY and NO_PROXY, or add VPC endpoints for what it calls.",
