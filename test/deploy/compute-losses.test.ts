@@ -60,6 +60,11 @@ const NO_AUTO = { on: "auto", wasAuto: true };
 const SYSTEM = 'nodes: { system: { taints: ["CriticalAddonsOnly:NoSchedule"] } }\n';
 const pool = (settings: string) => `${SYSTEM}karpenter: { pools: { next: { ${settings} } } }`;
 const profile = (selector: string) => `nodes: {}\nfargate: { next: { selectors: [{ ${selector} }] } }`;
+const NEW_PROFILE = {
+  ...{ on: "group", lines: ["+ aws_eks_fargate_profile.next"] },
+  spec: "nodes: { old: {} }\nfargate: { next: { selectors: [{ namespace: shop }] } }",
+};
+const WITH_POD_IDENTITY = { containers: [{ env: [{ name: "AWS_CONTAINER_CREDENTIALS_FULL_URI" }] }] };
 const selecting = (nodeSelector: object) => ({ pod: { nodeSelector } });
 
 test.for<[string, object, string[]]>([
@@ -89,6 +94,25 @@ test.for<[string, object, string[]]>([
     { ...NO_GROUP, spec: profile("namespace: shop"), pod: { hostNetwork: true } },
     ["nodes.old"],
   ],
+  [
+    "a group that fits is no place for a pod that a profile selects",
+    { ...NO_GROUP, spec: "fargate: { next: { selectors: [{ namespace: shop }] } }", volume: "ebs" },
+    ["nodes.old"],
+  ],
+  ["a new profile may take a plain pod", NEW_PROFILE, []],
+  ["but none with an EBS volume", { ...NEW_PROFILE, volume: "ebs" }, ["fargate.next"]],
+  ["or a node's label", { ...NEW_PROFILE, ...selecting({ team: "a" }) }, ["fargate.next"]],
+  ["or Pod Identity", { ...NEW_PROFILE, pod: WITH_POD_IDENTITY }, ["fargate.next"]],
+  [
+    "unless the same edit gives it IRSA",
+    {
+      ...NEW_PROFILE,
+      spec: `${NEW_PROFILE.spec}\nidentities: { shop/default: { via: irsa } }`,
+      pod: WITH_POD_IDENTITY,
+    },
+    [],
+  ],
+  ["a pod may stay off Fargate", { ...NEW_PROFILE, volume: "ebs", annotations: { [TYPE]: "ec2" } }, []],
   ["a pool's pod fits a group", NO_POOL, []],
   [
     "unless it names the pool",

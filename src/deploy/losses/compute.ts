@@ -4,13 +4,14 @@ import { allowsNoEviction, forbidsDisruption, mustMove } from "../../clients/kub
 import { AUTO_INGRESS_INSTALL } from "../../design/compute/auto-mode.ts";
 import { computeOf } from "../../design/compute/compute.ts";
 import { PROFILE_LABEL } from "../../eks/fargate.ts";
+import { COMPUTE_TYPE_LABEL } from "../../eks/labels.ts";
 import { AUTO_PROVISIONER } from "../../eks/storage-classes.ts";
 import { nameOfLabel } from "../../render/addresses.ts";
 import { inWords } from "../../values/in-words.ts";
 import { covers } from "./budgets.ts";
 import type { LeavingPool } from "./leaving-pools.ts";
 import { leavingPools, switchesAutoModeOff } from "./leaving-pools.ts";
-import { isAutoNode, poolOf, withoutPlace } from "./places.ts";
+import { isAutoNode, poolOf, profilesTaking, withoutPlace } from "./places.ts";
 import type { Proposal } from "./proposal.ts";
 import { alters, destroyed } from "./proposal.ts";
 import { claimsWhere } from "./storage.ts";
@@ -33,6 +34,7 @@ export function computeThreats(proposal: Proposal): Threat[] {
       ),
     ),
     ...strandedByProfiles(proposal),
+    ...capturedByProfiles(proposal),
     ...changedPoolRoles(proposal, pools),
     ...withoutAutoMode(proposal, pools),
     ...deletedIngressClasses(proposal),
@@ -100,6 +102,26 @@ function strandedByProfiles(proposal: Proposal): Threat[] {
       },
     };
   });
+}
+
+/** Nothing stops when a profile comes, so the harm would show only at the pods' next restart. */
+function capturedByProfiles(proposal: Proposal): Threat[] {
+  return proposal.aws
+    .filter(({ type, action }) => type === "aws_eks_fargate_profile" && (action === "create" || action === "replace"))
+    .map(({ label }) => nameOfLabel(label))
+    .map((name) => ({
+      path: ["fargate", name],
+      action: `create the Fargate profile ${name}`,
+      harm: "would not start again: it selects their pods, and Fargate lacks what those ask for",
+      wayForward: `Narrow its selectors, or give those pods the annotation ${COMPUTE_TYPE_LABEL}: ec2`,
+      dependents: (workloads) => {
+        const pods = usersPods(proposal, workloads).filter(
+          (pod) =>
+            mustMove(pod) && !pod.metadata.labels?.[PROFILE_LABEL] && profilesTaking(proposal, pod).includes(name),
+        );
+        return withoutPlace(proposal, workloads, pods).map(nameOfPod);
+      },
+    }));
 }
 
 /** A pool's nodes are replaced only later, within its budgets, and by then their role is gone. */

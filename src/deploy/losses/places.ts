@@ -17,7 +17,7 @@ import type { Proposal } from "./proposal.ts";
 import { destroys } from "./proposal.ts";
 import type { Labels } from "./scheduling.ts";
 import { exactly, mayRunOn } from "./scheduling.ts";
-import type { Pod, Workloads } from "./workloads.ts";
+import { accountOf, type Pod, type Workloads } from "./workloads.ts";
 import { type Spread, spreadAfter } from "./zones.ts";
 
 // Where a pod could run once the plan is applied.
@@ -39,14 +39,16 @@ export function withoutPlace(proposal: Proposal, workloads: Workloads, pods: rea
   const groups = proposal.design.groups
     .filter((group) => willHaveNodes(proposal, workloads, group))
     .map((group) => ({ group, spread: spreadAfter(proposal, workloads, group) }));
-  const hasPlace = (pod: Pod): boolean =>
+  const hasInstance = (pod: Pod): boolean =>
     nodes.some(({ metadata, spec }) =>
       mayRunOn(workloads, pod, { labels: exactly(metadata.labels), taints: spec?.taints ?? [] }),
     ) ||
     groups.some((group) => fitsGroup(proposal, workloads, pod, group)) ||
-    fitsAPool(proposal, workloads, pod) ||
-    fitsAProfile(proposal, workloads, pod);
-  return pods.filter((pod) => !hasPlace(pod));
+    fitsAPool(proposal, workloads, pod);
+  // A pod that a profile takes is offered to no other node.
+  return pods.filter((pod) =>
+    profilesTaking(proposal, pod).length > 0 ? !fitsFargate(proposal, workloads, pod) : !hasInstance(pod),
+  );
 }
 
 /** The nodes that are not the spec's, and stay. */
@@ -107,18 +109,24 @@ function labelsOfPool(
   };
 }
 
-function fitsAProfile({ design }: Proposal, workloads: Workloads, pod: Pod): boolean {
-  const { metadata, spec } = pod;
+/** The names of the profiles that would select the pod, were it made anew. */
+export function profilesTaking({ design }: Proposal, { metadata }: Pod): string[] {
+  if (metadata.annotations?.[COMPUTE_TYPE_LABEL]?.toLowerCase() === "ec2") return [];
   const traits = { namespace: metadata.namespace ?? "default", labels: metadata.labels };
+  return computeOf(design, "fargate")
+    .filter(({ selectors }) => selectors.some((selector) => takesPod(selector, traits)))
+    .map(({ name }) => name);
+}
+
+function fitsFargate({ design }: Proposal, workloads: Workloads, pod: Pod): boolean {
+  const { spec } = pod;
   const needsHost = spec?.hostNetwork || spec?.containers.some(({ securityContext }) => securityContext?.privileged);
+  const getsIrsa = design.identities.some(
+    ({ namespace, name, via }) => via === "irsa" && `${namespace}/${name}` === accountOf(pod),
+  );
   const labels: Labels = (key) =>
     key === COMPUTE_TYPE_LABEL ? ["fargate"] : key.includes("kubernetes.io/") ? undefined : [];
-  return (
-    computeOf(design, "fargate").some(({ selectors }) => selectors.some((selector) => takesPod(selector, traits))) &&
-    !needsHost &&
-    !usesPodIdentity(pod) &&
-    mayRunOn(workloads, pod, { labels, taints: [] })
-  );
+  return !needsHost && (getsIrsa || !usesPodIdentity(pod)) && mayRunOn(workloads, pod, { labels, taints: [] });
 }
 
 function fitsGroup(
