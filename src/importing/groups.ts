@@ -5,6 +5,7 @@ import { hardwareOf } from "../eks/instance-types.ts";
 import { GROUP_LABEL, taintEffectOf } from "../eks/labels.ts";
 import { busy, failed, orNone, type Sketch, unlessDefault } from "./sketch.ts";
 import type { Launching, Snapshot } from "./snapshot.ts";
+import { windowsFamilyOf } from "./windows.ts";
 
 export function sketchManagedGroups(sketch: Sketch): void {
   for (const launching of sketch.live.managedGroups) {
@@ -63,9 +64,9 @@ function obstacleOf(launching: Launching<Nodegroup>): string | false {
 }
 
 function settingsOf(live: Snapshot, launching: Launching<Nodegroup>): object {
-  const { group } = launching;
+  const { group, template } = launching;
   const { minSize: min = 0, maxSize: max = 1 } = group.scalingConfig ?? {};
-  const family = familyOf(launching) ?? "al2023";
+  const family = familyOf(launching) ?? windowsFamilyOf(live, group.nodeRole, template) ?? "al2023";
   const { [GROUP_LABEL]: _, ...labels } = group.labels ?? {};
   const taints = (group.taints ?? []).map(
     ({ key, value, effect = "" }) => `${key}${value ? `=${value}` : ""}:${taintEffectOf(effect)}`,

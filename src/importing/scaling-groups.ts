@@ -2,13 +2,12 @@ import type { AutoScalingGroup, MixedInstancesPolicy } from "@aws-sdk/client-aut
 import { answered } from "../clients/aws/answers.ts";
 import { outdatedInstances, runningInstances, templateOfGroup } from "../clients/aws/scaling-instances.ts";
 import type { Tags } from "../eks/tags.ts";
-import { rowsIn } from "../reconcile/aws-auth/rows.ts";
 import { OWNER_TAG } from "../render/terraform/owner-tags.ts";
-import { samePrincipal } from "../values/arn.ts";
 import { inWords } from "../values/in-words.ts";
 import { freeName, sizeOf, subnetsOf } from "./groups.ts";
 import { orNone, type Sketch, unlessDefault } from "./sketch.ts";
 import type { ScalingGroup, Snapshot } from "./snapshot.ts";
+import { windowsFamilyOf } from "./windows.ts";
 
 export function sketchScalingGroups(sketch: Sketch): void {
   const { live } = sketch;
@@ -27,7 +26,7 @@ export function sketchScalingGroups(sketch: Sketch): void {
         awsName,
         ...launchOf(scaling),
         size: sizeOf(MinSize, MaxSize),
-        image: runsWindows(live, role) ? "windows-2022" : undefined,
+        image: windowsFamilyOf(live, role, scaling.template),
         subnets: subnetsOf(live, VPCZoneIdentifier.split(",")),
         role,
       },
@@ -80,11 +79,4 @@ function spotOf({ InstancesDistribution: shares = {} }: MixedInstancesPolicy): o
   if (base === 0 && percent === 100) return undefined;
   const strategy = unlessDefault(shares.SpotAllocationStrategy ?? "lowest-price", "price-capacity-optimized");
   return orNone({ onDemandBase: base || undefined, onDemandPercent: percent || undefined, strategy }) ?? true;
-}
-
-/** Only the kind of access matters here, since the template decides the image. */
-function runsWindows({ entries, awsAuth }: Snapshot, role = ""): boolean {
-  const entry = entries.find(({ principalArn }) => principalArn === role);
-  const row = rowsIn(awsAuth, "mapRoles").find(({ principal }) => samePrincipal(principal, role));
-  return entry ? entry.type === "EC2_WINDOWS" : (row?.groups.includes("eks:kube-proxy-windows") ?? false);
 }

@@ -57,6 +57,12 @@ const managed = (more = {}, template?: object) => ({
     },
   ],
 });
+const ownImage = (userData: string) =>
+  managed({ amiType: "CUSTOM", launchTemplate: { id: "lt-0000000a", version: "1" } }, { UserData: btoa(userData) });
+const WINDOWS_ROWS = [[], ["eks:kube-proxy-windows"]].map((more) => ({
+  ...{ rolearn: role("nodes"), username: "system:node:{{EC2PrivateDNSName}}" },
+  groups: ["system:bootstrappers", "system:nodes", ...more],
+}));
 const TEMPLATE = { LaunchTemplateId: "lt-0000000a", Version: "2" };
 const scaling = (more = {}) => ({
   scalingGroups: [
@@ -167,6 +173,11 @@ test.for<[string, object, object]>([
     {
       nodes: { web: { instanceTypes: ["c7g.large"], launchTemplate: { version: 3, sets: ["instanceType", "image"] } } },
     },
+  ],
+  [
+    "Windows in an image of one's own, by the second row of its role",
+    { ...ownImage("<powershell>"), awsAuth: { mapRoles: JSON.stringify(WINDOWS_ROWS) } },
+    { nodes: { web: { image: "windows-2022", taints: [] } } },
   ],
   [
     "Windows with no taint",
@@ -390,4 +401,9 @@ test("an imported file system gets no mount target and no security group", () =>
   const design = designOf(spec, { mountTargets: { "fs-0000000a": [] } });
   expect(design.storage.classes).toHaveLength(1);
   expect([...declaredIn(design).keys()]).toEqual(["aws_eks_cluster.this"]);
+});
+
+test("a Linux image is not taken for Windows because it shares a role", () => {
+  const parts = { ...ownImage("#!/bin/bash"), awsAuth: { mapRoles: JSON.stringify(WINDOWS_ROWS) } };
+  expect(described(parts).spec.nodes.web).not.toHaveProperty("image");
 });
