@@ -95,6 +95,14 @@ describe("a lock that the engine could not take", () => {
   });
 });
 
+test("a provider's crash is told with its cause", () => {
+  const diagnostic = { severity: "error" as const, summary: "Plugin did not respond" };
+  const trace = "\nStack trace from the plugin:\n\nfatal error: concurrent map writes\n\ngoroutine 43 [running]:\n";
+  expect(engineFailure("tofu", [diagnostic], trace).message).toBe(
+    'The engine failed:\nPlugin did not respond\nA provider crashed, with "fatal error: concurrent map writes". Run the command again.',
+  );
+});
+
 test("a failed add-on leaves the draft and is deleted by Hawser, and a healthy one is kept", async () => {
   const statuses = { "vpc-cni": "CREATE_FAILED", "kube-proxy": "ACTIVE" };
   const deleted: object[] = [];

@@ -56,11 +56,18 @@ export function engineFailure(engine: string, diagnostics: readonly Diagnostic[]
   const lines = errors.map(({ address, range, summary, detail }) =>
     [usersPlace(range), address, summary, detail?.trim()].filter(Boolean).join(": "),
   );
-  const text = lines.length > 0 ? [...new Set(lines)].slice(0, MOST_ERRORS_SHOWN).join("\n") : otherOutput.trim();
+  const shown = [...new Set(lines)].slice(0, MOST_ERRORS_SHOWN);
+  const text = shown.length > 0 ? [...shown, ...crashIn(otherOutput)].join("\n") : otherOutput.trim();
   return new EngineError(
     knownCause(engine, text) ?? `The engine failed:\n${text || "It was ended from outside."}`,
     errors,
   );
+}
+
+/** The engine's errors say only that a provider did not respond. Why stands in the stack trace that follows them. */
+function crashIn(output: string): string[] {
+  const cause = /^(panic|fatal error): .*/m.exec(output)?.[0];
+  return cause ? [`A provider crashed, with "${cause}". Run the command again.`] : [];
 }
 
 function knownCause(engine: string, text: string): string | undefined {
