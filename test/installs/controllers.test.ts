@@ -144,3 +144,12 @@ describe("the operator's policy", () => {
     (externalDns) => expect(onRoute53(externalDns)).toEqual([]),
   );
 });
+
+test.for([
+  ["loadBalancer", "nodeSelector"],
+  ["externalDns", "nodeSelector"],
+  ["metricsServer", "nodeSelector"],
+  ["externalSecrets", "global.nodeSelector"],
+])("%s, whose chart selects no system, is kept off Windows nodes", ([name, keys]) => {
+  expect(installOf(name!, {}).source.values).toHaveProperty(keys!, { "kubernetes.io/os": "linux" });
+});

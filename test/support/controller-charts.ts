@@ -70,6 +70,9 @@ const mounting = (secretName: string) => ({ volumes: [{ name: "tls", secret: { s
 const AS_GIVEN = { serviceAccountName: "{{ .Values.serviceAccount.name }}" };
 const IMAGE = "{{ .Values.image.repository }}:{{ .Chart.Version }}";
 
+export const ON_LINUX = { nodeSelector: { "kubernetes.io/os": "linux" } };
+const SELECTING = { nodeSelector: "@{{ toJson .Values.nodeSelector }}" };
+const SELECTING_GLOBALLY = { nodeSelector: "@{{ toJson (.Values.global | default dict).nodeSelector }}" };
 const EXTRA_ENV = "@{{ toJson (.Values.extraEnv | default list) }}";
 
 const LB = "aws-load-balancer-controller";
@@ -110,7 +113,7 @@ ${template(
       ],
       env: '@[{{ range $name, $value := .Values.env }}{{ toJson (dict "name" $name "value" $value) }}, {{ end }}]',
     },
-    { ...AS_GIVEN, ...mounting(LB) },
+    { ...AS_GIVEN, ...SELECTING, ...mounting(LB) },
   ),
   webhook("Mutating", LB, ["", "services"], "/mutate-v1-service", {}, CA),
   webhook("Validating", LB, ["networking.k8s.io", "ingresses"], "/validate", {}, CA),
@@ -126,14 +129,18 @@ const externalDns = {
   "values.yaml": "image: { repository: registry.k8s.io/external-dns/external-dns }",
   "templates/all.yaml": template(
     rights("external-dns"),
-    workload("external-dns", { image: IMAGE, args: `@${DNS_ARGUMENTS}`, env: "@{{ toJson .Values.env }}" }, AS_GIVEN),
+    workload(
+      "external-dns",
+      { image: IMAGE, args: `@${DNS_ARGUMENTS}`, env: "@{{ toJson .Values.env }}" },
+      { ...AS_GIVEN, ...SELECTING },
+    ),
   ),
 };
 
 const HOOK = "cert-manager-webhook";
 const helper = (name: string, args: string[]) => [
   ...[account(name), rights(name)],
-  workload(name, { image: `quay.io/jetstack/${name}:v1`, args }, { serviceAccountName: name }),
+  workload(name, { image: `quay.io/jetstack/${name}:v1`, args }, { serviceAccountName: name, ...ON_LINUX }),
 ];
 
 const certManager = {
@@ -144,7 +151,7 @@ const certManager = {
   )}{{ end }}`,
   "templates/all.yaml": template(
     rights("cert-manager"),
-    workload("cert-manager", { image: IMAGE, args: ["--v=2"], env: EXTRA_ENV }, AS_GIVEN),
+    workload("cert-manager", { image: IMAGE, args: ["--v=2"], env: EXTRA_ENV }, { ...AS_GIVEN, ...ON_LINUX }),
     ...helper("cert-manager-cainjector", ["--v=2"]),
     ...helper(HOOK, [
       `--dynamic-serving-ca-secret-name=${HOOK}-ca`,
@@ -158,6 +165,7 @@ const certManager = {
 };
 
 const SECRETS_HOOK = "external-secrets-webhook";
+const SECRETS_POD = { ...AS_GIVEN, ...SELECTING_GLOBALLY };
 const CERTIFIER = [
   `--service-name=${SECRETS_HOOK}`,
   `--service-namespace=${NAMESPACE}`,
@@ -171,9 +179,9 @@ const externalSecrets = {
     crd("externalsecrets", "external-secrets.io", "ExternalSecret", "Namespaced", READY),
     rights("external-secrets"),
     { apiVersion: "v1", kind: "Secret", metadata: { name: SECRETS_HOOK } },
-    workload("external-secrets", { image: IMAGE, args: ["--concurrent=1"], env: EXTRA_ENV }, AS_GIVEN),
-    workload("external-secrets-cert-controller", { image: IMAGE, args: ["certcontroller", ...CERTIFIER] }, AS_GIVEN),
-    workload(SECRETS_HOOK, { image: IMAGE, args: ["webhook"] }, mounting(SECRETS_HOOK)),
+    workload("external-secrets", { image: IMAGE, args: ["--concurrent=1"], env: EXTRA_ENV }, SECRETS_POD),
+    workload("external-secrets-cert-controller", { image: IMAGE, args: ["certcontroller", ...CERTIFIER] }, SECRETS_POD),
+    workload(SECRETS_HOOK, { image: IMAGE, args: ["webhook"] }, { ...SELECTING_GLOBALLY, ...mounting(SECRETS_HOOK) }),
     service(SECRETS_HOOK, 10250),
     webhook("Validating", SECRETS_HOOK, ["external-secrets.io", "externalsecrets"], "/validate", {
       labels: { "external-secrets.io/component": "webhook" },
@@ -185,7 +193,7 @@ const metricsServer = {
   "values.yaml": "image: { repository: registry.k8s.io/metrics-server/metrics-server }",
   "templates/all.yaml": template(
     service("metrics-server", 10250),
-    workload("metrics-server", { image: IMAGE, args: ["--cert-dir=/tmp"] }),
+    workload("metrics-server", { image: IMAGE, args: ["--cert-dir=/tmp"] }, SELECTING),
     {
       ...{ apiVersion: "apiregistration.k8s.io/v1", kind: "APIService", metadata: { name: "v1beta1.metrics.k8s.io" } },
       spec: {

@@ -2,7 +2,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { archiveOf } from "./chart-server.ts";
-import { CONTROLLER_CHARTS, template, workload } from "./controller-charts.ts";
+import { CONTROLLER_CHARTS, ON_LINUX, template, workload } from "./controller-charts.ts";
 import { KARPENTER_CHART } from "./karpenter-chart.ts";
 
 /** By the controller's key in a spec. */
@@ -15,10 +15,14 @@ export const RELEASES = {
   metricsServer: "kube-system/metrics-server",
 };
 
-const APP = workload("app", {
-  image: "public.ecr.aws/docker/library/busybox:1",
-  env: [{ name: "NOTE", value: "{{ .Values.note }}" }],
-});
+const APP = workload(
+  "app",
+  {
+    image: "public.ecr.aws/docker/library/busybox:1",
+    env: [{ name: "NOTE", value: "{{ .Values.note }}" }],
+  },
+  ON_LINUX,
+);
 const APP_CHART = { name: "app", version: "1.0.0", files: { "templates/app.yaml": template(APP) } };
 
 export const archiveFor = (release: string) => `./${release.split("/")[1]}.tgz`;

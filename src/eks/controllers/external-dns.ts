@@ -18,6 +18,7 @@ const CHART: UpstreamChart = {
   repository: "https://kubernetes-sigs.github.io/external-dns",
   versions: [[21, "1.21.1"]],
   images: { image: "registry.k8s.io/external-dns/external-dns" },
+  nodeSelector: "nodeSelector",
   variables: { key: "env", as: "list" },
 };
 

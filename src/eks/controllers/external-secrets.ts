@@ -22,6 +22,7 @@ const CHART: UpstreamChart = {
     [32, "0.16.2"],
   ],
   images: { image: IMAGE, "webhook.image": IMAGE, "certController.image": IMAGE },
+  nodeSelector: "global.nodeSelector",
   variables: { key: "extraEnv", as: "list" },
   onHostNetwork: { webhook: { hostNetwork: true, port: 10261 } },
   onFargate: { webhook: { port: 10261 } },

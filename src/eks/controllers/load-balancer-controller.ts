@@ -17,6 +17,7 @@ const CHART: UpstreamChart = {
   repository: "https://aws.github.io/eks-charts",
   versions: [[22, "3.5.0"]],
   images: { image: "public.ecr.aws/eks/aws-load-balancer-controller" },
+  nodeSelector: "nodeSelector",
   variables: { key: "env", as: "map" },
   onHostNetwork: { hostNetwork: true, metricsBindAddr: ":10263" },
 };

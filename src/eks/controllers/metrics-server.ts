@@ -12,6 +12,7 @@ const CHART: UpstreamChart = {
     [27, "3.12.2"],
   ],
   images: { image: "registry.k8s.io/metrics-server/metrics-server" },
+  nodeSelector: "nodeSelector",
   onHostNetwork: { hostNetwork: { enabled: true }, containerPort: 10262 },
   onFargate: { containerPort: 10262 },
 };

@@ -13,6 +13,8 @@ export interface UpstreamChart {
   readonly versions: ReadonlyArray<readonly [minor: number, version: string]>;
   /** Each image's repository, by the keys of the values that hold its `repository`. */
   readonly images: Readonly<Record<string, string>>;
+  /** The keys of its pods' node selector, if the chart does not itself keep them off Windows nodes. */
+  readonly nodeSelector?: string;
   /** The keys, with dots between them, that hold the variables of the pod that calls AWS. */
   readonly variables?: { readonly key: string; readonly as: "map" | "list" };
   /**
@@ -35,6 +37,7 @@ export function releaseOf(
   const own = [
     values,
     hasRole ? { serviceAccount: { create: false, name: upstream.name } } : {},
+    upstream.nodeSelector ? nested(upstream.nodeSelector, { "kubernetes.io/os": "linux" }) : {},
     (scope.onFargate && upstream.onFargate) || {},
     (!hasVpcAddresses && upstream.onHostNetwork) || {},
     ...imageValues(upstream, scope),
