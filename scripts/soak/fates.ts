@@ -15,6 +15,7 @@ export interface Fate {
   readonly index: number;
   readonly spec: any;
   readonly edits: readonly string[];
+  readonly losesState: boolean;
   readonly ending: "round trip" | "destroy";
   interruptOf(step: string): Interrupt | undefined;
 }
@@ -45,6 +46,7 @@ export function drawFates(seed: number, count: number, editsEach: number): Fate[
       createHash("sha256").update(`${seed} ${index} ${what}`).digest().readUInt32BE() / 2 ** 32;
     return {
       ...{ index, edits, spec: apart(spec, index) },
+      losesState: draw("loses its state") < 1 / 3,
       ending: draw("ending") < 0.6 ? "round trip" : "destroy",
       interruptOf: (step) =>
         draw(step) < INTERRUPTED_SHARE

@@ -6,6 +6,7 @@ import type { Sandbox } from "../../src/sandbox/index.ts";
 import { messageOf } from "../../src/values/failure.ts";
 import { EDITS, WORKLOAD } from "../../test/support/arbitrary-edit.ts";
 import { archiveFor, RELEASES, withLocalCharts } from "../../test/support/local-charts.ts";
+import { besidesAdopting, withStateLost } from "../../test/support/lost-state.ts";
 import { claim, deployment } from "../../test/support/objects.ts";
 import { Commands } from "./commands.ts";
 import type { Fate } from "./fates.ts";
@@ -40,6 +41,7 @@ export class Life {
     try {
       await this.step("first apply", () => this.start());
       for (const name of this.fate.edits) await this.step(`edit: ${name}`, () => this.edit(name));
+      if (this.fate.losesState) await this.step("lost state", () => this.planWithStateLost());
       if (this.fate.ending === "destroy") await this.step("destroy", () => this.destroy());
       else await this.roundTrip();
       return { outcome: "passed", steps: this.steps };
@@ -108,6 +110,15 @@ export class Life {
     return `refused (${all.match(/Stopped by (.*?)\./)?.[1] ?? "at its line"})`;
   }
 
+  private planWithStateLost() {
+    return withStateLost(this.sandbox.directory, this.id, () => this.requireAdoption());
+  }
+
+  private async requireAdoption() {
+    const others = besidesAdopting(await this.succeed("plan", "--format", "json"));
+    if (others.length > 0) throw new Error(`The plan does more than adopt:\n${JSON.stringify(others, null, 2)}`);
+  }
+
   private async destroy() {
     if (this.spec.controlPlane.deletionProtection) {
       this.write({ ...this.spec, controlPlane: { ...this.spec.controlPlane, deletionProtection: false } });
@@ -135,9 +146,7 @@ export class Life {
     this.id = `${this.id}-imported`;
     const where = ["--cluster", name, "--region", region, "--out", `${this.id}.yaml`];
     await this.commands.succeed(["import", ...where, ...sources, "--sandbox"]);
-    const { changes } = JSON.parse(await this.succeed("plan", "--format", "json"));
-    const others = changes.filter(({ action, step }) => action !== "adopt" && step !== "State");
-    if (others.length > 0) throw new Error(`The plan does more than adopt:\n${JSON.stringify(others, null, 2)}`);
+    await this.requireAdoption();
     const pods = () => this.commands.kubectl(["get", "pods", "-A", "-o", "name"]);
     const before = await pods();
     requireSuccess(await this.change("take-over", "apply"));

@@ -37,7 +37,7 @@ export function latestIn(report: string, series: string): Map<number, SpecResult
 export function summaryOf(results: readonly SpecResult[]): string {
   const ending = (outcome: string) => results.filter((one) => one.outcome === outcome);
   const steps = ending("passed").flatMap((result) => result.steps);
-  const counts = ["first apply", "edit", "release", "take-over", "destroy"].map((kind) => {
+  const counts = ["first apply", "edit", "lost state", "release", "take-over", "destroy"].map((kind) => {
     const some = steps.filter(({ step }) => step.startsWith(kind));
     const refused = some.filter(({ outcome }) => outcome !== "ok").length;
     return `  ${kind}: ${some.length}, ${some.filter(({ interrupt }) => interrupt).length} interrupted, ${refused} refused`;

@@ -5,6 +5,7 @@ import { serveCharts } from "../../support/chart-server.ts";
 import { editable, eventsIn, unwrapped } from "../../support/edits.ts";
 import { exampleText } from "../../support/examples.ts";
 import { KARPENTER_CHART } from "../../support/karpenter-chart.ts";
+import { besidesAdopting, withStateLost } from "../../support/lost-state.ts";
 import { claim, deployment, podWithClaim } from "../../support/objects.ts";
 import { eventually, type KubeTools, readyNodes } from "../../support/sandbox.ts";
 import { box } from "./box.ts";
@@ -25,6 +26,15 @@ function nodeOfApp(kube: KubeTools, app: string, expected: object, namespace = "
 async function expectQuiet(file: string) {
   await box.expectNoChanges(file);
   expect(await box.succeed("doctor", file)).toMatch(/ 0 failed/);
+}
+
+/** Only the provider can tell whether what a finder gives it is enough to read a resource by. */
+async function expectRecoverable(file: string) {
+  const plan = () => box.hawser("plan", file, "--format", "json");
+  const { exitCode, stdout, all } = await withStateLost(box.directory, file.replace(".yaml", ""), plan);
+  expect(exitCode, all).toBe(0);
+  expect(stdout).toContain('"adopt"');
+  expect(besidesAdopting(stdout)).toEqual([]);
 }
 
 /** It goes on with a cluster that has the autoscaler, and the groups `general` and `batch`. */
@@ -59,6 +69,7 @@ export async function karpenterSucceedsAutoscaler(file: string, spec: any) {
     expect(eventsIn(output, order)).toEqual(order);
     await nodeOfApp(kube, "worker", { "karpenter.sh/nodepool": "batch", "karpenter.sh/capacity-type": "spot" });
     await expectQuiet(file);
+    await expectRecoverable(file);
   });
 
   test.sequential("a pool that leaves the spec is drained into its successor", async () => {
@@ -96,6 +107,7 @@ export function autoMode() {
     await nodeOfApp(kube, "web", { "eks.amazonaws.com/compute-type": "auto" });
     await eventually(async () => expect((await kube.get("pod", "disk")).status.phase).toBe("Running"));
     await expectQuiet(file);
+    await expectRecoverable(file);
   });
 
   test.sequential("is switched off once an IPv6 group has taken its pods, and a volume outlasts destroy", async () => {
@@ -170,6 +182,7 @@ export function mixedCompute() {
     });
     expect(parse((await box.hawser("nodeadm", file)).stdout).spec.hybrid.ssm.activationId).toBeTruthy();
     await expectQuiet(file);
+    await expectRecoverable(file);
     await box.succeed("destroy", file, "--yes");
     expect(await thingsIn(box, region)).toEqual([]);
   });

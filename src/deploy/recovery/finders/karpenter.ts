@@ -37,7 +37,9 @@ export const findEventRules: Finder = async (search) => {
   return flatMapAsync(Object.entries(ruleNames(search.design)), async ([key, Name]) => {
     const ResourceARN = (await unlessNotFound(events.describeRule({ Name })))?.Arn;
     const listed = ResourceARN ? await unlessNotFound(events.listTagsForResource({ ResourceARN })) : undefined;
-    return ifTagged(search, listed?.Tags, { label: LABEL, key, id: Name, attributes: { force_destroy: false } });
+    // The provider crashes on a rule with no `is_enabled`, before it reads the true value.
+    const attributes = { force_destroy: false, is_enabled: true };
+    return ifTagged(search, listed?.Tags, { label: LABEL, key, id: Name, attributes });
   });
 };
 
