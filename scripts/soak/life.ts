@@ -191,7 +191,7 @@ export class Life {
           /AWS_ROLE_ARN|AWS_CONTAINER_CREDENTIALS/.test(JSON.stringify(spec.containers)),
       );
     };
-    if (await waitFor(runs, 1)) return;
+    if (await waitFor(runs, 3)) return;
     const described = await this.commands.kubectl(["describe", "pods,pvc"]);
     throw new Error(`The pod did not start again with its role:\n${described}`);
   }

@@ -64,6 +64,11 @@ const NEW_PROFILE = {
   ...{ on: "group", lines: ["+ aws_eks_fargate_profile.next"] },
   spec: "nodes: { old: {} }\nfargate: { next: { selectors: [{ namespace: shop }] } }",
 };
+const HANDED_OVER = {
+  on: "group",
+  spec: 'nodes: { old: { taints: ["CriticalAddonsOnly:NoSchedule"] } }\nkarpenter: { pools: { next: {} } }',
+};
+const [TAINTED, ROLLED] = ["~ aws_eks_node_group.old: taint", "~ aws_eks_node_group.old: taint launch_template"];
 const WITH_POD_IDENTITY = { containers: [{ env: [{ name: "AWS_CONTAINER_CREDENTIALS_FULL_URI" }] }] };
 const selecting = (nodeSelector: object) => ({ pod: { nodeSelector } });
 
@@ -98,6 +103,14 @@ test.for<[string, object, string[]]>([
     "a group that fits is no place for a pod that a profile selects",
     { ...NO_GROUP, spec: "fargate: { next: { selectors: [{ namespace: shop }] } }", volume: "ebs" },
     ["nodes.old"],
+  ],
+  ["a taint evicts no pod, so its pool may follow", { ...HANDED_OVER, lines: [TAINTED, "+ NodePool next"] }, []],
+  ["a roll may hand a pod to a pool that is there", { ...HANDED_OVER, lines: [ROLLED] }, []],
+  ["but not to one that comes after it", { ...HANDED_OVER, lines: [ROLLED, "+ NodePool next"] }, ["nodes.old"]],
+  [
+    "unless a group goes, which puts the pool first",
+    { ...HANDED_OVER, lines: [ROLLED, "+ NodePool next", "- aws_eks_node_group.other"] },
+    [],
   ],
   ["a new profile may take a plain pod", NEW_PROFILE, []],
   ["but none with an EBS volume", { ...NEW_PROFILE, volume: "ebs" }, ["fargate.next"]],

@@ -156,6 +156,11 @@ test.for<[string, object, string[]]>([
     ["engine aws_eks_fargate_profile.all aws_eks_addon.coredns", "drain default", "engine", "kubernetes", "prove"],
   ],
   [
+    "a new profile is there before a roll evicts its pods",
+    { spec: FARGATE, lines: ["+ aws_eks_fargate_profile.all"], more: { nodeWork: { rolls: [{ name: "default" }] } } },
+    ["engine aws_eks_node_group.default aws_eks_fargate_profile.all", "roll default", "engine", "kubernetes", "prove"],
+  ],
+  [
     "a group succeeds Fargate",
     { spec: {}, lines: ["+ aws_eks_node_group.default", "- aws_eks_fargate_profile.all"] },
     ["engine aws_eks_node_group.default", "await default", "engine", "kubernetes", "prove"],

@@ -4,7 +4,7 @@ import type { Design } from "../../design/design.ts";
 import { AUTO_NODE_CLASS } from "../../eks/auto-mode.ts";
 import { EC2_NODE_CLASS } from "../../eks/karpenter.ts";
 import { CLUSTER } from "../../render/addresses.ts";
-import type { Proposal } from "./proposal.ts";
+import { deletes, type Proposal } from "./proposal.ts";
 
 type Planned = Pick<Proposal, "state" | "kubernetes">;
 
@@ -49,4 +49,13 @@ export function leavingPools(design: Design, { state, kubernetes }: Planned): Le
 /** Whether Auto Mode goes, or one of its built-in pools. */
 export function shrinksAutoMode(design: Design, state: State): boolean {
   return switchesAutoModeOff(design, state) || leavingPools(design, { state, kubernetes: [] }).length > 0;
+}
+
+/** Whether nodes go for good. New pools then come before the groups' changes, and otherwise after them. */
+export function losesNodes(proposal: Omit<Proposal, "details">): boolean {
+  return (
+    deletes(proposal, "aws_eks_node_group", "aws_autoscaling_group", "aws_eks_fargate_profile") ||
+    proposal.nodeWork.resizes.some(({ from, to }) => to < from) ||
+    leavingPools(proposal.design, proposal).length > 0
+  );
 }

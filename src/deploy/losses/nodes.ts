@@ -2,6 +2,8 @@ import { mustMove } from "../../clients/kube/index.ts";
 import type { NodeGroup } from "../../design/nodes.ts";
 import { type AppliedGroup, groupsInState } from "../../lookups/live-groups.ts";
 import { groupAddress, groupRoleLabel } from "../../render/addresses.ts";
+import { inWords } from "../../values/in-words.ts";
+import { losesNodes } from "./leaving-pools.ts";
 import { groupOf, withoutPlace } from "./places.ts";
 import { alters, destroys, type Proposal } from "./proposal.ts";
 import type { Threat } from "./threat.ts";
@@ -9,7 +11,12 @@ import { nameOfPod, nodeOf, type Pod, usersPods, type Workloads } from "./worklo
 
 export function nodeThreats(proposal: Proposal): Threat[] {
   const moving = groupsInState(proposal.state).filter((group) => mayStrand(proposal, group));
-  return [...moving.map((group) => stranding(proposal, group)), ...changedRoles(proposal), ...renamedGroups(proposal)];
+  return [
+    ...moving.map((group) => stranding(proposal, group)),
+    ...moving.flatMap((group) => aheadOfPools(proposal, group)),
+    ...changedRoles(proposal),
+    ...renamedGroups(proposal),
+  ];
 }
 
 /** The pods that run on a group's nodes, and would have to go elsewhere. */
@@ -39,6 +46,31 @@ function stranding(proposal: Proposal, { name }: AppliedGroup): Threat {
     dependents: (workloads) =>
       withoutPlace(proposal, workloads, podsOn(workloads, usersPods(proposal, workloads), name)).map(nameOfPod),
   };
+}
+
+/** Karpenter may itself need what changes in a group, so a pool cannot be put before the group's roll. */
+function aheadOfPools(proposal: Proposal, { name, address }: AppliedGroup): Threat[] {
+  const { aws, kubernetes, nodeWork } = proposal;
+  const newPools = kubernetes
+    .filter(({ action, object }) => action === "create" && object.kind === "NodePool")
+    .map(({ object }) => object.name);
+  const evicts =
+    nodeWork.rolls.some((group) => group.name === name) ||
+    aws.some((change) => change.address === address && destroys(change)) ||
+    alters(proposal, address, /^(launch_template|release_version|version)/);
+  if (newPools.length === 0 || !evicts || losesNodes(proposal)) return [];
+  const threat: Threat = {
+    path: ["nodes", name],
+    action: `roll the nodes of ${name} before it makes the pool ${inWords(newPools)}`,
+    harm: "would have no node meanwhile",
+    wayForward: "Apply the pool first, and then the group's change",
+    isKnockOn: true,
+    dependents: (workloads) => {
+      const pods = podsOn(workloads, usersPods(proposal, workloads), name);
+      return withoutPlace(proposal, workloads, pods, newPools).map(nameOfPod);
+    },
+  };
+  return [threat];
 }
 
 /** Running instances would go on with the credentials of a role that is deleted, or that the cluster no longer admits. */

@@ -32,8 +32,13 @@ export function poolOf(node: Live<"Node"> | undefined): string | undefined {
   return node?.metadata.labels?.[POOL_LABEL];
 }
 
-/** Those of the pods that could run nowhere. */
-export function withoutPlace(proposal: Proposal, workloads: Workloads, pods: readonly Pod[]): Pod[] {
+/** Those of the pods that could run nowhere, leaving the pools of these names out. */
+export function withoutPlace(
+  proposal: Proposal,
+  workloads: Workloads,
+  pods: readonly Pod[],
+  absentPools: readonly string[] = [],
+): Pod[] {
   if (pods.length === 0) return [];
   const nodes = otherNodes(proposal, workloads);
   const groups = proposal.design.groups
@@ -44,7 +49,7 @@ export function withoutPlace(proposal: Proposal, workloads: Workloads, pods: rea
       mayRunOn(workloads, pod, { labels: exactly(metadata.labels), taints: spec?.taints ?? [] }),
     ) ||
     groups.some((group) => fitsGroup(proposal, workloads, pod, group)) ||
-    fitsAPool(proposal, workloads, pod);
+    fitsAPool(proposal, workloads, pod, absentPools);
   // A pod that a profile takes is offered to no other node.
   return pods.filter((pod) =>
     profilesTaking(proposal, pod).length > 0 ? !fitsFargate(proposal, workloads, pod) : !hasInstance(pod),
@@ -69,7 +74,7 @@ export function isAutoNode(node: Live<"Node"> | undefined): boolean {
 
 type PoolPlace = Pick<PoolSettings, "name" | "labels" | "taints" | "requirements">;
 
-function fitsAPool(proposal: Proposal, workloads: Workloads, pod: Pod): boolean {
+function fitsAPool(proposal: Proposal, workloads: Workloads, pod: Pod, absent: readonly string[]): boolean {
   return computeOf(proposal.design, "karpenter", "auto-mode").some((compute) => {
     const builtIn = compute.kind === "auto-mode" ? (compute.builtIn?.pools ?? []).map(builtInPool) : [];
     const marks = {
@@ -77,9 +82,9 @@ function fitsAPool(proposal: Proposal, workloads: Workloads, pod: Pod): boolean 
       [GROUP_LABEL]: [],
       [MANAGED_GROUP_LABEL]: [],
     };
-    return [...compute.pools, ...builtIn].some((pool) =>
-      mayRunOn(workloads, pod, { labels: labelsOfPool(pool, marks), taints: pool.taints }),
-    );
+    return [...compute.pools, ...builtIn]
+      .filter(({ name }) => !absent.includes(name))
+      .some((pool) => mayRunOn(workloads, pod, { labels: labelsOfPool(pool, marks), taints: pool.taints }));
   });
 }
 

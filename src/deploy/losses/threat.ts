@@ -10,7 +10,7 @@ export interface Threat {
   /** Follows the list of dependents. */
   readonly harm: string;
   readonly wayForward: string;
-  /** It goes only because its last user in the spec does, so dependents that another threat names do not count. */
+  /** It follows from another threat, as when a thing goes with its last user, so dependents that another threat names do not count. */
   readonly isKnockOn?: boolean;
   dependents(workloads: Workloads): string[];
 }

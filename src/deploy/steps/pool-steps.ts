@@ -6,8 +6,8 @@ import { isPoolKind } from "../../installs/pools.ts";
 import { addonAddress, CLUSTER, groupAddress, KARPENTER_QUEUE } from "../../render/addresses.ts";
 import type { Install } from "../../values/install.ts";
 import { reversed } from "../../values/install.ts";
-import { builtInPoolsIn, leavingPools, shrinksAutoMode } from "../losses/leaving-pools.ts";
-import { alters, deletes } from "../losses/proposal.ts";
+import { builtInPoolsIn, leavingPools, losesNodes, shrinksAutoMode } from "../losses/leaving-pools.ts";
+import { alters } from "../losses/proposal.ts";
 import type { Changes } from "./changes.ts";
 import type { Running } from "./parts.ts";
 import { lingering, onGroups, part } from "./parts.ts";
@@ -33,7 +33,7 @@ export function karpenterBeforeUpgrade({ state }: Running, changes: Changes): St
 
 /** Pools that are to take the pods of other nodes must work before those nodes go. */
 export function poolsFirst(design: Design, observed: Running, changes: Changes): Step[] {
-  if (!gainsPools(design, observed, changes) || !losesNodes(design, observed, changes)) return [];
+  if (!gainsPools(design, observed, changes) || !losesNodes({ ...observed, ...changes, design })) return [];
   // Karpenter itself may need a group that is new.
   const newGroups = design.groups.filter((group) =>
     changes.aws.some(({ address, action }) => action === "create" && address === groupAddress(group)),
@@ -78,12 +78,4 @@ function gainsPools(design: Design, { state }: Running, { kubernetes }: Changes)
     design.installs.some(runsNodes) &&
     kubernetes.some(({ action, object }) => action !== "delete" && isPoolKind(object));
   return hasOwn || builtIn.some((name) => !builtInPoolsIn(state)?.includes(name));
-}
-
-function losesNodes(design: Design, observed: Running, changes: Changes): boolean {
-  return (
-    deletes(changes, "aws_eks_node_group", "aws_autoscaling_group", "aws_eks_fargate_profile") ||
-    changes.nodeWork.resizes.some(({ from, to }) => to < from) ||
-    leavingPools(design, { ...observed, ...changes }).length > 0
-  );
 }

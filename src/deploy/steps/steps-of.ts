@@ -159,7 +159,10 @@ function newNodes(design: Design, observed: Running, changes: Changes): Step[] {
     forOtherKind.length > 0 ||
     (changed.length > 0 && (losesGroup || losesOthers || losesMounts));
   const mounts = aws.filter((change) => isForMounts(change) && change.action === "create");
-  const targets = [...design.groups.map(groupAddress), ...[...mounts, ...forOtherKind].map(({ address }) => address)];
+  // A pod that a roll evicts before its profile is there would stay Pending for good.
+  const forEvicted = nodeWork.rolls.length > 0 ? profiles.filter(({ action }) => action === "create") : [];
+  const others = new Set([...mounts, ...forOtherKind, ...forEvicted].map(({ address }) => address));
+  const targets = [...design.groups.map(groupAddress), ...others];
   return [
     ...(goesFirst && changes.needsApply ? part("the node groups' changes", targets, lingering(observed, aws)) : []),
     ...onGroups("await", losesGroup || losesOthers ? [...new Set([...changed, ...grown])] : []),
