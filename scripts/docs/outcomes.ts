@@ -183,7 +183,11 @@ export const EFFECTS: readonly Effect[] = [
   ...poolEffects("autoMode"),
   effect("autoMode.pools.*.disk.{size,iops,throughput,key}", "rolls", "Within the pool's budgets."),
 
-  effect("fargate", ["successor", "refused"], "A profile's name. One goes only if its pods have another place."),
+  effect(
+    "fargate",
+    ["successor", "refused"],
+    "A profile's name. One comes only if Fargate can run the pods that it selects, and goes only if its pods have another place.",
+  ),
   effect(
     "fargate.*.{selectors,subnets,role}",
     ["successor", "refused"],
