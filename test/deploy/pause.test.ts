@@ -3,6 +3,7 @@ import { patchOf, recordFor, restoredSize } from "../../src/deploy/pause/decide.
 import { notesOnPause } from "../../src/deploy/pause/meanwhile.ts";
 import { atPausedSizes, refusePaused } from "../../src/deploy/pause/paused-plans.ts";
 import { parsePauseRecord } from "../../src/deploy/pause/record.ts";
+import { addonAilments } from "../../src/deploy/status/addons.ts";
 import { design } from "../../src/design/design.ts";
 import { projectOfObject } from "../../src/project/project.ts";
 
@@ -155,4 +156,13 @@ test("only a paused cluster refuses an apply", () => {
   );
   expect(() => refusePaused({ name: "dev", tags: {} })).not.toThrow();
   expect(() => refusePaused(undefined)).not.toThrow();
+});
+
+test("resume goes on waiting for an add-on that EKS still calls degraded", async () => {
+  const describeAddon = async ({ addonName }) => ({
+    addon: { addonName, status: addonName === "coredns" ? "DEGRADED" : "ACTIVE" },
+  });
+  const aws: any = { eks: async () => ({ describeAddon }) };
+  const design: any = { name: "shop", addons: [{ name: "vpc-cni" }, { name: "coredns" }] };
+  expect(await addonAilments(aws, design)).toEqual(["Add-on coredns: It is DEGRADED."]);
 });

@@ -12,6 +12,7 @@ import { inStep } from "../../values/events.ts";
 import { HawserError } from "../../values/failure.ts";
 import { inWords } from "../../values/in-words.ts";
 import { readyUnits } from "../nodes/members.ts";
+import { addonAilments } from "../status/addons.ts";
 import { ailmentsOf, installClaims } from "../status/installs.ts";
 import { describeResume, restoredSize } from "./decide.ts";
 import { reopenNodes } from "./empty-nodes.ts";
@@ -94,7 +95,7 @@ async function startGroups(
 }
 
 /** Returns a note on each part of the system, and each install, that is still not healthy. */
-function awaitWorkloads({ design, kube, emit, signal }: Session): Promise<string[]> {
+function awaitWorkloads({ aws, design, kube, emit, signal }: Session): Promise<string[]> {
   if (!design.hasGeneralNodes) return Promise.resolve([]);
   return inStep(emit, "Wait for the add-ons and installs", async (progress) => {
     const claims = await installClaims(kube);
@@ -104,7 +105,8 @@ function awaitWorkloads({ design, kube, emit, signal }: Session): Promise<string
         const ailment = ailmentOf(live as Live);
         return ailment ? `${subjectOf(refOf(live))} ${ailment.state}.` : [];
       });
-      ailments = [...new Set([...system, ...(await inParallel(claims, (claim) => ailmentsOf(kube, claim))).flat()])];
+      const ofInstalls = (await inParallel(claims, (claim) => ailmentsOf(kube, claim))).flat();
+      ailments = [...new Set([...system, ...ofInstalls, ...(await addonAilments(aws, design))])];
       progress(ailments[0] ?? "");
       return ailments.length === 0;
     };

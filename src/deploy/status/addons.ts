@@ -1,4 +1,7 @@
+import { unlessNotFound } from "../../clients/aws/errors.ts";
 import { allPages } from "../../clients/aws/pages.ts";
+import type { Aws } from "../../clients/aws/session.ts";
+import type { Design } from "../../design/design.ts";
 import { byRelease } from "../../eks/versions.ts";
 import { newestAddonVersion } from "../../lookups/addons.ts";
 import type { Look } from "./look.ts";
@@ -39,4 +42,15 @@ async function readAddon({ aws, design, reads }: Look, name: string): Promise<Se
     outdated:
       running && newest && byRelease(newest, running) > 0 ? [{ kind: "addon", name, running, newest, fix }] : [],
   };
+}
+
+/** What EKS holds against the spec's add-ons. It learns of their pods' health some time after Kubernetes does. */
+export async function addonAilments(aws: Aws, { name: clusterName, addons }: Design): Promise<string[]> {
+  const eks = await aws.eks();
+  const answers = await Promise.all(
+    addons.map(({ name }) => unlessNotFound(eks.describeAddon({ clusterName, addonName: name }))),
+  );
+  return answers
+    .flatMap((answer) => answer?.addon ?? [])
+    .flatMap((addon) => problemsInEks(addon).map((problem) => `Add-on ${addon.addonName}: ${problem}`));
 }

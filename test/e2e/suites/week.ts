@@ -127,15 +127,15 @@ output "vpc" { value = data.terraform_remote_state.cluster.outputs.vpc_id }`,
   });
 
   test.sequential("one clone pauses, and the other knows it and resumes", async () => {
-    const health = async () =>
-      JSON.parse((await second.succeed("status", "--env", "dev", "--format", "json")).stdout).health;
+    const status = async () => (await second.succeed("status", "--env", "dev", "--format", "json")).stdout;
     expect((await first.succeed("pause", "--env", "dev", "--yes")).all).toContain("week-dev is paused.");
-    expect([await instances(), await health()]).toEqual([[], "paused"]);
+    expect([await instances(), JSON.parse(await status()).health]).toEqual([[], "paused"]);
     expect((await second.succeed("plan", "--env", "dev", "--detailed-exitcode")).all).toContain("paused");
 
     expect((await second.succeed("resume", "--env", "dev", "--yes")).all).toContain("week-dev is resumed.");
     expect((await instances()).map(({ InstanceLifecycle }) => InstanceLifecycle)).toEqual(["spot", "spot"]);
-    expect(await health()).toBe("healthy");
+    const resumed = await status();
+    expect(JSON.parse(resumed).health, resumed).toBe("healthy");
     await first.succeed("plan", "--env", "dev", "--detailed-exitcode");
   });
 
