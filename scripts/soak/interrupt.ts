@@ -7,6 +7,9 @@ import type { Interrupt } from "./fates.ts";
 
 type Command = ReturnType<typeof hawser>;
 
+/** AWS ends a killed engine's last call within a second or so. A sandbox with many clusters takes far longer. */
+const LAST_CALL_MS = 30_000;
+
 async function processes() {
   const { stdout } = await execa("ps", ["-A", "-o", "pid=,ppid=,stat="]);
   const rows = stdout.split("\n").map((line) => line.trim().split(/\s+/));
@@ -45,5 +48,6 @@ export async function cutShort(command: Command, { kind, share }: Interrupt, usu
   const { exitCode } = await command;
   // Until the engine has saved its state, the next run is rightly refused.
   await waitFor(async () => !(await processes()).some(([pid]) => orphans.includes(pid)), 3);
+  if (kind === "SIGKILL of all") await sleep(LAST_CALL_MS);
   return exitCode !== 0;
 }

@@ -559,7 +559,13 @@ export const CASES: Record<string, Cases> = {
       ["a placeholder", (p) => set(p.rows[0], { arn: "arn:aws:iam::<ACCOUNT>:role/batch" }), "not 12 digits"],
       ["an entry that lost its path", (p) => p.add("roles", { id: `${IAM}:role/team/admin` }), "lost its path"],
     ],
-    passes: [["both forms of a row", (p) => p.rows.push({ ...NODE_ROW, arn: `${IAM}:role/team/batch` })]],
+    passes: [
+      ["both forms of a row", (p) => p.rows.push({ ...NODE_ROW, arn: `${IAM}:role/team/batch` })],
+      [
+        "EKS's own row, beside its entry",
+        (p) => [p.rows.push({ ...NODE_ROW, arn: `${IAM}:role/team/web` }), p.add("accessEntries", entry("team/web"))],
+      ],
+    ],
   },
   "proxy-incomplete": {
     errors: [

@@ -1,9 +1,11 @@
 import { renameSync } from "node:fs";
 import { join } from "node:path";
 
-/** What a plan in JSON does besides adopting. A state's own bookkeeping does not count. */
+/** What a plan in JSON does besides adopting. A state's own bookkeeping does not count, nor a tag that is set again. */
 export function besidesAdopting(plan: string): object[] {
-  return JSON.parse(plan).changes.filter(({ action, step }) => action !== "adopt" && step !== "State");
+  return JSON.parse(plan).changes.filter(
+    ({ action, step, subject }) => action !== "adopt" && step !== "State" && !subject.startsWith("aws_ec2_tag."),
+  );
 }
 
 /** Does the work while a sandbox has no state of the spec. A plan stores none, so the state can then come back. */

@@ -81,6 +81,8 @@ function judgeRow(context: CheckContext, row: AwsAuthRow, arn: string): Verdict 
   if (!slip) return passed(subject);
   // Some tools write both forms, and the plain one works.
   if (hasPath && rowsFor(context)(arn).some((other) => other.arn === plain)) return passed(subject);
+  // EKS leaves such a row beside the entry that it makes for a group's role.
+  if (hasPath && isNodeRow(row) && entriesFor(context)(arn).some(isNodeEntry)) return passed(subject);
   const matters = honoursAwsAuth(context) && entriesFor(context)(arn).length === 0;
   return (matters ? error : warning)(subject, `${arn} ${slip.message}, so the row never matches.`, slip.fix);
 }
