@@ -12,7 +12,7 @@ import {
 } from "../../facts/index.ts";
 import { inWords } from "../../values/in-words.ts";
 import type { CheckContext } from "../context.ts";
-import { identityOf } from "../derive/bindings.ts";
+import { type Binding, identityOf } from "../derive/bindings.ts";
 import { type Component, componentsOf, hasProxy } from "../derive/components.ts";
 import type { Compute } from "../derive/compute.ts";
 import { computeSubject, INSTANCES, instancesOf } from "../derive/compute.ts";
@@ -73,8 +73,12 @@ function isSureToCall(component: Component): boolean {
 
 /** cert-manager and External Secrets call AWS only for an issuer or a store. A role of their own shows that one is meant. */
 function hasOwnRole(context: CheckContext, component: Component): boolean {
+  return boundVia(context, component) !== undefined;
+}
+
+function boundVia(context: CheckContext, component: Component): Binding["via"] | undefined {
   const identity = identityOf(context, component);
-  return typeof identity === "object" && "via" in identity;
+  return typeof identity === "object" && "via" in identity ? identity.via : undefined;
 }
 
 /** A script that only sets a proxy for its own downloads, on nodes that have a way out, does not count. */
@@ -126,8 +130,7 @@ function judgeGroup(context: CheckContext, group: Compute, { services, noProxy, 
 const IN_NODE_CONFIG = "Set the variables in NodeConfig, under spec.instance.environment.default.";
 
 function judgeExemptions(context: CheckContext, component: Component, noProxy: string): Verdict {
-  const identity = identityOf(context, component);
-  const podIdentity = typeof identity === "object" && "via" in identity && identity.via === "pod-identity";
+  const podIdentity = boundVia(context, component) === "pod-identity";
   const needs = { apiHost: component.kind === "kube-proxy", podIdentity };
   const { subject } = component;
   return worstOf(subject, [
@@ -138,8 +141,7 @@ function judgeExemptions(context: CheckContext, component: Component, noProxy: s
 
 function judgeUnproxied(context: CheckContext, component: Component, groups: readonly Compute[]): Verdict {
   const { subject, env, kind } = component;
-  const identity = identityOf(context, component);
-  const usesSts = typeof identity === "object" && "via" in identity && identity.via === "irsa";
+  const usesSts = boundVia(context, component) === "irsa";
   const calls = [...component.calls, ...(usesSts ? ["sts"] : [])];
   if (kind === "kube-proxy" && context.facts.cluster?.privateAccess !== false) return passed(subject);
   const ways = groups.map((group) =>

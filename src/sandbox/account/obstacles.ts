@@ -1,5 +1,4 @@
-import { nameInArn } from "../../values/arn.ts";
-import { type Hardware, iamIn, type RegionView, regionIn, type TemplateVersion, type View } from "./view.ts";
+import { findProfile, type Hardware, type RegionView, regionIn, type TemplateVersion, type View } from "./view.ts";
 
 /** Each instance costs a kubelet's traffic and a few pods, on a machine that also runs the control plane. */
 const INSTANCE_LIMIT = 100;
@@ -27,7 +26,7 @@ export function obstacleTo(view: View, region: string, launch: Launch): Obstacle
     };
   const misfit = misfitOf(network, launch);
   if (misfit) return misfit;
-  if (profile && !iamIn(view, region).instanceProfiles.some((arn) => arn === profile || nameInArn(arn) === profile))
+  if (profile && !findProfile(view, region, profile))
     return invalid(`Value (${profile}) for parameter iamInstanceProfile is invalid. Invalid IAM Instance Profile`);
   if (keyPair && !network.keyPairs.includes(keyPair))
     return { code: "InvalidKeyPair.NotFound", message: `The key pair '${keyPair}' does not exist` };

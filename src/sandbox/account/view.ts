@@ -1,3 +1,4 @@
+import { nameInArn } from "../../values/arn.ts";
 import { partitionOf } from "../../values/partition.ts";
 
 /** The account as nodes and pods meet it. moto/snapshot.py fills it. */
@@ -176,6 +177,11 @@ export function iamIn(view: View, region: string): Pick<View, "principals" | "in
     principals: view.principals.filter(({ arn }) => isHere(arn)),
     instanceProfiles: view.instanceProfiles.filter(isHere),
   };
+}
+
+/** The ARN of an instance profile that is given by its name or by its ARN. */
+export function findProfile(view: View, region: string, profile: string | undefined): string | undefined {
+  return iamIn(view, region).instanceProfiles.find((arn) => arn === profile || nameInArn(arn) === profile);
 }
 
 export function regionIn(view: View, region: string): RegionView {

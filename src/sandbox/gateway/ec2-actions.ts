@@ -1,7 +1,6 @@
 import { requestTagContext, resourceTagContext } from "../../iam/request.ts";
-import { nameInArn } from "../../values/arn.ts";
 import type { AwsAction } from "../account/rights.ts";
-import { findTemplate, iamIn, regionIn, type Table } from "../account/view.ts";
+import { findProfile, findTemplate, regionIn, type Table } from "../account/view.ts";
 import { ACCOUNT } from "../protocol.ts";
 import { type Asked, on, passing, tagContext, withTagging } from "./asked.ts";
 import { type Choice, isLaunch, type LaunchCall, listIn, readLaunch } from "./launch-call.ts";
@@ -74,8 +73,7 @@ function making(asked: Asked, launch: LaunchCall, { template }: Choice, kind: st
   return [on(asked, resource, context), { action: "ec2:CreateTags", resource, context: creation }];
 }
 
-/** A profile is given by its name or by its ARN. */
 function roleInProfile({ view, region }: Asked, profile: string | undefined): string | undefined {
-  const found = iamIn(view, region).instanceProfiles.find((arn) => arn === profile || nameInArn(arn) === profile);
+  const found = findProfile(view, region, profile);
   return found && view.profileRoles[found];
 }
