@@ -6,7 +6,7 @@ import type { Sandbox } from "../../src/sandbox/index.ts";
 import { messageOf } from "../../src/values/failure.ts";
 import { EDITS, WORKLOAD } from "../../test/support/arbitrary-edit.ts";
 import { archiveFor, RELEASES, withLocalCharts } from "../../test/support/local-charts.ts";
-import { besidesAdopting, withStateLost } from "../../test/support/lost-state.ts";
+import { besidesAdopting, SET_AGAIN, withStateLost } from "../../test/support/lost-state.ts";
 import { claim, deployment } from "../../test/support/objects.ts";
 import { Commands } from "./commands.ts";
 import type { Fate } from "./fates.ts";
@@ -111,11 +111,11 @@ export class Life {
   }
 
   private planWithStateLost() {
-    return withStateLost(this.sandbox.directory, this.id, () => this.requireAdoption());
+    return withStateLost(this.sandbox.directory, this.id, () => this.requireAdoption(SET_AGAIN));
   }
 
-  private async requireAdoption() {
-    const others = besidesAdopting(await this.succeed("plan", "--format", "json"));
+  private async requireAdoption(exemptTypes?: readonly string[]) {
+    const others = besidesAdopting(await this.succeed("plan", "--format", "json"), exemptTypes);
     if (others.length > 0) throw new Error(`The plan does more than adopt:\n${JSON.stringify(others, null, 2)}`);
   }
 

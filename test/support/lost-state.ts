@@ -1,10 +1,14 @@
 import { renameSync } from "node:fs";
 import { join } from "node:path";
 
-/** What a plan in JSON does besides adopting. A state's own bookkeeping does not count, nor a tag that is set again. */
-export function besidesAdopting(plan: string): object[] {
+/** A lost state does not get these back by adoption: they are set again, which does no harm. */
+export const SET_AGAIN = ["aws_ec2_tag"];
+
+/** What a plan in JSON does besides adopting. A state's own bookkeeping does not count, nor do these types. */
+export function besidesAdopting(plan: string, exemptTypes: readonly string[] = []): object[] {
   return JSON.parse(plan).changes.filter(
-    ({ action, step, subject }) => action !== "adopt" && step !== "State" && !subject.startsWith("aws_ec2_tag."),
+    ({ action, step, subject }) =>
+      action !== "adopt" && step !== "State" && !exemptTypes.includes(subject.split(".")[0]),
   );
 }
 

@@ -5,7 +5,7 @@ import { serveCharts } from "../../support/chart-server.ts";
 import { editable, eventsIn, unwrapped } from "../../support/edits.ts";
 import { exampleText } from "../../support/examples.ts";
 import { KARPENTER_CHART } from "../../support/karpenter-chart.ts";
-import { besidesAdopting, withStateLost } from "../../support/lost-state.ts";
+import { besidesAdopting, SET_AGAIN, withStateLost } from "../../support/lost-state.ts";
 import { claim, deployment, podWithClaim } from "../../support/objects.ts";
 import { eventually, type KubeTools, readyNodes } from "../../support/sandbox.ts";
 import { box } from "./box.ts";
@@ -34,7 +34,7 @@ async function expectRecoverable(file: string) {
   const { exitCode, stdout, all } = await withStateLost(box.directory, file.replace(".yaml", ""), plan);
   expect(exitCode, all).toBe(0);
   expect(stdout).toContain('"adopt"');
-  expect(besidesAdopting(stdout)).toEqual([]);
+  expect(besidesAdopting(stdout, SET_AGAIN)).toEqual([]);
 }
 
 /** It goes on with a cluster that has the autoscaler, and the groups `general` and `batch`. */
