@@ -88,7 +88,7 @@ export interface WantedStandIns {
 export interface Conditions {
   /** Throttles every nth call. */
   readonly throttleEvery?: number;
-  /** Answers every nth call with a 500. */
+  /** Answers every nth call with a 500. Neither fault meets one call more than three times in a row. */
   readonly failEvery?: number;
   /** Error codes to answer with, by `service:Action` or `*`. */
   readonly refuse?: Readonly<Record<string, string>>;

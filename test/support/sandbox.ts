@@ -17,6 +17,9 @@ import { OPERATOR } from "../../src/sandbox/protocol.ts";
 import { folderWith, hawser } from "./cli.ts";
 import { LONGEST_WAIT, takeTurn } from "./turns.ts";
 
+/** Less than a test may take, so that a command that hangs fails its test with all that it printed. */
+const COMMAND_TIMEOUT = 540_000;
+
 /** Retries the assertions until they hold, for what a cluster does in its own time. */
 export function eventually<T>(assertions: () => T | Promise<T>, timeout = 60_000) {
   return vi.waitFor(assertions, { timeout, interval: 300 });
@@ -66,7 +69,7 @@ export function useSandbox(files: Record<string, string> = {}, awaitTurn = takeT
       all: true,
       ...options,
     });
-  const command = (...args: string[]) => hawser([...args, "--sandbox"], { cwd: directory });
+  const command = (...args: string[]) => hawser([...args, "--sandbox"], { cwd: directory, timeout: COMMAND_TIMEOUT });
   const succeed = async (...args: string[]) => {
     const result = await command(...args);
     expect(result.exitCode, result.all).toBe(0);

@@ -51,6 +51,7 @@ async function runDaemon(programs: string, settings: HabitSettings | undefined):
       machines: new Map(),
       activations: new Map(),
       calls: new Map(),
+      faultsInARow: new Map(),
       habits,
       buckets: new Buckets(),
       pages: new Pages(),

@@ -8,7 +8,7 @@ import { type Call, onlyReads, type ParsedCall, parseCall } from "./call.ts";
 import { AwsError, errorAnswer, notModelled, xmlAnswer } from "./errors.ts";
 import { requireRulesAndQueues } from "./events.ts";
 import { firstPageOf, limitRate, withDelays } from "./habits.ts";
-import { count, enforceRights, type GatewayHook, injectFaults, paceRepeats } from "./hooks.ts";
+import { count, enforceRights, type GatewayHook, injectFaults, paceRepeats, refuseAsTold } from "./hooks.ts";
 import { answerLaunch } from "./launches.ts";
 import { answerPublicParameters } from "./public-parameters.ts";
 import { answerPublicRegistry } from "./public-registry.ts";
@@ -29,7 +29,7 @@ export function answerAws(world: World, http: HttpRequest): Promise<HttpAnswer> 
     return firstPageOf(
       world,
       call,
-      await pass(world, call, [count, injectFaults, limitRate, enforceRights, paceRepeats]),
+      await pass(world, call, [count, injectFaults, refuseAsTold, limitRate, enforceRights, paceRepeats]),
     );
   });
 }

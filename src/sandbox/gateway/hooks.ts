@@ -22,12 +22,32 @@ export function count({ calls }: World, { service, action }: Call): void {
   calls.set(name, (calls.get(name) ?? 0) + 1);
 }
 
-export function injectFaults({ calls, conditions }: World, { service, action }: Call): void {
+/**
+ * AWS's faults pass. Counted ones might not: where something else makes a period's worth of calls between two attempts,
+ * such as the sweep of a destroy, every retry would fall on a fault.
+ */
+const MOST_FAULTS_IN_A_ROW = 3;
+
+export function injectFaults(world: World, call: Call): void {
+  const { faultsInARow } = world;
+  const key = `${call.service}:${call.action} ${JSON.stringify(call.input)}`;
+  const [fault, before] = [countedFault(world, call), faultsInARow.get(key) ?? 0];
+  if (fault && before < MOST_FAULTS_IN_A_ROW) {
+    faultsInARow.set(key, before + 1);
+    throw fault;
+  }
+  faultsInARow.delete(key);
+}
+
+function countedFault({ calls, conditions: { throttleEvery, failEvery } }: World, call: Call): AwsError | undefined {
   const number = [...calls.values()].reduce((sum, each) => sum + each, 0);
-  if (conditions.throttleEvery && number % conditions.throttleEvery === 0) throw throttled(service);
+  if (throttleEvery && number % throttleEvery === 0) return throttled(call.service);
   // Offset by one, so that equal periods give both kinds of fault.
-  if (conditions.failEvery && (number + 1) % conditions.failEvery === 0)
-    throw new AwsError(500, "InternalFailure", "An internal error has occurred");
+  const fails = failEvery && (number + 1) % failEvery === 0;
+  return fails ? new AwsError(500, "InternalFailure", "An internal error has occurred") : undefined;
+}
+
+export function refuseAsTold({ conditions }: World, { service, action }: Call): void {
   const refusal = conditions.refuse?.[`${service}:${action}`] ?? conditions.refuse?.["*"];
   if (refusal) throw new AwsError(403, refusal, `The sandbox was told to answer ${service}:${action} with ${refusal}.`);
 }

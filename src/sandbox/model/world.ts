@@ -26,6 +26,8 @@ export interface World {
   readonly activations: Map<string, readonly Activation[]>;
   /** How often the gateway got each `service:Action` from outside. */
   readonly calls: Map<string, number>;
+  /** How often each call has just met a fault of the conditions. */
+  readonly faultsInARow: Map<string, number>;
   readonly habits: Habits;
   readonly buckets: Buckets;
   readonly pages: Pages;
