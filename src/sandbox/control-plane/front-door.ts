@@ -2,14 +2,23 @@ import { once } from "node:events";
 import { type AddressInfo, connect, createServer, type Server, type Socket } from "node:net";
 import type { Duplex } from "node:stream";
 
+/** The system would hand these out again until their program has started. */
+const promisedPorts = new Set<number>();
+
 export async function listenOnLoopback(server: Server): Promise<number> {
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  return (server.address() as AddressInfo).port;
+  for (;;) {
+    await once(server.listen(0, "127.0.0.1"), "listening");
+    const { port } = server.address() as AddressInfo;
+    if (!promisedPorts.has(port)) return port;
+    await once(server.close(), "close");
+  }
 }
 
+/** A port for another program to listen on. */
 export async function freePort(): Promise<number> {
   const server = createServer();
   const port = await listenOnLoopback(server);
+  promisedPorts.add(port);
   await once(server.close(), "close");
   return port;
 }

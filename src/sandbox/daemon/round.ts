@@ -12,8 +12,7 @@ import { tendPods } from "../pods/kubelet.ts";
 /** Everything that happens by itself on AWS takes one step. */
 export async function playRound(world: World): Promise<void> {
   const view = await world.moto.view();
-  await launchMissing(world, view);
-  await tendMachines(world, view);
+  for (const step of [launchMissing, tendMachines]) await step(world, view).catch(world.log);
   for (const cluster of world.clusters.filter(({ serving }) => serving)) {
     cluster.plane.door.setShut(
       Boolean(world.conditions.outside) && !cluster.description.resourcesVpcConfig?.endpointPublicAccess,
