@@ -2,8 +2,12 @@ import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { hostname, userInfo } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { waitFor } from "../clients/wait.ts";
 import { HawserError } from "../values/failure.ts";
 import { writeIfChanged } from "./write-files.ts";
+
+/** An engine saves its state in seconds. Its id can outlive it: another process gets it, or a container reaps nothing. */
+const MINUTES_FOR_ENGINE = 5;
 
 interface Holder {
   readonly command: string;
@@ -63,9 +67,19 @@ async function clearIfDead(file: string, onWait: () => void, signal: AbortSignal
       `Another run holds the lock: ${who}. Wait for it or, if it has died, delete ${file}.`,
     );
   }
-  if (isRunning(holder?.enginePid)) onWait();
-  while (isRunning(holder?.enginePid)) await sleep(250, undefined, { signal });
+  if (isRunning(holder?.enginePid)) {
+    onWait();
+    await awaitEngine(file, holder?.enginePid, signal);
+  }
   if (readHolder(file)?.pid === holder?.pid) rmSync(file, { force: true });
+}
+
+async function awaitEngine(file: string, pid: number | undefined, signal: AbortSignal | undefined): Promise<void> {
+  if (await waitFor(async () => !isRunning(pid), MINUTES_FOR_ENGINE, signal)) return;
+  throw new HawserError(
+    "operation",
+    `The engine of the last run was process ${pid}, which is still there after ${MINUTES_FOR_ENGINE} minutes. Wait for it or, if that process is defunct or no engine, delete ${file}.`,
+  );
 }
 
 function readHolder(file: string): Holder | undefined {
