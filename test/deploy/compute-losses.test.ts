@@ -106,6 +106,15 @@ test.for<[string, object, string[]]>([
   ],
   ["a taint evicts no pod, so its pool may follow", { ...HANDED_OVER, lines: [TAINTED, "+ NodePool next"] }, []],
   ["a roll may hand a pod to a pool that is there", { ...HANDED_OVER, lines: [ROLLED] }, []],
+  [
+    "or to a built-in one, which comes with the cluster's change",
+    {
+      on: "group",
+      spec: 'nodes: { old: { taints: ["CriticalAddonsOnly:NoSchedule"] } }\nautoMode: true',
+      lines: [ROLLED, "~ aws_eks_cluster.this: compute_config"],
+    },
+    [],
+  ],
   ["but not to one that comes after it", { ...HANDED_OVER, lines: [ROLLED, "+ NodePool next"] }, ["nodes.old"]],
   [
     "unless a group goes, which puts the pool first",

@@ -48,7 +48,10 @@ function stranding(proposal: Proposal, { name }: AppliedGroup): Threat {
   };
 }
 
-/** Karpenter may itself need what changes in a group, so a pool cannot be put before the group's roll. */
+/**
+ * Karpenter may itself need what changes in a group, so a pool cannot be put before the group's roll. A built-in pool is
+ * in time: it comes with the cluster's own change, on which every group depends.
+ */
 function aheadOfPools(proposal: Proposal, { name, address }: AppliedGroup): Threat[] {
   const { aws, kubernetes, nodeWork } = proposal;
   const newPools = kubernetes
