@@ -50,8 +50,9 @@ export async function planBothHalves(
   const isFedAnew = module.outputs !== undefined && feedsInstalls(design);
   const state = module.outputs ? withOutput(observed.state, MODULE_OUTPUTS, module.outputs) : observed.state;
   const isReplaced = replacesCluster(aws.changes);
+  const resources = shownResources(shown);
   const [nodeWork, kubernetes, { arn }, lacksRole] = await Promise.all([
-    isReplaced ? NO_NODE_WORK : planNodeWork(run.aws, design, observed.state, aws.changes),
+    isReplaced ? NO_NODE_WORK : planNodeWork(run.aws, design, observed.state, aws.changes, resources),
     (isReplaced || isFedAnew) && !only
       ? planKubernetes({ ...half, state, kube: isReplaced ? undefined : half.kube })
       : reading,
@@ -68,5 +69,5 @@ export async function planBothHalves(
     lacksSpotRole: lacksRole,
     caller: principalOfCaller(arn),
   };
-  return { request, aws, changes, resources: shownResources(shown), rebuild, module };
+  return { request, aws, changes, resources, rebuild, module };
 }

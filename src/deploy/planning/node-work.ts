@@ -2,6 +2,7 @@ import type { AutoScalingGroup } from "@aws-sdk/client-auto-scaling";
 import { outdatedInstances, templateOfGroup } from "../../clients/aws/scaling-instances.ts";
 import type { Aws } from "../../clients/aws/session.ts";
 import type { PlannedChange } from "../../clients/engine/engine.ts";
+import type { ShownResource } from "../../clients/engine/shown-plan.ts";
 import type { State } from "../../clients/engine/state.ts";
 import { computeOf } from "../../design/compute/compute.ts";
 import type { Design } from "../../design/design.ts";
@@ -10,6 +11,7 @@ import { type AppliedGroup, describeGroups, groupsInState } from "../../lookups/
 import { recordOf } from "../../project/workspace.ts";
 import { groupAddress, templateAddress } from "../../render/addresses.ts";
 import { groupStep } from "../../render/resource-types.ts";
+import { isJsonObject } from "../../values/json.ts";
 import type { PlanChange } from "./plan-model.ts";
 
 export interface Resize {
@@ -39,6 +41,7 @@ export async function planNodeWork(
   design: Design,
   state: State,
   changes: readonly PlannedChange[],
+  resources: readonly ShownResource[],
 ): Promise<NodeWork> {
   const actions = new Map(changes.map(({ address, action }) => [address, action]));
   const applied = new Map(groupsInState(state).map((group) => [group.address, group]));
@@ -62,7 +65,7 @@ export async function planNodeWork(
       group.kind === "self-managed" &&
       from > 0 &&
       (actions.has(templateAddress(group.name)) ||
-        takesOtherTemplate(group, live) ||
+        takesOtherTemplate(group, live, resources) ||
         losesType ||
         outdatedInstances(live).length > 0)
     );
@@ -82,9 +85,12 @@ export async function planNodeWork(
   };
 }
 
-function takesOtherTemplate({ foreign }: NodeGroup, live: AutoScalingGroup): boolean {
+/** Also where an interrupted apply has changed the spec's own template, and had not yet given it to the group. */
+function takesOtherTemplate(group: NodeGroup, live: AutoScalingGroup, resources: readonly ShownResource[]): boolean {
+  const own = resources.find(({ address }) => address === templateAddress(group.name))?.after;
+  const wanted = isJsonObject(own) ? { id: own.id, version: String(own.latest_version) } : group.foreign?.template;
   const { LaunchTemplateId: id, Version: version } = templateOfGroup(live) ?? {};
-  return foreign?.template !== undefined && (foreign.template.id !== id || foreign.template.version !== version);
+  return wanted !== undefined && (wanted.id !== id || wanted.version !== version);
 }
 
 /** A size that the user has just changed wins. Otherwise the live one stays, as far as the bounds allow. */
