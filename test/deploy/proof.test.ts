@@ -91,6 +91,16 @@ test.each([
 test("the wait for the EBS add-on ends with its role's missing rights", async () => {
   const patient = attending((c) => Object.assign(c.roles.ebs, { inline: [allow("s3:*")] }));
   await expect(waitOn(EBS, patient)).rejects.toThrow("[role-lacks-permission]");
+  expect(patient.events).toMatchObject([{ type: "finding", finding: { rule: "role-lacks-permission" } }]);
+});
+
+test("a cause that only one look finds is not told", async () => {
+  const patient = attending((c) => Object.assign(c.roles.ebs, { inline: [allow("s3:*")] }));
+  vi.spyOn(patient.diagnostician, "examine")
+    .mockResolvedValue(await attending().diagnostician.examine())
+    .mockImplementationOnce(Diagnostician.prototype.examine);
+  await waitOn(EBS, patient);
+  expect(patient.events).toEqual([]);
 });
 
 test("an add-on with no node stops the wait for itself, but not the wait for nodes", async () => {

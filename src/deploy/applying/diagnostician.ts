@@ -50,8 +50,8 @@ export class Diagnostician {
   }
 
   /**
-   * `late` names the groups, add-ons and installs that are awaited. Each error is told once, at once. This throws only when two
-   * looks in a row find the same cause, since a cluster that is half built can look broken for a moment.
+   * `late` names the groups, add-ons and installs that are awaited. A cause is told, and thrown, only when two looks in a
+   * row find it: one look's reads are seconds apart, and a cluster that is being built changes between them.
    */
   async consider(late: readonly string[]): Promise<void> {
     this.nextLook = late.length === 0 ? undefined : (this.nextLook ?? Date.now() + FIRST_LOOK_MS);
@@ -62,17 +62,18 @@ export class Diagnostician {
     const isOurs = this.concerning(late);
     const ours = results.filter(({ verdict }) => isOurs(verdict.subject));
     const causes = reportOn(ours.filter((result) => isCause(result, late))).findings;
+    const confirmed = causes.filter((finding) => this.suspects.has(findingKey(finding)));
     // A lack of capacity may pass, so it stops nothing. It is still why the user waits.
-    this.tell([...causes, ...reportOn(ours.filter(({ rule }) => rule.id === "launch-refused")).findings]);
+    this.tell([...confirmed, ...reportOn(ours.filter(({ rule }) => rule.id === "launch-refused")).findings]);
     if (causes.length === 0) this.admit(unseen, late);
-    const confirmed = causes.find((finding) => this.suspects.has(findingKey(finding)));
     this.suspects = new Set(causes.map(findingKey));
     this.nextLook = Date.now() + (causes.length > 0 ? SECOND_LOOK_MS : LATER_LOOKS_MS);
-    if (!confirmed) return;
+    const [cause] = confirmed;
+    if (!cause) return;
     const next = "What was made is kept: mend the cause, and apply again.";
     throw new HawserError(
       "operation",
-      `Stopped waiting for ${late.join(", ")}: ${confirmed.message} [${confirmed.rule}]\n${next}`,
+      `Stopped waiting for ${late.join(", ")}: ${cause.message} [${cause.rule}]\n${next}`,
     );
   }
 
