@@ -5,7 +5,7 @@ import { proveIdentities } from "../../src/deploy/applying/identity-proof.ts";
 import { NewAssociations } from "../../src/deploy/applying/new-associations.ts";
 import { roleArn } from "../doctor/fake-account.ts";
 import { allow, type Change, fakeCluster, trustingAccount } from "../doctor/fake-cluster.ts";
-import { addAutoMode, addFargate } from "../doctor/fake-compute.ts";
+import { addAutoMode, addFargate, claimAfter } from "../doctor/fake-compute.ts";
 
 vi.mock("../../src/clients/kube/index.ts", async (original) => ({
   ...(await original()),
@@ -64,6 +64,18 @@ test("an imported Fargate profile is proved under the name that it runs as", asy
   const [{ name: runsAs }] = (await diagnostician.examine()).facts!.fargateProfiles!.items;
   const design: any = { name: "shop", compute: [{ kind: "fargate", name: "shortened", runsAs }] };
   expect(await proveCompute(design, diagnostician, undefined)).toEqual([{ name: "Fargate profile shortened" }]);
+});
+
+test.each([
+  ["a node that is starting leaves its pool proved", [], undefined],
+  ["claims that cannot be read do not", ["NodeClaim"], expect.stringContaining("may not list")],
+])("%s", async (_, denied, doubt) => {
+  const { diagnostician } = attending(
+    claimAfter(() => {}),
+    denied,
+  );
+  const design: any = { name: "shop", compute: [{ kind: "karpenter", pools: [{ name: "general" }] }] };
+  expect(await proveCompute(design, diagnostician, undefined)).toEqual([{ name: "Pool general", doubt }]);
 });
 
 test("an add-on that is not active proves nothing of its role", async () => {

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { reportOn, resultsAbout } from "../../checks/index.ts";
+import { type Result, reportOn, resultsAbout } from "../../checks/index.ts";
 import type { Subject } from "../../checks/rule.ts";
 import { waitFor } from "../../clients/wait.ts";
 import type { Compute } from "../../design/compute/compute.ts";
@@ -43,7 +43,9 @@ export async function proveCompute(
       .flatMap((compute) => partsOf(design, compute, facts))
       .map(({ name, subject }) => ({
         name,
-        report: reportOn(facts ? resultsAbout(facts, results, subject) : []),
+        report: reportOn(
+          facts ? resultsAbout(facts, results, subject).filter((one) => !isStartingNode(facts, one)) : [],
+        ),
         unseen: unseen[0],
       }));
   const first = judge(await settled(design, await firstLook(), () => diagnostician.examine(), signal));
@@ -61,6 +63,11 @@ export async function proveCompute(
     const doubt = undecided[0]?.reason ?? (passed > 0 ? undefined : unseen);
     return { name, ...(doubt && { doubt }) };
   });
+}
+
+/** A busy pool always has one. It tells nothing of the links, which are judged as in a pool with no node. */
+function isStartingNode({ nodeClaims }: Facts, { rule, verdict }: Result): boolean {
+  return rule.id === "node-claim-stuck" && verdict.outcome === "undecided" && nodeClaims?.complete === true;
 }
 
 /** EKS makes Auto Mode's built-in pools only once the cluster is active, and a controller takes a while over a new one. */
