@@ -21,6 +21,7 @@ import { outlineOf } from "../src/project/hcl-outline.ts";
 import { readCloudFormation } from "../src/readers/cloudformation/index.ts";
 import { readManifests } from "../src/readers/manifests.ts";
 import { readTerraform } from "../src/readers/terraform/index.ts";
+import { documentOf } from "../src/readers/terraform/policies.ts";
 import { readSource } from "../src/readers/terraform/source/index.ts";
 import { Stack } from "../src/readers/terraform/stack.ts";
 import { readUserData } from "../src/readers/user-data.ts";
@@ -167,6 +168,22 @@ it.each(PARSERS)("%s may be damaged", (_, inputs, read) => {
     }
   });
   fc.assert(survives, RUNS);
+});
+
+it("reads a policy document whose words are also the names of an object's members", () => {
+  const plan = JSON.parse(fixture("readers/fixtures/plan.json"));
+  const { change } = plan.resource_changes.find(({ address }) => address === "data.aws_iam_policy_document.ca");
+  const condition = ["constructor", "name"].map((variable) => ({ test: "constructor", variable, values: ["a"] }));
+  change.after.statement = [{ principals: [{ type: "constructor", identifiers: ["a"] }], condition }];
+  change.after_unknown.statement = [];
+  const stack = new Stack(plan, "a.json");
+  const document = stack.all("data.aws_iam_policy_document").find(({ address }) => address.endsWith(".ca"))!;
+
+  const [{ Principal, Condition }] = (documentOf(stack, document) as any).Statement;
+
+  expect(JSON.stringify([Principal, Condition])).toBe(
+    '[{"constructor":["a"]},{"constructor":{"constructor":["a"],"name":["a"]}}]',
+  );
 });
 
 it("evaluates the source that is damaged above, while it is whole", () => {

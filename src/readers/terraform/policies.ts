@@ -89,13 +89,14 @@ function textsAt(source: Resource, path: Path): string[] {
 function principalOf(stack: Stack, source: Resource, at: Path): Principal | undefined {
   if (source.get(...at) instanceof Unknown)
     return { AWS: pending("principal"), Service: pending("principal"), Federated: pending("principal") };
-  const principal: Record<string, string[]> = {};
+  const principal = new Map<string, string[]>();
   for (const path of source.blocks(...at)) {
     const type = known(source.text(...path, "type")) ?? "AWS";
     if (type === "*") return "*";
-    principal[type] = [...(principal[type] ?? []), ...identifiersOf(stack, source, [...path, "identifiers"], type)];
+    const identifiers = identifiersOf(stack, source, [...path, "identifiers"], type);
+    principal.set(type, [...(principal.get(type) ?? []), ...identifiers]);
   }
-  return Object.keys(principal).length > 0 ? principal : undefined;
+  return principal.size > 0 ? Object.fromEntries(principal) : undefined;
 }
 
 function identifiersOf(stack: Stack, source: Resource, path: Path, type: string): string[] {
@@ -114,14 +115,16 @@ function identifiersOf(stack: Stack, source: Resource, path: Path, type: string)
 
 function conditionOf(stack: Stack, source: Resource, at: Path): Condition | undefined {
   if (source.get(...at) instanceof Unknown) return { [pending("operator")]: { [pending("key")]: pending("value") } };
-  const condition: Record<string, Record<string, string[]>> = {};
+  const condition = new Map<string, Map<string, string[]>>();
   for (const path of source.blocks(...at)) {
     const values = textsAt(source, [...path, "values"]);
     const operator = known(source.text(...path, "test")) ?? pending("operator");
     const key = known(source.text(...path, "variable")) ?? unknownKey(stack, source, path, values);
-    condition[operator] = { ...condition[operator], [key]: [...(condition[operator]?.[key] ?? []), ...values] };
+    const keys = condition.get(operator) ?? new Map<string, string[]>();
+    condition.set(operator, keys.set(key, [...(keys.get(key) ?? []), ...values]));
   }
-  return Object.keys(condition).length > 0 ? condition : undefined;
+  if (condition.size === 0) return undefined;
+  return Object.fromEntries([...condition].map(([operator, keys]) => [operator, Object.fromEntries(keys)]));
 }
 
 /** A key that is built from the issuer is told by its values. Beside a subject, one that names STS is the audience. */
